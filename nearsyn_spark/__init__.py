@@ -1,0 +1,27 @@
+"""Thesauri and near-synonym classifiers from large corpora. See docs/python.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that a look-up never loads Spark and `--help` never loads NumPy.
+_HOMES = {
+    "open": "lookup.release",
+    "Measure": "similarity.measures",
+    "NearsynError": "errors",
+    **dict.fromkeys(["refresh", "count", "associate", "similar", "train"], "api"),
+}
+__all__ = ["Measure", "NearsynError", "associate", "count", "open", "refresh", "similar", "train"]
+
+if TYPE_CHECKING:
+    from nearsyn_spark.api import associate, count, refresh, similar, train
+    from nearsyn_spark.errors import NearsynError
+    from nearsyn_spark.lookup.release import open
+    from nearsyn_spark.similarity.measures import Measure
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

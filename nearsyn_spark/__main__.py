@@ -1,0 +1,3 @@
+from nearsyn_spark.cli import main
+
+main()

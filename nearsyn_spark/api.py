@@ -1,0 +1,165 @@
+"""The jobs as Python functions, on the caller's session. See docs/python.md."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from nearsyn_spark import plugins
+from nearsyn_spark.arrays import Array
+from nearsyn_spark.association import measures as association_measures
+from nearsyn_spark.association import stage as association
+from nearsyn_spark.association.contexts import Marginals
+from nearsyn_spark.choice import stage as choice
+from nearsyn_spark.corpus.shards import tokeniser_of
+from nearsyn_spark.corpus.stage import segments_of_texts
+from nearsyn_spark.counts import stage as counts
+from nearsyn_spark.counts.orders import ALL_SPANS
+from nearsyn_spark.counts.plan import DEFAULT_WINDOW
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.errors import UsageError
+from nearsyn_spark.lookup.release import Release
+from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.similarity import measures as similarity_measures
+from nearsyn_spark.similarity import stage as similarity
+from nearsyn_spark.similarity.measures import Measure
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.builder import Store
+
+Path = str | PathLike[str]
+Changes = Settings | Mapping[str, Any] | None
+Weigh = Callable[[association_measures.Cells], Array]
+
+
+class Counts(NamedTuple):
+    vocabulary: DataFrame
+    cooccurrence: DataFrame
+
+
+class Classifiers(NamedTuple):
+    synsets: DataFrame
+    classifiers: DataFrame
+
+
+def _prepared(spark: SparkSession | None, changes: Changes) -> tuple[Cluster, Settings]:
+    settings = changes if isinstance(changes, Settings) else Settings().updated(changes or {})
+    return Cluster(spark, settings.engine.worker_mb), settings
+
+
+def refresh(
+    spark: SparkSession | None,
+    corpus: Path | Sequence[Path],
+    store: Path,
+    synsets: Path | None = None,
+    settings: Changes = None,
+    association_measure: Weigh | None = None,
+    similarity_measure: Measure | None = None,
+) -> Release:
+    """Bring a store's tables up to date and publish them. Without a session, a local one is started."""
+    cluster, settings = _prepared(spark, settings)
+    paths = [str(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
+    opened = Store(cluster, str(store))
+    pipeline = Pipeline(opened, paths, settings, str(synsets or ""), association_measure, similarity_measure)
+    manifest = pipeline.refresh()
+    return Release(Tables.of(opened.files, opened.path, manifest))
+
+
+def _segments(cluster: Cluster, texts: DataFrame, settings: Settings) -> tuple[counts.Segments, int]:
+    """Also gives an upper estimate of the tokens."""
+    column = texts.columns[0] if len(texts.columns) == 1 else settings.corpus.text_field or "text"
+    characters = texts.agg(F.sum(F.length(column))).collect()[0][0] or 0
+    flow = segments_of_texts(cluster, texts.select(column), settings.corpus)
+    return flow.map(lambda segment: (segment, ALL_SPANS)), characters // 4
+
+
+def _words(vocabulary: DataFrame) -> pa.Array:
+    rows = vocabulary.select("id", "word").orderBy("id").collect()
+    if [row.id for row in rows] != list(range(len(rows))):
+        raise UsageError("the vocabulary's ids must be 0, 1, 2, ... with none missing")
+    return pa.array([row.word for row in rows], pa.string())
+
+
+def _relations(frame: DataFrame) -> list[str]:
+    return sorted(row.relation for row in frame.select("relation").distinct().collect())
+
+
+def _flow(cluster: Cluster, frame: DataFrame, layout: layouts.Layout, *names: str) -> Flow[pa.Table]:
+    schema = pa.schema([layout.schema.field(name) for name in names or layout.schema.names])
+    return Flow.of_dataframe(cluster, frame.select(*schema.names)).map(lambda rows: rows.cast(schema))
+
+
+def count(texts: DataFrame, settings: Changes = None) -> Counts:
+    """The vocabulary and window co-occurrence of a column of text."""
+    cluster, settings = _prepared(texts.sparkSession, settings)
+    segments, tokens = _segments(cluster, texts, settings)
+    words = counts.vocabulary(segments, tokens // 10, settings.counts)
+    window = settings.counts.window or DEFAULT_WINDOW
+    pairs = counts.window_cooccurrence(segments, tokens, words["word"].combine_chunks(), window)
+    vocabulary = Flow.of_tasks(cluster, [[words]]).to_dataframe(layouts.VOCABULARY.schema)
+    return Counts(vocabulary, pairs.to_dataframe(layouts.COOCCURRENCE.schema))
+
+
+def associate(cooccurrence: DataFrame, settings: Changes = None, measure: Weigh | None = None) -> DataFrame:
+    """The `associations` of a `cooccurrence` table."""
+    cluster, settings = _prepared(cooccurrence.sparkSession, settings)
+    own, relations = settings.association, _relations(cooccurrence)
+    weigh = plugins.resolve("association.measure", own.measure, association_measures.MEASURES, measure)
+    if own.context == "document":
+        raise UsageError(
+            "a cooccurrence table has no documents: use refresh for association.context=document"
+        )
+    context = own.context or ("positional" if all(map(str.isdigit, relations)) else "dependency")
+    rows, last = cooccurrence.agg(F.count("*"), F.max(F.greatest("first_id", "second_id"))).collect()[0]
+    words = (last or 0) + 1
+    cells, names = association.contexts(
+        _flow(cluster, cooccurrence, layouts.COOCCURRENCE), rows, words, relations, context
+    )
+    marginals = Marginals(association.attributes(cells, names, words), names, own)
+    return association.associations(cells, marginals, weigh.value, own).to_dataframe(
+        layouts.ASSOCIATIONS.schema
+    )
+
+
+def similar(
+    associations: DataFrame, vocabulary: DataFrame, settings: Changes = None, measure: Measure | None = None
+) -> DataFrame:
+    """The exact nearest neighbours by the plain measure. Reranking needs the corpus, and so `refresh`."""
+    cluster, settings = _prepared(associations.sparkSession, settings)
+    own, words = settings.similarity, _words(vocabulary)
+    compare = plugins.resolve("similarity.measure", own.measure, similarity_measures.MEASURES, measure)
+    size, last = associations.agg(F.count("*"), F.max("context_id")).collect()[0]
+    rows = _flow(cluster, associations, layouts.ASSOCIATIONS, "word_id", "context_id", "relation", "weight")
+    vectors = similarity.Vectors(
+        rows, size, _relations(associations), (last or 0) + 1, settings.association.max_attributes
+    )
+    lists = similarity.neighbours(vectors, words, compare, own.neighbours, own, None)
+    return similarity.spelled(lists, words).to_dataframe(layouts.THESAURUS.schema)
+
+
+def train(
+    texts: DataFrame, vocabulary: DataFrame, synsets: Iterable[Sequence[str]], settings: Changes = None
+) -> Classifiers:
+    """A classifier for each set of words, from a column of text."""
+    cluster, settings = _prepared(texts.sparkSession, settings)
+    (segments, _), words, spell = (
+        _segments(cluster, texts, settings),
+        _words(vocabulary),
+        tokeniser_of(settings.corpus).word,
+    )
+    sets = choice.synsets(
+        segments, [list(dict.fromkeys(map(spell, members))) for members in synsets], settings.choice
+    )
+    trainable = [row for row in sets if row["trained"]]
+    models = choice.classifiers(
+        choice.examples(segments, trainable, words, settings.choice), trainable, words, settings.choice
+    )
+    listed = Flow.of_tasks(cluster, [[pa.Table.from_pylist(sets, layouts.SYNSETS.schema)]])
+    return Classifiers(
+        listed.to_dataframe(layouts.SYNSETS.schema), models.to_dataframe(layouts.CLASSIFIERS.schema)
+    )

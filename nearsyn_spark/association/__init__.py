@@ -1,0 +1,1 @@
+"""How strongly a word is tied to each of its contexts."""

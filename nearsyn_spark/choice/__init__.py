@@ -1,0 +1,1 @@
+"""Which of several near-synonyms fits a gap."""

@@ -1,0 +1,65 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from nearsyn_spark import __version__
+from nearsyn_spark.cli import corpora, jobs, lookups
+from nearsyn_spark.errors import NearsynError
+
+nearsyn = click.Group(
+    "nearsyn",
+    commands=[*jobs.COMMANDS, *corpora.COMMANDS, *lookups.COMMANDS],
+    help="Turn corpora into association tables, a thesaurus and near-synonym classifiers.",
+    epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 1 any other failure.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+click.version_option(__version__)(nearsyn)
+
+
+class _ToStandardError(logging.Handler):
+    """Looks `sys.stderr` up each time, because a progress bar replaces it to keep lines above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+def _set_up_logging() -> None:
+    # spark-submit folds a job's standard error into its standard output, so submit.sh offers a way around.
+    if (path := os.environ.get("NEARSYN_STDERR")) and os.path.exists(path):
+        os.dup2(os.open(path, os.O_WRONLY), 2)
+    handler, log = _ToStandardError(), logging.getLogger("nearsyn")
+    if not sys.stderr.isatty():
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(f"nearsyn: {message}", err=True)
+    sys.exit(code)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    _set_up_logging()
+    try:
+        sys.exit(nearsyn.main(arguments, "nearsyn", standalone_mode=False))
+    except NearsynError as error:
+        _fail(str(error), error.exit_code)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(" ".join(error.format_message().split()), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", 130)
+    except Exception as error:
+        if os.environ.get("NEARSYN_DEBUG"):
+            raise
+        lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+        _fail(f"{type(error).__name__}: {lines[-1] if lines else ''} (NEARSYN_DEBUG=1 shows where)", 1)

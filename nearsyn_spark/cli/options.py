@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from nearsyn_spark.engine.cluster import Cluster
+    from nearsyn_spark.settings import Settings
+
+corpus = click.argument("corpus", nargs=-1, required=True)
+store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def top(default: int) -> Callable[..., Any]:
+    return click.option(
+        "--top", type=click.IntRange(1), default=default, show_default=True, help="How many to show."
+    )
+
+
+def settings(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives the command a `settings` argument."""
+
+    @click.option("--config", metavar="FILE.toml", help="A file of settings.")
+    @click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
+    @functools.wraps(command)
+    def with_settings(config: str | None, assignments: tuple[str, ...], **arguments: Any) -> Any:
+        from nearsyn_spark.settings import load_settings
+
+        return command(settings=load_settings(config, assignments), **arguments)
+
+    return with_settings
+
+
+def cluster_for(settings: "Settings") -> "Cluster":
+    from nearsyn_spark.engine.cluster import Cluster
+    from nearsyn_spark.engine.session import start_session, under_spark_submit
+
+    # YARN fails a driver that exits without a session, even one with nothing to do.
+    memory = settings.engine.worker_mb
+    return Cluster(start_session(memory) if under_spark_submit() else None, memory)

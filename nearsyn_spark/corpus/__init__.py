@@ -1,0 +1,1 @@
+"""Corpus files in, segments of tokens out."""

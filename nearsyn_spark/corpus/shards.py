@@ -1,0 +1,131 @@
+"""Writing pieces of files into a shard, in a worker, and reading its segments back."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nearsyn_spark.corpus import streams
+from nearsyn_spark.corpus.builder import SegmentBuilder
+from nearsyn_spark.corpus.formats import READERS
+from nearsyn_spark.corpus.hashing import hash_words
+from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
+from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
+from nearsyn_spark.corpus.tokeniser import Tokeniser
+from nearsyn_spark.engine.files import Files, Readable
+from nearsyn_spark.errors import InputError
+from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.store.tables import part_name
+
+SKETCH_SIZE = 128
+
+
+class Stored(msgspec.Struct):
+    """Where one segment is, and what planning needs to know of it."""
+
+    file: str
+    row_group: int
+    order: int
+    pieces: list[int]
+    rows: int
+    tokens: int
+    words: int
+    mass: float  # the rows' summed weights
+    first_words: list[int]  # of n-grams: the lowest hashes of the words that begin a row
+
+
+class PieceReport(msgspec.Struct):
+    key: int
+    rows: int
+    records: int
+    rejected: dict[str, int]
+
+
+class TaskReport(msgspec.Struct):
+    segments: list[Stored] = []
+    pieces: list[PieceReport] = []
+    rejects_file: str = ""
+    rejects: int = 0
+
+
+def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
+    return Tokeniser(lowercase=settings.lowercase, tagged=settings.tagged)
+
+
+def read_pieces(
+    pieces: Iterable[tuple[Piece, Files]],
+    settings: CorpusSettings,
+    on_piece: Callable[[PieceReport], None],
+    on_rejects: Callable[[list[dict[str, Any]]], None],
+) -> Iterator[Segment]:
+    """Small files of sentences share segments. N-grams do not, since each file's orders are judged apart."""
+    builder = SegmentBuilder("text", tokeniser_of(settings))
+    for piece, files in pieces:
+        reader, key = READERS[piece.reader], piece.key
+        if reader.content == "ngrams" or reader.content != builder.content:
+            yield from builder.flush()
+            builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
+        with streams.blaming(piece.source.name), streams.open_source(files, piece.source) as (stream, _):
+            reading = Reading(piece, stream, settings, on_rejects)
+            for block in reader.read(reading):
+                builder.add(key, block)
+                if builder.is_full:
+                    yield from builder.flush()
+        if [entry.modified for entry in files.match(piece.source.path)] != [piece.source.modified]:
+            raise InputError(
+                f"{piece.source.path} changed while it was being read: run again once it is whole"
+            )
+        on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected)))
+    yield from builder.flush()
+
+
+def describe(segment: Segment, file: str = "", row_group: int = 0) -> Stored:
+    sketch = np.zeros(0, np.uint64)
+    if segment.order > 0:
+        begins_row = np.zeros(len(segment.words), bool)
+        begins_row[segment.tokens[:: segment.order]] = True
+        begins_row[: UNKNOWN_ID + 1] = False
+        sketch = np.sort(hash_words(segment.words)[begins_row] >> np.uint64(32))[:SKETCH_SIZE]
+    sizes = len(segment.lengths), len(segment.tokens), len(segment.words)
+    mass = float(segment.weights.sum(dtype=np.float64))
+    return Stored(file, row_group, segment.order, segment.pieces.tolist(), *sizes, mass, sketch.tolist())
+
+
+def write_shard(
+    pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings, files: Files, folder: str, task: int
+) -> TaskReport:
+    report, name = TaskReport(), part_name(task)
+    with ExitStack() as stack:
+        writers: dict[str, pq.ParquetWriter] = {}
+
+        def write(file: str, rows: pa.Table) -> None:
+            if file not in writers:
+                stream = stack.enter_context(files.create(f"{folder}/{file}"))
+                options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+                writers[file] = stack.enter_context(pq.ParquetWriter(stream, rows.schema, **options))
+            writers[file].write_table(rows)
+
+        def on_rejects(rows: list[dict[str, Any]]) -> None:
+            report.rejects_file, report.rejects = f"_rejects-{name}", report.rejects + len(rows)
+            write(
+                report.rejects_file, pa.Table.from_pylist(rows, REJECTS.append(pa.field("piece", pa.int64())))
+            )
+
+        for segment in read_pieces(pieces, settings, report.pieces.append, on_rejects):
+            write(name, segment.to_row().cast(SHARD_SCHEMA))
+            report.segments.append(describe(segment, name, len(report.segments)))
+    return report
+
+
+def read_segment(files: Readable, stored: Stored) -> Segment:
+    """The rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
+    with files.open(stored.file) as stream:
+        row = pq.ParquetFile(stream, pre_buffer=False).read_row_group(stored.row_group, use_threads=False)
+    segment = Segment.from_row(row)
+    if len(segment.pieces) == len(stored.pieces):
+        return segment
+    return segment.select(np.repeat(np.isin(segment.pieces, stored.pieces), segment.piece_rows))

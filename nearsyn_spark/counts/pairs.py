@@ -1,0 +1,111 @@
+"""The words and pairs in a segment.
+
+A row gives what starts at its first token: its other tokens come first in other rows. Only near the end of a
+sentence do they not, so a row that ends a sentence gives all that it holds. A whole sentence is such a row.
+`spans` has bit s set if this segment supplies what spans s tokens (see orders.py).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from nearsyn_spark.arrays import Array
+from nearsyn_spark.corpus.segment import END_ID, UNKNOWN_ID, Segment
+from nearsyn_spark.counts.cells import Cells, Grid
+from nearsyn_spark.engine.jit import inline, kernel
+
+BATCH_CELLS = 1 << 19
+
+
+@inline
+def _supplies(spans: int, span: int) -> bool:
+    return spans >> min(span, 62) & 1 == 1
+
+
+@kernel
+def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int) -> Array:
+    counts, start = np.zeros(len(widths), np.int64), 0
+    for row, length in enumerate(lengths):
+        for at in range(start, start + (length if tokens[start + length - 1] == END_ID else 1)):
+            word = np.uint32(tokens[at])
+            counts[word] += weights[row] * _supplies(spans, widths[word])
+        start += length
+    return counts
+
+
+def word_counts(segment: Segment, spans: int) -> pa.Table:
+    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans)
+    counts[: UNKNOWN_ID + 1] = 0
+    return pa.table({"word": segment.words, "count": counts}).filter(counts > 0)
+
+
+@kernel
+def _window_pairs(
+    tokens: Array,
+    offsets: Array,
+    weights: Array,
+    ids: Array,
+    widths: Array,
+    spans: int,
+    window: int,
+    shifts: tuple[int, int],
+    cursor: Array,
+) -> Cells:
+    """The next batch of pairs from `cursor`, which is a row and a token."""
+    keys, counts = np.empty(BATCH_CELLS, np.int64), np.empty(BATCH_CELLS, np.int64)
+    size, latest = 0, np.zeros(window, np.uint64)
+    keys[0] = -1
+    for row in range(cursor[0], len(weights)):
+        start, end = offsets[row], offsets[row + 1]
+        for at in range(max(start, cursor[1]), end if tokens[end - 1] == END_ID else start + 1):
+            if size + window > BATCH_CELLS:
+                cursor[0], cursor[1] = row, at
+                return keys[:size], counts[:size]
+            word = np.uint32(tokens[np.uint64(at)])
+            if ids[word] < 0:
+                continue
+            span, first = widths[word], np.int64(ids[word]) << shifts[0]
+            for gap in range(min(window, end - at - 1)):
+                other = np.uint32(tokens[np.uint64(at + gap + 1)])
+                if other <= END_ID:
+                    break
+                span += widths[other]
+                if ids[other] >= 0 and _supplies(spans, span):
+                    key = first | np.int64(ids[other]) << shifts[1] | gap
+                    if keys[latest[gap]] == key:  # Sorted n-grams repeat a pair in row after row.
+                        counts[latest[gap]] += weights[row]
+                    else:
+                        keys[np.uint64(size)], counts[np.uint64(size)], latest[gap] = key, weights[row], size
+                        size += 1
+    cursor[0] = len(weights)
+    return keys[:size], counts[:size]
+
+
+def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, grid: Grid) -> Iterator[Cells]:
+    arrays = segment.tokens, segment.offsets, segment.weights, segment.ids_in(vocabulary), segment.widths()
+    cursor = np.zeros(2, np.int64)
+    while cursor[0] < len(segment.weights):
+        yield _window_pairs(*arrays, spans, grid.relations, (grid.word_shift, grid.relation_bits), cursor)
+
+
+def dependency_labels(segment: Segment) -> list[str]:
+    return segment.words.take(np.unique(segment.labels[segment.heads != 0])).to_pylist()
+
+
+def dependency_pairs(segment: Segment, vocabulary: pa.Array, labels: pa.Array, grid: Grid) -> Cells:
+    ids, dependents = segment.ids_in(vocabulary)[segment.tokens], np.flatnonzero(segment.heads)
+    heads = dependents + segment.heads[dependents]
+    known = (ids[heads] >= 0) & (ids[dependents] >= 0)
+    heads, dependents = heads[known], dependents[known]
+    relations = segment.ids_in(labels)[segment.labels[dependents]]
+    return grid.keys(ids[heads], ids[dependents], relations), np.repeat(segment.weights, segment.lengths)[
+        heads
+    ]
+
+
+def document_pairs(segment: Segment, documents: Array, vocabulary: pa.Array, grid: Grid) -> Cells:
+    """`documents` gives each row's document."""
+    ids = segment.ids_in(vocabulary)[segment.tokens]
+    keys = grid.keys(ids, np.repeat(documents, segment.lengths), 0)[ids >= 0]
+    return keys, np.ones(len(keys), np.int8)

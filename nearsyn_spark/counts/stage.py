@@ -1,0 +1,131 @@
+"""The `count` stage: from segments to the vocabulary and the co-occurrence table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from nearsyn_spark.arrays import gathered, named, split_by
+from nearsyn_spark.corpus.hashing import hash_words
+from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.counts import cells, pairs
+from nearsyn_spark.counts.cells import BYTES_A_CELL, Cells, Grid
+from nearsyn_spark.counts.phrases import Phrases
+from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.settings import CountSettings
+
+Segments = Flow[tuple[Segment, Any]]
+BYTES_A_WORD = 256
+WORD_COUNTS = pa.schema([("word", pa.string()), ("count", pa.int64())])
+
+
+def with_phrases(segments: Segments, phrases: Sequence[str]) -> Segments:
+    if not phrases:
+        return segments
+    trie = segments.cluster.share(Phrases(phrases))
+    return segments.map(lambda item: (trie.value.joined(item[0]), item[1]))
+
+
+def _summed(tables: Iterable[pa.Table]) -> pa.Table:
+    rows = pa.concat_tables([WORD_COUNTS.empty_table(), *tables])
+    sums = rows.group_by("word", use_threads=False).aggregate([("count", "sum")])
+    return pa.table([sums["word"].combine_chunks(), sums["count_sum"]], WORD_COUNTS)
+
+
+def _most_frequent(words: pa.Table, settings: CountSettings) -> pa.Table:
+    counts = words["count"].to_numpy()
+    last_kept = np.sort(counts)[-settings.vocabulary :][:1].sum()
+    likely = words.filter(counts >= max(settings.min_count, last_kept))
+    return likely.sort_by([("count", "descending"), ("word", "ascending")])[: settings.vocabulary]
+
+
+def vocabulary(segments: Segments, dictionary_words: int, settings: CountSettings) -> pa.Table:
+    """`dictionary_words` is the summed size of the segments' dictionaries."""
+    cluster = segments.cluster
+    limit, partitions = (
+        cluster.worker_bytes // BYTES_A_WORD,
+        cluster.partitions(dictionary_words, BYTES_A_WORD),
+    )
+    sums = segments.map(lambda item: pairs.word_counts(*item)).pipe(
+        lambda tables: (_summed([batch]) for batch in gathered(tables, limit))
+    )
+    if (
+        dictionary_words > limit
+    ):  # Too many for the driver, so each task picks the most frequent of its share.
+        sums = (
+            sums.flat_map(lambda rows: split_by(hash_words(rows["word"].combine_chunks()) % partitions, rows))
+            .shuffle(partitions)
+            .pipe(lambda tables: [_most_frequent(_summed(tables), settings)])
+        )
+    words = _most_frequent(_summed(sums.collect()), settings)
+    return words.add_column(0, "id", pa.array(np.arange(len(words), dtype=np.int32)))
+
+
+def add_up(flow: Flow[Cells], grid: Grid, most_cells: int) -> Flow[Cells]:
+    """Totals by key, in order within and across tasks."""
+    cluster = flow.cluster
+    partitions = cluster.partitions(
+        min(most_cells, grid.words * grid.others * grid.relations), BYTES_A_CELL // 2
+    )
+    splitters, limit = grid.splitters(partitions), cluster.worker_bytes // BYTES_A_CELL
+    return (
+        flow.pipe(lambda stream: cells.combine_and_address(stream, splitters, limit))
+        .shuffle(partitions)
+        .pipe(lambda parcels: cells.totals(parcels, limit))
+    )
+
+
+def as_table(grid: Grid, relations: Sequence[str], word: str, other: str) -> Callable[[Cells], pa.Table]:
+    def convert(totals: Cells) -> pa.Table:
+        words, others, codes = grid.unpack(totals[0])
+        return pa.table({word: words, other: others, "relation": named(codes, relations), "count": totals[1]})
+
+    return convert
+
+
+def distances(window: int) -> list[str]:
+    return [str(distance) for distance in range(1, window + 1)]
+
+
+def window_cooccurrence(segments: Segments, starts: int, words: pa.Array, window: int) -> Flow[pa.Table]:
+    """`starts` is about how many tokens a pair can start at."""
+    grid, shared = Grid(len(words), len(words), window), segments.cluster.share(words)
+    found = segments.flat_map(lambda item: pairs.window_pairs(*item, shared.value, grid))
+    return add_up(found, grid, starts * window).map(
+        as_table(grid, distances(window), "first_id", "second_id")
+    )
+
+
+def dependency_labels(segments: Segments) -> list[str]:
+    return sorted(set(segments.flat_map(lambda item: pairs.dependency_labels(item[0])).pipe(set).collect()))
+
+
+def dependency_cooccurrence(
+    segments: Segments, tokens: int, words: pa.Array, labels: list[str]
+) -> Flow[pa.Table]:
+    grid, shared = Grid(len(words), len(words), len(labels)), segments.cluster.share(words)
+    names = pa.array(labels, pa.string())
+    found = segments.map(lambda item: pairs.dependency_pairs(item[0], shared.value, names, grid))
+    return add_up(found, grid, tokens).map(as_table(grid, labels, "first_id", "second_id"))
+
+
+def occurrences(
+    segments: Segments,
+    tokens: int,
+    words: pa.Array,
+    first_documents: dict[int, int],
+    documents: int,
+    by_file: bool,
+) -> Flow[pa.Table]:
+    """How often each word occurs in each document."""
+    grid, shared = Grid(len(words), documents, 1), segments.cluster.share((words, first_documents))
+
+    def count(item: tuple[Segment, Any]) -> Iterator[Cells]:
+        segment, (words, firsts) = item[0], shared.value
+        first = np.repeat([firsts.get(piece, 0) for piece in segment.pieces.tolist()], segment.piece_rows)
+        yield pairs.document_pairs(segment, first if by_file else first + segment.records, words, grid)
+
+    return add_up(segments.flat_map(count), grid, tokens).map(
+        as_table(grid, ["document"], "word_id", "context_id")
+    )

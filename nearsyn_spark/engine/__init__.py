@@ -1,0 +1,1 @@
+"""Spark, file systems and compiled kernels: what every stage runs on."""

@@ -1,0 +1,1 @@
+"""Questions put to a release. Nothing here loads Spark or numba."""

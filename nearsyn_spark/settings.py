@@ -1,0 +1,226 @@
+"""Every setting, with its default, its limits and its meaning."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, inspect
+
+from nearsyn_spark.errors import UsageError, nearest_hint
+
+Format = Literal[
+    "auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"
+]
+Context = Literal["positional", "directional", "bag", "dependency", "document"]
+Stage = Literal["count", "associate", "similar", "vectors", "train"]
+Positive = Annotated[int, Meta(ge=1)]
+Limit = Annotated[int, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+def doc(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class CorpusSettings(Section, frozen=True):
+    format: Annotated[Format, doc("`auto` tells each file's format from its name and first rows")] = "auto"
+    lowercase: Annotated[bool, doc("fold words to lower case")] = True
+    encoding: Annotated[str, doc("the files' character encoding")] = "utf-8"
+    document: Annotated[
+        Literal["line", "record", "file"], doc("what a document is; a text file's record is its line")
+    ] = "record"
+    years: Annotated[
+        Annotated[str, Meta(pattern=r"^\d*-?\d*$")],
+        doc("years of Google Books and Syntactic Ngrams to count, such as `1950-2000`; empty for all"),
+    ] = ""
+    tagged: Annotated[bool, doc("read Google's `word_TAG` rows instead of the plain ones")] = False
+    order: Annotated[Limit, doc("words in a row of a COCA file; 0 tells it from the rows")] = 0
+    text_field: Annotated[str, doc("the field or column that holds the text or the n-gram")] = ""
+    count_field: Annotated[str, doc("the column of a table that holds the count")] = ""
+    bad_rows: Annotated[Share, doc("share of rows that may be unreadable; they go to `rejects`")] = 0.0
+
+    def year_range(self) -> tuple[int, int]:
+        first, dash, last = self.years.partition("-")
+        return int(first or 0), int((last if dash else first) or 9999)
+
+
+class PhraseSettings(Section, frozen=True):
+    file: Annotated[str, doc("a file of phrases, one a line, to count as single words")] = ""
+    find: Annotated[bool, doc("also count strongly associated pairs of words as single words")] = False
+    min_npmi: Annotated[Share, doc("least normalised PMI of a found phrase")] = 0.5
+    min_count: Annotated[Positive, doc("least count of a found phrase")] = 20
+
+
+class CountSettings(Section, frozen=True):
+    window: Annotated[
+        Annotated[int, Meta(ge=1, le=50)] | None,
+        doc("greatest distance counted; unset, it is 2, or 1 if the n-grams are too short"),
+    ] = None
+    vocabulary: Annotated[
+        Annotated[int, Meta(ge=1, le=20_000_000)], doc("keep this many of the most frequent words")
+    ] = 50_000
+    min_count: Annotated[Positive, doc("least count of a word")] = 5
+
+
+class AssociationSettings(Section, frozen=True):
+    context: Annotated[
+        Context | None,
+        doc("what a word's attributes are; unset, `positional`, or `dependency` for Syntactic Ngrams"),
+    ] = None
+    measure: Annotated[str, doc("the weight of an attribute: a name, or `module:function`")] = "ppmi"
+    min_count: Annotated[Positive, doc("least count of a pair")] = 1
+    smoothing: Annotated[
+        Annotated[float, Meta(gt=0, le=1)], doc("`ppmi` raises attribute counts to this power")
+    ] = 0.75
+    shift: Annotated[Annotated[float, Meta(gt=0)], doc("`ppmi` subtracts the logarithm of this")] = 1.0
+    max_attributes: Annotated[Limit, doc("keep only each word's strongest attributes; 0 keeps all")] = 0
+    max_words: Annotated[Limit, doc("keep only each attribute's strongest words; 0 keeps all")] = 0
+
+
+class SimilaritySettings(Section, frozen=True):
+    measure: Annotated[str, doc("a name, or `module:object` for your own")] = "cosine"
+    neighbours: Annotated[Annotated[int, Meta(ge=1, le=1000)], doc("neighbours kept a word")] = 50
+    rerank: Annotated[
+        Literal["synonyms", "none"], doc("`none` gives the measure's exact top neighbours and values")
+    ] = "synonyms"
+    queries: Annotated[str, doc("a file of words, one a line: find neighbours only for these")] = ""
+    heuristic: Annotated[
+        Limit, doc("find candidates by this many of each word's strongest attributes; 0 is exact")
+    ] = 0
+    blocks: Annotated[Limit, doc("blocks to cut the words into; 0 fits them to the workers")] = 0
+
+
+class VectorSettings(Section, frozen=True):
+    dimensions: Annotated[Annotated[int, Meta(ge=1, le=1024)], doc("length of a word vector")] = 128
+
+
+class ChoiceSettings(Section, frozen=True):
+    max_examples: Annotated[Positive, doc("a more frequent word is sampled down to about this many")] = 50_000
+    min_examples: Annotated[Positive, doc("a word with fewer is left out of its sets")] = 5
+    epochs: Annotated[Positive, doc("passes of discriminative training")] = 10
+    eta: Annotated[
+        Annotated[float, Meta(gt=0)] | None, doc("η of discriminative training; unset, it is infinite")
+    ] = None
+    seed: Annotated[Limit, doc("seeds sampling and shuffling")] = 1
+
+
+class RefreshSettings(Section, frozen=True):
+    stages: Annotated[
+        tuple[Stage, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date")
+    ] = (
+        "count",
+        "associate",
+        "similar",
+        "train",
+    )
+
+
+class EngineSettings(Section, frozen=True):
+    worker_mb: Annotated[Annotated[int, Meta(ge=512)], doc("memory budget of one Python worker")] = 1024
+
+
+class Settings(Section, frozen=True):
+    corpus: CorpusSettings = CorpusSettings()
+    phrases: PhraseSettings = PhraseSettings()
+    counts: CountSettings = CountSettings()
+    association: AssociationSettings = AssociationSettings()
+    similarity: SimilaritySettings = SimilaritySettings()
+    vectors: VectorSettings = VectorSettings()
+    choice: ChoiceSettings = ChoiceSettings()
+    refresh: RefreshSettings = RefreshSettings()
+    engine: EngineSettings = EngineSettings()
+
+    def updated(self, values: Mapping[str, Any]) -> "Settings":
+        """A copy with changes, given as `{"counts.window": 3}` or as `{"counts": {"window": 3}}`."""
+        settings, known = self, setting_fields()
+        for key, value in _flattened(values):
+            if key not in known:
+                raise UsageError(f"unknown setting {key!r}{nearest_hint(key, known)}")
+            name, field = key.split(".")
+            section = msgspec.structs.replace(
+                getattr(settings, name), **{field: _checked(key, value, known[key])}
+            )
+            settings = msgspec.structs.replace(settings, **{name: section})
+        _check_corpus(settings.corpus)
+        return settings
+
+    def recorded(self, values: Mapping[str, Any]) -> "Settings":
+        """The settings in a manifest, which another version may have written."""
+        return self.updated({key: value for key, value in _flattened(values) if key in setting_fields()})
+
+
+@cache
+def setting_fields() -> dict[str, msgspec.structs.FieldInfo]:
+    return {
+        f"{section.name}.{field.name}": field
+        for section in msgspec.structs.fields(Settings)
+        for field in msgspec.structs.fields(section.type)
+    }
+
+
+def choices_of(kind: inspect.Type) -> tuple[Any, ...]:
+    if isinstance(kind, inspect.Metadata):
+        return choices_of(kind.type)
+    if isinstance(kind, inspect.UnionType):
+        return choices_of(kind.types[0])
+    if isinstance(kind, inspect.VarTupleType):
+        return choices_of(kind.item_type)
+    return kind.values if isinstance(kind, inspect.LiteralType) else ()
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _checked(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
+    if isinstance(field.default, tuple) and isinstance(value, str):
+        value = re.findall(r"[\w-]+", value)
+    elif isinstance(field.default, str) and isinstance(value, int | Path):
+        value = str(value)
+    try:
+        return msgspec.convert(value, field.type, strict=False)
+    except msgspec.ValidationError as error:
+        choices = choices_of(inspect.type_info(field.type))
+        wrong = [item for item in (value if isinstance(value, list) else [value]) if item not in choices]
+        if choices and wrong:
+            raise UsageError(f"{key} cannot be {wrong[0]!r}{nearest_hint(str(wrong[0]), choices)}") from None
+        raise UsageError(f"{key} cannot be {value!r}: {str(error).replace('`', '').lower()}") from None
+
+
+def _check_corpus(corpus: CorpusSettings) -> None:
+    try:
+        codecs.lookup(corpus.encoding)
+    except LookupError:
+        raise UsageError(f"corpus.encoding cannot be {corpus.encoding!r}: no such encoding") from None
+    first, last = corpus.year_range()
+    if first > last:
+        raise UsageError(f"corpus.years cannot be {corpus.years!r}: the first year comes after the last")
+
+
+def load_settings(config: str | Path | None = None, assignments: Iterable[str] = ()) -> Settings:
+    """The defaults, then a TOML file, then `section.key=value` assignments."""
+    settings = Settings()
+    if config:
+        try:
+            settings = settings.updated(tomllib.loads(Path(config).read_text("utf-8-sig")))
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot read the settings in {config}: {error}") from None
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set {assignment} has no value: write section.key=value")
+        settings = settings.updated({key.strip(): value.strip().strip("\"'")})
+    return settings

@@ -1,0 +1,181 @@
+"""The nearest neighbours within one block of words, or between two."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from nearsyn_spark.arrays import Array, strongest
+from nearsyn_spark.engine.jit import kernel
+from nearsyn_spark.similarity.finalists import Finalists, Neighbours, Rows, Scratch, rescore
+from nearsyn_spark.similarity.kernel import RUN, WIDTH, Buffers, Sparse, inverted, sweep
+from nearsyn_spark.similarity.measures import Totals
+from nearsyn_spark.similarity.scheme import Scheme, own
+
+TILE = 8192
+SPARSE_TILE = 1 << 16
+MAX_HEAD = 8192
+# Costs in units of one scattered term: one candidate's weight against a panel, and one pair's sum moved.
+PANEL_COST, PAIR_COST = 4.0, 0.5
+# How many times k candidates a heuristic search scores in full.
+HEURISTIC_DEPTH = 3
+
+
+@kernel
+def _own_sums(scheme: Any, offsets: Array, weights: Array) -> Array:
+    sums = np.zeros(len(offsets) - 1)
+    for word in range(len(sums)):
+        for weight in weights[offsets[word] : offsets[word + 1]]:
+            sums[word] += own(scheme, weight)
+    return sums
+
+
+@kernel
+def _words_and_ranks(offsets: Array, attributes: Array, size: int) -> Array:
+    """For each attribute, the number of its words and the sum of their places."""
+    sums = np.zeros((size, 2))
+    for word in range(len(offsets) - 1):
+        for attribute in attributes[offsets[word] : offsets[word + 1]]:
+            sums[np.uint32(attribute), 0] += 1
+            sums[np.uint32(attribute), 1] += word
+    return sums
+
+
+@kernel
+def _part(rows: Rows, numbers: Array, indexes: Array) -> Sparse:
+    """The attributes whose number is not negative, under those numbers, in float32."""
+    offsets, weights, size = (
+        np.zeros(len(rows.offsets), np.int64),
+        np.empty(len(indexes), np.float32),
+        np.uint64(0),
+    )
+    for word in range(len(offsets) - 1):
+        for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
+            number = numbers[np.uint32(rows.attributes[at])]
+            indexes[size], weights[size] = number, rows.weights[at]
+            size += np.uint64(number >= 0)
+        offsets[word + 1] = size
+    return Sparse(offsets, indexes[:size], weights[:size])
+
+
+def _head_and_tail(rows: Rows, attributes: int, queries: int) -> tuple[Sparse, Sparse, int, int]:
+    """Split the attributes by which way of joining them costs less. Also gives how many are in each part."""
+    words, ranks = _words_and_ranks(rows.offsets, rows.attributes, attributes).T
+    saving = words * (words - 1) / 2 - PANEL_COST * (ranks / WIDTH + words)
+    head = np.flatnonzero(saving > 0)
+    head = head[np.argsort(-saving[head])[:MAX_HEAD]]
+    if saving[head].sum() <= PAIR_COST * len(rows.own) ** 2 / 2 or queries < WIDTH // 4:
+        head = head[:0]
+    is_tail = words > 1
+    is_tail[head] = False
+    parts = []
+    for chosen, kind in ((head, np.uint16), (np.flatnonzero(is_tail), np.uint32)):
+        numbers = np.full(attributes, -1, np.int32)
+        numbers[chosen] = np.arange(len(chosen))
+        parts.append(_part(rows, numbers, np.empty(int(words[chosen].sum()) + 1, kind)))
+    return parts[0], parts[1], len(head), int(is_tail.sum())
+
+
+def _aligned(size: int) -> Array:
+    """Zeros that start on a cache line."""
+    memory = np.zeros(size + 16, np.float32)
+    return memory[-memory.ctypes.data % 64 // 4 :][:size]
+
+
+def _rows(
+    scheme: Scheme,
+    offsets: Array,
+    attributes: Array,
+    weights: Array,
+    spelling: Array,
+    table: tuple[Array, int] | None,
+) -> Rows:
+    owns = _own_sums(scheme, offsets, weights)
+    if scale := scheme.measure.scale:
+        of_attribute, longest = (table[0].take(attributes), table[1]) if table else (np.zeros(0), 0)
+        weights = scale(weights, Totals(np.repeat(owns, np.diff(offsets)), of_attribute, longest))
+    return Rows(offsets, attributes, weights, owns, spelling)
+
+
+def nearest(
+    matrix: sparse.csr_array,
+    scheme: Scheme,
+    k: int,
+    spelling: Array,
+    in_second_block: Array | None = None,
+    queries: int | None = None,
+    table_totals: tuple[Array, int] | None = None,
+    heuristic: int = 0,
+) -> Neighbours:
+    """The k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
+
+    It is quickest with the longest rows first. `spelling` breaks ties, and names the rows in the result.
+    `table_totals` holds the sum of each column and the length of the longest row, over all blocks.
+    """
+    words, attributes = matrix.shape
+    queries = words if queries is None else queries
+    offsets, spelling = matrix.indptr.astype(np.int64), spelling.astype(np.int32)
+    indices = matrix.indices.astype(np.int32, copy=False)
+    rows = searched = _rows(scheme, offsets, indices, matrix.data, spelling, table_totals)
+    if heuristic:
+        keep = strongest(np.repeat(np.arange(words), np.diff(offsets)), matrix.data, heuristic)
+        kept_offsets = np.searchsorted(np.flatnonzero(keep), offsets)
+        searched = _rows(scheme, kept_offsets, indices[keep], matrix.data[keep], spelling, table_totals)
+    finalists = Finalists.empty(k * (HEURISTIC_DEPTH if heuristic else 1), np.arange(words) < queries)
+    scratch = Scratch.for_rows(rows, attributes)
+    _search(scheme, searched, attributes, in_second_block, queries, finalists, scratch)
+    best = Neighbours.empty(queries, k)
+    rescore(scheme, rows, finalists, scratch, scheme.measure.symmetric, best)
+    return best
+
+
+def _search(
+    scheme: Scheme,
+    rows: Rows,
+    attributes: int,
+    in_second_block: Array | None,
+    queries: int,
+    finalists: Finalists,
+    scratch: Scratch,
+) -> None:
+    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, queries)
+    tile_size = TILE if head_size else SPARSE_TILE
+    stride = tile_size + 16  # Not a power of two, which would crowd the rows into the same cache sets.
+    buffers = Buffers(
+        panel=_aligned((head_size + 1) * WIDTH),
+        square=_aligned(16 * WIDTH),
+        sums=_aligned((WIDTH if head_size else 1) * stride).reshape(-1, stride),
+        terms=_aligned(tile_size + RUN),
+        flags=np.zeros(stride, np.uint8),
+    )
+    # A measure may multiply two Ws, which must not overflow.
+    owns = rows.own.astype(np.float32 if np.abs(rows.own).max(initial=0) < 1e18 else float)
+    everyone = np.arange(len(owns), dtype=np.int32)
+    blocks = (
+        [everyone] if in_second_block is None else [everyone[~in_second_block], everyone[in_second_block]]
+    )
+    directions = [(scheme, True, True)]
+    if not scheme.measure.symmetric:
+        directions = [(scheme, True, False), (scheme.reversed(), False, True)]
+    for earlier, later in zip(blocks, blocks[::-1], strict=True):
+        asking = earlier[earlier < queries]
+        for start in range(0, len(later), tile_size):
+            tile = later[start : start + tile_size]
+            index = inverted(tail, tile, tail_size)
+            for directed, *takers in directions:
+                buffers.sums.fill(0)
+                sweep(
+                    directed,
+                    scheme,
+                    rows,
+                    head,
+                    tail,
+                    owns,
+                    asking,
+                    tile,
+                    index,
+                    *takers,
+                    finalists,
+                    buffers,
+                    scratch,
+                )

@@ -1,0 +1,169 @@
+"""The `similar` stage: a block join. Words are dealt into blocks, each pair of blocks is searched by one task,
+and only the top lists are shuffled. Pairs of words never are."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from nearsyn_spark.arrays import Array, columns, place_in_run, split_by
+from nearsyn_spark.association.contexts import attribute_keys
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.plugins import Plugin
+from nearsyn_spark.settings import SimilaritySettings
+from nearsyn_spark.similarity.finalists import Neighbours, insert_all
+from nearsyn_spark.similarity.measures import Measure
+from nearsyn_spark.similarity.scheme import Scheme, check_compiles
+from nearsyn_spark.similarity.search import HEURISTIC_DEPTH, nearest
+
+BYTES_A_WEIGHT = 48
+BYTES_A_NEIGHBOUR = 64
+WORKER_OVERHEAD = 256 << 20
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The `associations` table, and what is known of it without reading it."""
+
+    rows: Flow[pa.Table]
+    size: int
+    relations: Sequence[str]
+    context_ids: int
+    attribute_cap: int = 0
+
+    @property
+    def attributes(self) -> int:
+        return self.context_ids * len(self.relations)
+
+    def entries(self, signed: bool = True) -> Flow[pa.Table]:
+        relations, kind = self.relations, np.int32 if self.attributes < 1 << 31 else np.int64
+
+        def convert(rows: pa.Table) -> pa.Table:
+            keys, weights = attribute_keys(rows, relations).astype(kind), rows["weight"].to_numpy()
+            entries = pa.table({"word": rows["word_id"], "attribute": keys, "weight": weights})
+            usable = weights != 0 if signed else weights > 0
+            return entries if usable.all() else entries.filter(usable)
+
+        return self.rows.map(convert)
+
+
+def spelling_order(words: pa.Array) -> Array:
+    """Each word's place when the words are sorted."""
+    return pc.rank(words).to_numpy().astype(np.int32) - 1
+
+
+def block_count(cluster: Cluster, weights: int, words: int, k: int) -> int:
+    """Enough that two blocks fit a worker, and that the cores finish together."""
+    needed = (
+        2
+        * (weights * BYTES_A_WEIGHT + words * k * BYTES_A_NEIGHBOUR)
+        / (cluster.worker_bytes - WORKER_OVERHEAD)
+    )
+    blocks = max(math.ceil(needed), math.ceil(math.sqrt(2 * cluster.cores)))
+    return blocks + blocks % 2
+
+
+def _table_totals(entries: Flow[pa.Table], attributes: int, words: int, cap: int) -> tuple[Array, int]:
+    def add(batches: Iterable[pa.Table]) -> Iterator[tuple[Array, Array, Array]]:
+        # Extended precision, so that the rounded sums do not depend on how the rows were split.
+        sums, lengths = np.zeros(attributes, np.longdouble), np.zeros(words, np.int64)
+        for batch in batches:
+            np.add.at(sums, batch["attribute"].to_numpy(), batch["weight"].to_numpy().astype(np.longdouble))
+            lengths += np.bincount(batch["word"].to_numpy(), minlength=words)
+        yield np.flatnonzero(sums), sums[sums != 0], lengths
+
+    sums, lengths = np.zeros(attributes, np.longdouble), np.zeros(words, np.int64)
+    for keys, own_sums, own_lengths in entries.pipe(add).collect():
+        sums[keys] += own_sums
+        lengths += own_lengths
+    return sums.astype(float), cap or int(lengths.max(initial=1))
+
+
+def _matrix(parcels: list[pa.Table], row_of_word: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    entries = pa.concat_tables(parcels)
+    parcels.clear()
+    word, attribute, weight = columns(entries, "word", "attribute", "weight")
+    del entries
+    return sparse.csr_array((weight, (row_of_word.take(word), attribute)), shape=shape)
+
+
+def neighbours(
+    vectors: Vectors,
+    words: pa.Array,
+    measure: Plugin[Measure],
+    k: int,
+    settings: SimilaritySettings,
+    queries: Array | None,
+) -> Flow[pa.Table]:
+    """Columns `word` and `neighbour` (places in spelling order), `rank` and `similarity`, sorted by the first."""
+    cluster, attributes, heuristic = vectors.rows.cluster, vectors.attributes, settings.heuristic
+    if not measure.is_built_in:
+        check_compiles(measure.value, settings.measure)
+    entries, totals = vectors.entries(measure.value.signed), None
+    if measure.value.needs_table_totals:
+        totals = _table_totals(entries, attributes, len(words), vectors.attribute_cap)
+    depth = k * (HEURISTIC_DEPTH if heuristic else 1)
+    blocks = settings.blocks or block_count(cluster, vectors.size, len(words), depth)
+    # A block against itself is half the work, so those tasks come last and fill the gaps.
+    pairs = [*combinations(range(blocks), 2), *((block, block) for block in range(blocks))]
+    is_query = np.ones(len(words), bool) if queries is None else np.isin(np.arange(len(words)), queries)
+    shared = cluster.share((spelling_order(words), is_query, totals))
+    outputs = cluster.partitions(len(words) * k, 4 * BYTES_A_NEIGHBOUR)
+    words_an_output = max(1, math.ceil(len(words) / outputs))
+
+    def to_pairs(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+        for block, rows in split_by(batch["word"].to_numpy() % blocks, batch):
+            yield from ((task, rows) for task, pair in enumerate(pairs) if block in pair)
+
+    def search(parcels: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+        if not (held := list(parcels)):
+            return
+        (first, second), (spelling, is_query, totals) = pairs[task_number()], shared.value
+        ids = np.flatnonzero(np.isin(np.arange(len(spelling)) % blocks, (first, second)))
+        ids = ids[np.argsort(~is_query[ids], kind="stable")]
+        row_of_word = np.zeros(len(spelling), np.int32)
+        row_of_word[ids] = np.arange(len(ids))
+        best = nearest(
+            _matrix(held, row_of_word, (len(ids), attributes)),
+            Scheme(measure.value, measure.digest),
+            k,
+            spelling[ids],
+            in_second_block=None if first == second else ids % blocks == second,
+            queries=int(is_query[ids].sum()),
+            table_totals=totals,
+            heuristic=heuristic,
+        )
+        row, neighbour, score = best.flattened()
+        word = spelling[ids][row]
+        yield from split_by(
+            word // words_an_output, pa.table({"word": word, "neighbour": neighbour, "score": score})
+        )
+
+    def merge(parcels: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        best, base = Neighbours.empty(words_an_output, k), task_number() * words_an_output
+        for parcel in parcels:
+            word, neighbour, score = columns(parcel, "word", "neighbour", "score")
+            insert_all(best, word - base, neighbour, score)
+        row, neighbour, score = best.flattened()
+        yield pa.table(
+            {"word": row + base, "neighbour": neighbour, "rank": place_in_run(row) + 1, "similarity": score}
+        )
+
+    return entries.flat_map(to_pairs).shuffle(len(pairs)).pipe(search).shuffle(outputs).pipe(merge)
+
+
+def spelled(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
+    in_order = lists.cluster.share(words.sort())
+
+    def spell(rows: pa.Table) -> pa.Table:
+        for name in ("word", "neighbour"):
+            rows = rows.set_column(rows.schema.get_field_index(name), name, in_order.value.take(rows[name]))
+        return rows
+
+    return lists.map(spell)

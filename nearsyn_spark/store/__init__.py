@@ -1,0 +1,1 @@
+"""Tables that are written once, and the numbered releases that name them."""

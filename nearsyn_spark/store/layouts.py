@@ -1,0 +1,56 @@
+"""The columns of every table. docs/tables.md says what they mean."""
+
+import pyarrow as pa
+
+from nearsyn_spark.store.tables import Layout
+
+ID, COUNT, REAL, TEXT = pa.int32(), pa.int64(), pa.float64(), pa.string()
+
+
+def _layout(
+    name: str,
+    sorted_by: str | None = None,
+    row_group: int = 1 << 16,
+    version: int = 1,
+    /,
+    **columns: pa.DataType,
+) -> Layout:
+    return Layout(name, pa.schema(columns), sorted_by, row_group, version)
+
+
+INPUTS = _layout(
+    "inputs",
+    file=TEXT,
+    bytes=COUNT,
+    read=pa.bool_(),
+    format=TEXT,
+    corpus=TEXT,
+    orders=pa.list_(ID),
+    rows=COUNT,
+    bad_rows=COUNT,
+    note=TEXT,
+)
+REJECTS = _layout("rejects", file=TEXT, row=COUNT, reason=TEXT, text=TEXT)
+PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)
+VOCABULARY = _layout("vocabulary", id=ID, word=TEXT, count=COUNT)
+COOCCURRENCE = _layout("cooccurrence", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
+DOCUMENTS = _layout("documents", first_id=ID, documents=ID, file=TEXT)
+CONTEXTS = _layout("contexts", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
+ATTRIBUTES = _layout("attributes", context_id=ID, relation=TEXT, count=COUNT, words=COUNT, entropy=REAL)
+ASSOCIATIONS = _layout(
+    "associations", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL
+)
+THESAURUS = _layout("thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL)
+SYNSETS = _layout(
+    "synsets", id=ID, words=pa.list_(TEXT), counts=pa.list_(COUNT), trained=pa.bool_(), note=TEXT
+)
+EXAMPLES = _layout("examples", word=TEXT, context=pa.list_(ID), weight=REAL)
+CLASSIFIERS = _layout(
+    "classifiers",
+    "synset_id",
+    1 << 14,
+    synset_id=ID,
+    method=TEXT,
+    feature=TEXT,
+    weights=pa.list_(pa.float32()),
+)

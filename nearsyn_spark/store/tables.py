@@ -1,0 +1,186 @@
+"""A table: parquet files in a folder named by a fingerprint. It exists once its record does."""
+
+import hashlib
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from nearsyn_spark.arrays import gathered
+from nearsyn_spark.engine.files import Files, Readable
+
+T = TypeVar("T")
+RECORD = "_table.json"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Raise `version` when the same inputs and settings come to give other rows."""
+
+    name: str
+    schema: pa.Schema
+    sorted_by: str | None = None
+    row_group: int = 1 << 16
+    version: int = 1
+
+
+class Part(msgspec.Struct):
+    file: str
+    rows: int
+    first_key: int | str | None = None
+    last_key: int | str | None = None
+
+
+class Table(msgspec.Struct):
+    name: str
+    fingerprint: str
+    parts: list[Part]
+    seconds: float
+    facts: dict[str, Any] = {}
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    def folder(self, store: str) -> str:
+        return table_folder(store, self.name, self.fingerprint)
+
+
+def table_folder(store: str, name: str, fingerprint: str) -> str:
+    return f"{store}/tables/{name}/{fingerprint}"
+
+
+def fingerprint(*inputs: Any) -> str:
+    """A name for these settings and tables. A table stands for its own fingerprint."""
+    plain = [item.fingerprint if isinstance(item, Table) else item for item in inputs]
+    return hashlib.sha256(msgspec.json.encode(plain, order="deterministic")).hexdigest()[:16]
+
+
+def read_json(files: Readable, path: str, kind: type[T]) -> T | None:
+    """None if the file is absent, or was cut short because its writer died."""
+    try:
+        with files.open(path) as stream:
+            text = stream.read()
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+        return None
+    return msgspec.json.decode(text, type=kind)
+
+
+def write_json(files: Files, path: str, value: Any) -> None:
+    with files.create(path) as stream:
+        stream.write(msgspec.json.format(msgspec.json.encode(value), indent=1))
+
+
+def part_name(task: int) -> str:
+    """Unique to one attempt at a task, so that a retry replaces nothing."""
+    return f"part-{task:05}-{uuid.uuid4().hex[:8]}.parquet"
+
+
+def write_part(
+    files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]
+) -> list[Part]:
+    """Write one task's rows as one file, or as none if there are none."""
+    batches = gathered((_conform(table, layout.schema) for table in tables), 16 * layout.row_group)
+    if (first := next(batches, None)) is None:
+        return []
+    part, key = Part(part_name(task), 0), layout.sorted_by
+    strings = [field.name for field in layout.schema if field.type == pa.string()]
+    with (
+        files.create(f"{folder}/{part.file}") as stream,
+        # Without Arrow's own schema in the file, a dictionary column reads back as plain strings.
+        pq.ParquetWriter(
+            stream,
+            first.schema,
+            store_schema=False,
+            use_dictionary=strings,
+            write_statistics=[key] if key else False,
+        ) as writer,
+    ):
+        for batch in chain([first], batches):
+            writer.write_table(batch, layout.row_group)
+            part.rows += len(batch)
+    if key:
+        part.first_key, part.last_key = first[key][0].as_py(), batch[key][-1].as_py()
+    return [part]
+
+
+def write_empty(files: Files, folder: str, layout: Layout) -> Part:
+    part = Part(part_name(0), 0)
+    with files.create(f"{folder}/{part.file}") as stream:
+        pq.write_table(layout.schema.empty_table(), stream, store_schema=False)
+    return part
+
+
+def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    # Parquet repeats a dictionary in every row group, so only a small one is worth keeping.
+    def column(field: pa.Field) -> pa.ChunkedArray:
+        values = table[field.name]
+        keep = field.name == "relation" and pa.types.is_dictionary(values.type)
+        return values if keep else values.cast(field.type)
+
+    return pa.table({field.name: column(field) for field in schema})
+
+
+def read_row_groups(
+    files: Readable, path: str, columns: Sequence[str] | None = None, share: tuple[int, int] = (0, 1)
+) -> Iterator[pa.Table]:
+    """The rows of a file, or of the i-th of n equal shares of it, about a million at a time."""
+    with files.open(path) as stream:
+        metadata = pq.read_metadata(stream)
+        coded = [name for name in metadata.schema.names if name == "relation"]
+        parquet = pq.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
+        total, (index, shares) = metadata.num_row_groups, share
+        groups = range(total * index // shares, total * (index + 1) // shares)
+        step = max(1, (1 << 20) * total // max(metadata.num_rows, 1))
+        for start in range(0, len(groups), step):
+            yield parquet.read_row_groups(groups[start : start + step], columns, use_threads=False)
+
+
+def read_table(files: Readable, store: str, table: Table, columns: Sequence[str] | None = None) -> pa.Table:
+    def read(part: Part) -> pa.Table:
+        with files.open(f"{table.folder(store)}/{part.file}") as stream:
+            return pq.ParquetFile(stream, pre_buffer=False).read(columns, use_threads=False)
+
+    return pa.concat_tables(map(read, table.parts))
+
+
+class KeyedTable:
+    """Reads the rows of one key from a sorted table, touching only the row groups that can hold it."""
+
+    def __init__(self, files: Readable, store: str, table: Table, layout: Layout) -> None:
+        self.files, self.folder, self.parts, self.layout = files, table.folder(store), table.parts, layout
+        self._opened: dict[str, tuple[pq.FileMetaData, list[tuple[Any, Any]]]] = {}
+
+    def rows(self, key: Any) -> pa.Table:
+        found = [
+            self._read(f"{self.folder}/{part.file}", key)
+            for part in self.parts
+            if part.rows and part.first_key <= key <= part.last_key
+        ]
+        return pa.concat_tables(found) if found else self.layout.schema.empty_table()
+
+    def _read(self, path: str, key: Any) -> pa.Table:
+        column = self.layout.sorted_by
+        with self.files.open(path) as stream:
+            if path not in self._opened:
+                metadata = pq.read_metadata(stream)
+                index = metadata.schema.names.index(column)
+                bounds = [
+                    metadata.row_group(at).column(index).statistics for at in range(metadata.num_row_groups)
+                ]
+                self._opened[path] = metadata, [(bound.min, bound.max) for bound in bounds]
+            metadata, bounds = self._opened[path]
+            # Parquet keeps no bounds for a group with a very long key.
+            groups = [
+                at for at, (low, high) in enumerate(bounds) if None in (low, high) or low <= key <= high
+            ]
+            parquet = pq.ParquetFile(stream, metadata=metadata, pre_buffer=False)
+            rows = parquet.read_row_groups(groups, use_threads=False)
+        return rows.filter(pc.equal(rows[column], key))
