@@ -6,11 +6,12 @@ sentence do they not, so a row that ends a sentence gives all that it holds. A w
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.arrays import Array
+from nearsyn_spark.arrays import Array, positions_in
 from nearsyn_spark.corpus.segment import END_ID, UNKNOWN_ID, Segment
 from nearsyn_spark.counts.cells import Cells, Grid
 from nearsyn_spark.engine.jit import inline, kernel
@@ -24,20 +25,31 @@ def _supplies(spans: int, span: int) -> bool:
 
 
 @kernel
-def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int) -> Array:
-    counts, start = np.zeros(len(widths), np.int64), 0
+def _count_words(
+    tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int
+) -> Array:
+    counts, start = np.zeros((len(widths), places), np.int64), 0
     for row, length in enumerate(lengths):
-        for at in range(start, start + (length if tokens[start + length - 1] == END_ID else 1)):
-            word = np.uint32(tokens[at])
-            counts[word] += weights[row] * _supplies(spans, widths[word])
+        ends_sentence, place = tokens[start + length - 1] == END_ID, 0
+        for at in range(start, start + length):
+            word = np.uint32(tokens[np.uint64(at)])
+            weight = weights[row] * _supplies(spans, widths[word])
+            counts[word, 0] += weight * (ends_sentence or place == 0)
+            if 0 < place < places:
+                counts[word, np.uint64(place)] += weight
+            place += widths[word]
         start += length
     return counts
 
 
-def word_counts(segment: Segment, spans: int) -> pa.Table:
-    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans)
+def word_counts(segment: Segment, spans: int, places: int) -> pa.Table:
+    """Column "0" follows the rule above. Without 1-grams, that misses words which never begin a row, so
+    columns "1", "2", ... count the later places. None can exceed the true count; the greatest is taken."""
+    own = min(places, max(segment.order, 1))
+    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans, own)
     counts[: UNKNOWN_ID + 1] = 0
-    return pa.table({"word": segment.words, "count": counts}).filter(counts > 0)
+    by_place = {str(place): counts[:, place if place < own else 0] for place in range(places)}
+    return pa.table({"word": segment.words, **by_place}).filter(counts.any(axis=1))
 
 
 @kernel
@@ -87,6 +99,35 @@ def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, grid: Grid)
     cursor = np.zeros(2, np.int64)
     while cursor[0] < len(segment.weights):
         yield _window_pairs(*arrays, spans, grid.relations, (grid.word_shift, grid.relation_bits), cursor)
+
+
+def pattern_pairs(
+    segment: Segment, spans: int, vocabulary: pa.Array, patterns: list[str], grid: Grid
+) -> Iterator[Cells]:
+    """The words that fill X and Y in patterns such as `either X or Y`."""
+    tokens, offsets, ids = segment.tokens, segment.offsets, segment.ids_in(vocabulary)
+    literals = sorted({word for pattern in patterns for word in pattern.split()} - {"X", "Y"})
+    local = dict(
+        zip(literals, positions_in(pa.array(literals, pa.string()), segment.words).tolist(), strict=True)
+    )
+    places_of = cache(lambda word: np.flatnonzero(tokens == local[word]))
+    for relation, parts in enumerate(map(str.split, patterns)):
+        if not spans >> len(parts) & 1:
+            continue
+        fixed = [(at, word) for at, word in enumerate(parts) if word in local]
+        starts = places_of(fixed[0][1]) - fixed[0][0]
+        starts = starts[(starts >= 0) & (starts + len(parts) <= len(tokens))]
+        for at, word in fixed[1:]:
+            starts = starts[tokens[starts + at] == local[word]]
+        rows = np.searchsorted(offsets, starts, "right") - 1
+        x, y, ends = (
+            ids[tokens[starts + parts.index("X")]],
+            ids[tokens[starts + parts.index("Y")]],
+            offsets[rows + 1],
+        )
+        counts_here = (starts == offsets[rows]) | (tokens[ends - 1] == END_ID)
+        keep = counts_here & (starts + len(parts) <= ends) & (x >= 0) & (y >= 0) & (x != y)
+        yield grid.keys(x[keep], y[keep], relation), segment.weights[rows[keep]]
 
 
 def dependency_labels(segment: Segment) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.arrays import gathered, named, split_by
+from nearsyn_spark.arrays import columns, gathered, named, split_by
 from nearsyn_spark.corpus.hashing import hash_words
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.counts import cells, pairs
@@ -17,7 +17,6 @@ from nearsyn_spark.settings import CountSettings
 
 Segments = Flow[tuple[Segment, Any]]
 BYTES_A_WORD = 256
-WORD_COUNTS = pa.schema([("word", pa.string()), ("count", pa.int64())])
 
 
 def with_phrases(segments: Segments, phrases: Sequence[str]) -> Segments:
@@ -27,38 +26,45 @@ def with_phrases(segments: Segments, phrases: Sequence[str]) -> Segments:
     return segments.map(lambda item: (trie.value.joined(item[0]), item[1]))
 
 
-def _summed(tables: Iterable[pa.Table]) -> pa.Table:
-    rows = pa.concat_tables([WORD_COUNTS.empty_table(), *tables])
-    sums = rows.group_by("word", use_threads=False).aggregate([("count", "sum")])
-    return pa.table([sums["word"].combine_chunks(), sums["count_sum"]], WORD_COUNTS)
+def _summed(tables: Iterable[pa.Table], places: int) -> pa.Table:
+    schema = pa.schema([("word", pa.string()), *((str(place), pa.int64()) for place in range(places))])
+    rows = pa.concat_tables([schema.empty_table(), *tables])
+    sums = rows.group_by("word", use_threads=False).aggregate([(name, "sum") for name in schema.names[1:]])
+    return pa.table(
+        [sums["word"], *(sums[f"{name}_sum"] for name in schema.names[1:])], schema
+    ).combine_chunks()
 
 
-def _most_frequent(words: pa.Table, settings: CountSettings) -> pa.Table:
-    counts = words["count"].to_numpy()
+def _most_frequent(sums: pa.Table, settings: CountSettings) -> pa.Table:
+    counts = np.max(columns(sums, *sums.column_names[1:]), axis=0)
     last_kept = np.sort(counts)[-settings.vocabulary :][:1].sum()
-    likely = words.filter(counts >= max(settings.min_count, last_kept))
+    likely = pa.table({"word": sums["word"], "count": counts}).filter(
+        counts >= max(settings.min_count, last_kept)
+    )
     return likely.sort_by([("count", "descending"), ("word", "ascending")])[: settings.vocabulary]
 
 
-def vocabulary(segments: Segments, dictionary_words: int, settings: CountSettings) -> pa.Table:
-    """`dictionary_words` is the summed size of the segments' dictionaries."""
+def vocabulary(
+    segments: Segments, dictionary_words: int, settings: CountSettings, places: int = 1
+) -> pa.Table:
+    """`dictionary_words` is the summed size of the segments' dictionaries; `places` is the longest order."""
     cluster = segments.cluster
     limit, partitions = (
         cluster.worker_bytes // BYTES_A_WORD,
         cluster.partitions(dictionary_words, BYTES_A_WORD),
     )
-    sums = segments.map(lambda item: pairs.word_counts(*item)).pipe(
-        lambda tables: (_summed([batch]) for batch in gathered(tables, limit))
+    sums = segments.map(lambda item: pairs.word_counts(*item, places)).pipe(
+        lambda tables: (_summed([batch], places) for batch in gathered(tables, limit))
     )
-    if (
-        dictionary_words > limit
-    ):  # Too many for the driver, so each task picks the most frequent of its share.
-        sums = (
+    if dictionary_words <= limit:
+        words = _most_frequent(_summed(sums.collect(), places), settings)
+    else:  # Too many for the driver, so each task picks the most frequent of its share.
+        best = (
             sums.flat_map(lambda rows: split_by(hash_words(rows["word"].combine_chunks()) % partitions, rows))
             .shuffle(partitions)
-            .pipe(lambda tables: [_most_frequent(_summed(tables), settings)])
+            .pipe(lambda tables: [_most_frequent(_summed(tables, places), settings)])
         )
-    words = _most_frequent(_summed(sums.collect()), settings)
+        words = _most_frequent(pa.concat_tables(best.collect()), settings)
     return words.add_column(0, "id", pa.array(np.arange(len(words), dtype=np.int32)))
 
 
@@ -108,6 +114,12 @@ def dependency_cooccurrence(
     names = pa.array(labels, pa.string())
     found = segments.map(lambda item: pairs.dependency_pairs(item[0], shared.value, names, grid))
     return add_up(found, grid, tokens).map(as_table(grid, labels, "first_id", "second_id"))
+
+
+def pattern_counts(segments: Segments, rows: int, words: pa.Array, patterns: list[str]) -> Flow[pa.Table]:
+    grid, shared = Grid(len(words), len(words), len(patterns)), segments.cluster.share(words)
+    found = segments.flat_map(lambda item: pairs.pattern_pairs(*item, shared.value, patterns, grid))
+    return add_up(found, grid, rows).map(as_table(grid, patterns, "first_id", "second_id"))
 
 
 def occurrences(

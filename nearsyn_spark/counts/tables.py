@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.arrays import Array, positions_in
-from nearsyn_spark.corpus.segment import SENTENCES
+from nearsyn_spark.corpus.segment import SENTENCES, TREE_FRAGMENTS
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.corpus.stage import scan
 from nearsyn_spark.corpus.tokeniser import Tokeniser
@@ -67,7 +67,8 @@ class CountTables:
         def make() -> Any:
             work = self.plan.supplying(1, max((phrase.count(" ") + 1 for phrase in phrases), default=1))
             segments = stage.with_phrases(self.plan.corpus.read(work), phrases)
-            words = stage.vocabulary(segments, sum(stored.words for stored, _ in work), settings)
+            places = max([1, *(stored.order for stored, spans in work if spans & 1 << 1)])
+            words = stage.vocabulary(segments, sum(stored.words for stored, _ in work), settings, places)
             if not len(words):
                 log.warning(
                     "no word occurs counts.min_count=%d times, so the tables are empty", settings.min_count
@@ -162,6 +163,20 @@ class CountTables:
             return stage.dependency_cooccurrence(segments, tokens, self.words, labels), {"relations": labels}
 
         return self.store.table(layouts.COOCCURRENCE, [self.vocabulary, "dependency"], make)
+
+    @cached_property
+    def patterns(self) -> Table:
+        patterns = sorted(
+            {pattern for group in msgspec.structs.astuple(self.settings.patterns) for pattern in group}
+        )
+
+        def make() -> Any:
+            work = [item for item in self.plan.supplying(3, 9) if item[0].order != TREE_FRAGMENTS]
+            return stage.pattern_counts(
+                self.segments(work), sum(stored.rows for stored, _ in work), self.words, patterns
+            )
+
+        return self.store.table(layouts.PATTERNS, [self.vocabulary, patterns], make)
 
     @cached_property
     def documents(self) -> Table | None:

@@ -1,0 +1,1 @@
+"""Measuring a release against judgments. Nothing here loads Spark."""

@@ -1,0 +1,53 @@
+import itertools
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from nearsyn_spark.cli import main
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.engine.session import start_session
+from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.store.builder import Store
+
+# Seeded; and with no deadline, since the first example compiles kernels.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    session = start_session(1024)
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def pipeline(spark, tmp_path):
+    """Makes a Pipeline, in a new store unless one is named. Settings are given as `counts__window=3`."""
+    numbers = itertools.count()
+
+    def make(*corpus, store=None, synsets=None, worker_bytes=None, own=None, **changes):
+        changes = {key.replace("__", "."): value for key, value in changes.items()}
+        cluster = Cluster(spark, 1024)
+        # A tiny budget cuts even a small corpus into several partitions.
+        cluster.worker_bytes = worker_bytes or cluster.worker_bytes
+        opened = Store(cluster, str(store or tmp_path / f".store-{next(numbers)}"))
+        settings = Settings().updated({"counts.min_count": 1, **changes})
+        return Pipeline(opened, list(map(str, corpus)), settings, synsets and str(synsets), **(own or {}))
+
+    return make
+
+
+@pytest.fixture
+def nearsyn(capsys):
+    """Runs the command line in this process, and gives its exit code, output and errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit:
+            main(list(map(str, arguments)))
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,105 @@
+"""Made-up corpora, plain Python counts of them, and readers of our tables that use only pyarrow."""
+
+import bz2
+import gzip
+import lzma
+import random
+import zipfile
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+WORDS = [
+    "the",
+    "of",
+    "a",
+    "null",
+    "nan",
+    "café",
+    "straße",
+    "1,000",
+    "well-known",
+    "john's",
+    '"',
+    "#",
+    "\\",
+    "日",
+]
+WORDS += [f"w{number}" + "x" * (number % 13) for number in range(150)]
+
+
+def sentences(seed, count=300, shortest=1, words=WORDS):
+    chance, zipf = random.Random(seed), [1 / rank for rank in range(1, len(words) + 1)]
+    return [chance.choices(words, zipf, k=chance.randint(shortest, 12)) for _ in range(count)]
+
+
+def as_text(rows):
+    return "".join(" ".join(row) + "\n" for row in rows)
+
+
+def save(path, content):
+    """Compressed as the name says."""
+    data = content.encode() if isinstance(content, str) else content
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(path.stem, data)
+        return path
+    packers = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+    packers[".zst"] = lambda data: pa.compress(data, "zstd", asbytes=True)
+    path.write_bytes(packers.get(path.suffix, bytes)(data))
+    return path
+
+
+def count_plainly(rows, window=2):
+    words = Counter(word for row in rows for word in row)
+    distances = range(1, window + 1)
+    return words, Counter(
+        (row[at], row[at + d], str(d)) for row in rows for d in distances for at in range(len(row) - d)
+    )
+
+
+def ngrams(rows, order, start="<S>", end="</S>"):
+    marked = [[start, *row, end] if start else row for row in rows]
+    return Counter(tuple(row[at : at + order]) for row in marked for at in range(len(row) - order + 1))
+
+
+def tabbed(counts):
+    return "".join(f"{' '.join(ngram)}\t{count}\n" for ngram, count in sorted(counts.items()))
+
+
+def rows_of(pipeline, name):
+    return pq.read_table(getattr(pipeline, name).folder(pipeline.store.path)).to_pylist()
+
+
+def words_of(pipeline):
+    return [row["word"] for row in rows_of(pipeline, "vocabulary")]
+
+
+def counts_of(pipeline):
+    words, pairs = words_of(pipeline), rows_of(pipeline, "cooccurrence")
+    by_pair = {
+        (words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in pairs
+    }
+    assert len(by_pair) == len(pairs)
+    return {row["word"]: row["count"] for row in rows_of(pipeline, "vocabulary")}, by_pair
+
+
+def choice_corpus(seed, count=3000):
+    """`strong` goes with drinks and `powerful` with machines, but for one time in twenty."""
+    chance, rows = random.Random(seed), []
+    nouns = {
+        "strong": ["tea", "coffee", "brew", "cocoa"],
+        "powerful": ["engine", "computer", "motor", "turbine"],
+    }
+    verbs = {"strong": ["drank", "poured", "sipped"], "powerful": ["built", "started", "repaired"]}
+    for _ in range(count):
+        kind = chance.choices(list(nouns), [2, 1])[0]
+        word = kind if chance.random() > 0.05 else chance.choice(list(nouns))
+        subject, ending = (
+            chance.choice(["we", "they", "she", "he"]),
+            chance.choice(["today", "again", "there"]),
+        )
+        rows.append([subject, chance.choice(verbs[kind]), "a", word, chance.choice(nouns[kind]), ending, "."])
+    return rows
