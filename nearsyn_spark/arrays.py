@@ -82,11 +82,11 @@ def split_by(partition: Array, table: pa.Table) -> Iterator[tuple[int, pa.Table]
 
 
 def whole_runs(tables: Iterable[pa.Table], key: str) -> Iterator[pa.Table]:
-    """The same rows, sorted by `key`, cut only where it changes."""
+    """The same rows, cut only where `key` changes."""
     held: list[pa.Table] = []
     for table in filter(len, tables):
         values = table[key].to_numpy()
-        if last_run := int(np.searchsorted(values, values[-1])):
+        if last_run := int(run_starts(values)[-1]):
             yield pa.concat_tables([*held, table[:last_run]])
             held = []
         held.append(table[last_run:])

@@ -5,28 +5,39 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark import plugins, wordlists
+from nearsyn_spark.arrays import Array
 from nearsyn_spark.association import measures as association_measures
 from nearsyn_spark.association import stage as association
 from nearsyn_spark.association.contexts import Marginals
 from nearsyn_spark.choice import stage as choice
 from nearsyn_spark.counts.tables import CountTables
+from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.settings import Settings, Stage
 from nearsyn_spark.similarity import measures as similarity_measures
+from nearsyn_spark.similarity import rerank
 from nearsyn_spark.similarity import stage as similarity
 from nearsyn_spark.store import layouts, releases
 from nearsyn_spark.store.builder import Store
-from nearsyn_spark.store.tables import Table
+from nearsyn_spark.store.tables import Layout, Table
+from nearsyn_spark.vectors.stage import word_vectors
 
 TABLES_OF_STAGE = {
     "count": ["inputs", "rejects", "phrases", "vocabulary", "cooccurrence", "documents"],
     "associate": ["contexts", "attributes", "associations"],
     "similar": ["thesaurus"],
+    "vectors": ["vectors"],
     "train": ["synsets", "examples", "classifiers"],
 }
-NEEDS = {"associate": ["count"], "similar": ["count", "associate"], "train": ["count"]}
+NEEDS = {
+    "associate": ["count"],
+    "similar": ["count", "associate"],
+    "vectors": ["count", "associate"],
+    "train": ["count"],
+}
 
 
 class Pipeline(CountTables):
@@ -115,21 +126,61 @@ class Pipeline(CountTables):
         cap = self.settings.association.max_attributes
         return similarity.Vectors(rows, self.associations.rows, facts["relations"], facts["context_ids"], cap)
 
-    @cached_property
-    def thesaurus(self) -> Table:
+    def _nearest(self, k: int, queries: Array | None) -> Flow[pa.Table]:
+        return similarity.neighbours(
+            self._vectors(), self.words, self.compare, k, self.settings.similarity, queries
+        )
+
+    def _search(self, layout: Layout, k: int, finish: Callable[[Flow[pa.Table]], Flow[pa.Table]]) -> Table:
         settings = self.settings.similarity
 
-        def make() -> Any:
-            queries = self.ids_of(self.queries_text, settings.queries) if settings.queries else None
-            lists = similarity.neighbours(
-                self._vectors(), self.words, self.compare, settings.neighbours, settings, queries
+        def make() -> Flow[pa.Table]:
+            return finish(
+                self._nearest(
+                    k, self.ids_of(self.queries_text, settings.queries) if settings.queries else None
+                )
             )
-            return similarity.spelled(lists, self.words)
 
-        content = msgspec.structs.replace(
-            settings, measure=self.compare.name, queries=self.queries_text, blocks=0
+        inputs = [self.associations, self.compare.name, k, self.queries_text, settings.heuristic]
+        return self.store.table(layout, inputs, make)
+
+    @cached_property
+    def thesaurus(self) -> Table:
+        k = self.settings.similarity.neighbours
+        if self.settings.similarity.rerank == "none":
+            return self._search(layouts.THESAURUS, k, lambda lists: similarity.spelled(lists, self.words))
+        candidates, patterns = (
+            self._search(layouts.CANDIDATES, max(rerank.DEPTH, 2 * k), lambda lists: lists),
+            self.patterns,
         )
-        return self.store.table(layouts.THESAURUS, [self.associations, content], make)
+
+        def make() -> Flow[pa.Table]:
+            lists = own_lists = self.store.scan(candidates, keep_order=True)
+            if self.queries_text:  # The candidates' own lists are needed too.
+                ids = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
+                own_lists = self._nearest(rerank.HUB_NEIGHBOURS, np.concatenate([[], *ids]))
+            counts, hubness = (
+                self.store.read(self.vocabulary)["count"].to_numpy(),
+                similarity.hubness(own_lists, len(self.words)),
+            )
+            known = rerank.lexicon(
+                self.words.to_pylist(), counts, hubness, similarity.spelling_order(self.words)
+            )
+            best = similarity.reranked(lists, known, self.store.reader(patterns), self.settings.patterns, k)
+            return similarity.spelled(best, self.words)
+
+        return self.store.table(layouts.THESAURUS, [candidates, patterns, self.settings.patterns, k], make)
+
+    @cached_property
+    def vectors(self) -> Table:
+        dimensions = self.settings.vectors.dimensions
+
+        def make() -> pa.Table:
+            values = word_vectors(self._vectors(), len(self.words), dimensions)
+            column = pa.FixedSizeListArray.from_arrays(values.ravel(), dimensions)
+            return self.store.read(self.vocabulary, "id", "word").append_column("vector", column)
+
+        return self.store.table(layouts.VECTORS, [self.associations, dimensions], make)
 
     @cached_property
     def synsets(self) -> Table | None:

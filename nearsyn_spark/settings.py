@@ -1,7 +1,6 @@
 """Every setting, with its default, its limits and its meaning."""
 
 import codecs
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -99,6 +98,30 @@ class SimilaritySettings(Section, frozen=True):
     blocks: Annotated[Limit, doc("blocks to cut the words into; 0 fits them to the workers")] = 0
 
 
+Pattern = Annotated[str, Meta(pattern=r"^(\S+ )*X( \S+)+ Y( \S+)*$")]
+
+
+class PatternSettings(Section, frozen=True):
+    gloss: Annotated[
+        tuple[Pattern, ...], doc("word patterns in which Y explains X; tokens are parted by spaces")
+    ] = (
+        "X ( Y",
+        "X ( or Y",
+        "X , or Y",
+        'X " or " Y',
+    )
+    opposite: Annotated[tuple[Pattern, ...], doc("word patterns that set X against Y")] = (
+        "from X to Y",
+        "either X or Y",
+        "neither X nor Y",
+        "both X and Y",
+        "between X and Y",
+        "X rather than Y",
+        "X versus Y",
+        "X as well as Y",
+    )
+
+
 class VectorSettings(Section, frozen=True):
     dimensions: Annotated[Annotated[int, Meta(ge=1, le=1024)], doc("length of a word vector")] = 128
 
@@ -134,6 +157,7 @@ class Settings(Section, frozen=True):
     counts: CountSettings = CountSettings()
     association: AssociationSettings = AssociationSettings()
     similarity: SimilaritySettings = SimilaritySettings()
+    patterns: PatternSettings = PatternSettings()
     vectors: VectorSettings = VectorSettings()
     choice: ChoiceSettings = ChoiceSettings()
     refresh: RefreshSettings = RefreshSettings()
@@ -185,9 +209,17 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[st
             yield f"{prefix}{key}", value
 
 
+def _listed(text: str) -> list[str]:
+    """A TOML list, or names with commas between them."""
+    try:
+        return tomllib.loads(f"list = {text}")["list"]
+    except tomllib.TOMLDecodeError:
+        return [name.strip() for name in text.strip("[]").split(",") if name.strip()]
+
+
 def _checked(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
     if isinstance(field.default, tuple) and isinstance(value, str):
-        value = re.findall(r"[\w-]+", value)
+        value = _listed(value)
     elif isinstance(field.default, str) and isinstance(value, int | Path):
         value = str(value)
     try:

@@ -26,7 +26,8 @@ NOT_DATA = {
     r"/[^/]*total_?counts[^/]*": "yearly totals, not data",
 }
 ORDER_IN_NAME = re.compile(r"(\d|uni|bi|tri)[-_]?(gram|gm)|\b\d-(?=\d+-of-\d+)", re.IGNORECASE)
-ORDER_FOLDER = re.compile(r"(\d[-_]?(gms?|grams?)?|(uni|bi|tri)grams?|docs?)", re.IGNORECASE)
+ORDER_FOLDER = re.compile(r"(\d[-_]?(gms?|grams?)?|(uni|bi|tri)grams?)", re.IGNORECASE)
+ABOUT = re.compile(r"readme|licen[cs]e|changelog|contributing", re.IGNORECASE)
 SYNTACTIC_SET = re.compile(r"(extended-)?(nodes|arcs|biarcs|triarcs|quadarcs)|(unlex-)?(noun|verb)args")
 
 
@@ -73,8 +74,10 @@ def discover(
                 inputs.setdefault(source.name, Input(source, path))
     found = [inputs[name] for name in sorted(inputs)]
 
+    web1t_homes = {item.home for item in found if re.search(r"/\dgms/", item.source.name)}
+
     def judge(item: Input) -> None:
-        item.reason = _why_not_data(item, inputs)
+        item.reason = _why_not_data(item, inputs, web1t_homes)
         if not item.reason:
             item.verdict = known.get(item.source) or detect(files_of(item.source.path), item.source, settings)
             item.reason = item.verdict.reason
@@ -109,46 +112,55 @@ def _sources(files: Files, entry: Entry, known_members: list[Source]) -> list[So
     return [Source(entry.path, member.filename, member.compress_size, entry.modified) for member in members]
 
 
-def _why_not_data(item: Input, inputs: Mapping[str, Input]) -> str:
+def _is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")
+
+
+def _why_not_data(item: Input, inputs: Mapping[str, Input], web1t_homes: set[str]) -> str:
     name = item.source.name
     original = re.sub(r"/vocab_cs(\.\w+)?$", r"/vocab\1", name)
     if original != name and original in inputs:
         return "repeats vocab"
-    if re.search(r"/(docs?/[^/]*|(readme|licen[cs]e)[^/]*)$", name, re.IGNORECASE) and any(
-        re.search(r"/\dgms/", other) for other in inputs if other.startswith(item.home)
-    ):
+    described = re.fullmatch(r"(.*?)/(docs?/[^/]*|index\.html|(readme|licen[cs]e)[^/]*)", name, re.IGNORECASE)
+    if described and any(home in (described[1], f"{described[1]}/data") for home in web1t_homes):
         return "documentation"
     reason = next((reason for end, reason in NOT_DATA.items() if re.search(f"({end})$", name)), "")
     return "" if name == item.argument and reason == "a hidden file" else reason
 
 
 def _settle_mixed_folders(inputs: list[Input]) -> None:
-    """Prose beside counts or trees is their documentation. Counts among prose may well be prose."""
-    homes = defaultdict(list)
+    """A little prose beside counts or trees is about them. A few counts among prose may well be prose."""
+    prose, data = defaultdict(list), defaultdict(list)
     for item in inputs:
-        if item.content and item.source.name != item.argument:
-            homes[item.home].append(item)
-    for home, items in homes.items():
-        prose = [item for item in items if item.verdict and item.verdict.reader == "text"]
-        data = [item for item in items if item.content != "text"]
-        is_documentation = re.compile(
-            r".*/(docs?/.*|(readme|licen[cs]e|changelog|contributing)[^/]*)", re.I
-        ).match
-        unexplained = [item for item in prose if not is_documentation(item.source.name.removeprefix(home))]
-        if sum(item.source.size for item in unexplained) <= sum(item.source.size for item in data):
-            for item in prose if data else []:
+        if item.verdict and item.content and item.source.name != item.argument:
+            if item.verdict.reader == "text":
+                prose[item.home].append(item)
+            elif item.content != "text":
+                data[item.home].append(item)
+    for home, texts in prose.items():
+        readmes = [item for item in texts if ABOUT.match(posixpath.basename(item.source.name))]
+        if home in data and _size(texts) - _size(readmes) > _size(data[home]):
+            for item in data[home]:
+                _read_as_prose(item)
+        elif any(_is_within(other, home) for other in data):
+            for item in texts if home in data else readmes:
                 item.reason = "prose beside a corpus of another format; name it by itself to have it read"
-            continue
-        for item in data:
-            assert item.verdict
-            if item.verdict.reader == "counts" and item.verdict.sample_rows < 20:
-                item.verdict = msgspec.structs.replace(item.verdict, reader="text", layout={})
-            else:
-                format_name = READERS[item.verdict.reader].format
-                raise InputError(
-                    f"{item.source.name} looks like {format_name}, but {home} holds mostly running text: set "
-                    f"corpus.format=text, or name the {format_name} files as a corpus of their own"
-                )
+
+
+def _size(items: list[Input]) -> int:
+    return sum(item.source.size for item in items)
+
+
+def _read_as_prose(item: Input) -> None:
+    """Lines such as `Copyright 2020` pass for counts. Anything more regular is for the user to decide."""
+    assert item.verdict
+    if item.verdict.reader != "counts" or item.verdict.sample_rows >= 20:
+        format_name = READERS[item.verdict.reader].format
+        raise InputError(
+            f"{item.source.name} looks like {format_name}, but its folder holds mostly running text: set "
+            f"corpus.format=text, or name the {format_name} files as a corpus of their own"
+        )
+    item.verdict = msgspec.structs.replace(item.verdict, reader="text", layout={})
 
 
 def _leave_repeated_arcs(inputs: list[Input]) -> None:

@@ -51,8 +51,8 @@ class Inspection(msgspec.Struct):
 class _Metered:
     """Files that remember how many stored bytes were read from them."""
 
-    def __init__(self, files: Readable) -> None:
-        self.files, self.list, self.read = files, files.list, 0
+    def __init__(self, files: Readable, short_reads: bool) -> None:
+        self.files, self.list, self.short_reads, self.read = files, files.list, short_reads, 0
 
     def open(self, path: str) -> Any:
         stream, meter = self.files.open(path), self
@@ -69,13 +69,15 @@ class _Metered:
                 stream.close()
                 super().close()
 
-        return io.BufferedReader(Counting())
+        # Short reads keep a decompressor from reading far ahead of the rows that it has given.
+        return Counting() if self.short_reads else io.BufferedReader(Counting())
 
 
 def _sample(files: Readable, item: Input, settings: CorpusSettings) -> tuple[list[Segment], int, float]:
     """The first segments of a file, the rows that they came from, and the stored bytes that those took."""
     assert item.verdict
-    reader, metered = READERS[item.verdict.reader], _Metered(files)
+    reader = READERS[item.verdict.reader]
+    metered = _Metered(files, short_reads=item.source.path.endswith((".gz", ".bz2", ".xz", ".zst")))
     builder = SegmentBuilder(reader.content, tokeniser_of(settings), reader.has_google_tags)
     with streams.blaming(item.source.name), streams.open_source(metered, item.source) as (stream, _):
         reading = Reading(

@@ -35,7 +35,7 @@ _TOKEN = "|".join(
 )
 _CLOSERS = r"[\"'”’»)\]」』]"
 _SENTENCE_END = (
-    rf"(?<=(?:[!?…।؟]|(?<!\.)\.){_CLOSERS}{{0,4}})(?=\s|\Z)(?<!\b{_ABBREVIATION}{_CLOSERS}{{0,4}})"
+    rf"(?<=(?:[!?…।؟]|(?<!\.)\.){_CLOSERS}{{0,4}})(?![^\s\x00-\x1f])(?<!\b{_ABBREVIATION}{_CLOSERS}{{0,4}})"
     rf"|(?<=[。！？]{_CLOSERS}{{0,4}})(?![。！？]|{_CLOSERS})"
 )
 _PLAIN_TYPOGRAPHY = str.maketrans({"’": "'", "\u2010": "-", "\u2011": "-", "\u00ad": None})

@@ -38,7 +38,10 @@ class Plan:
     @property
     def identity(self) -> list[Any]:
         """The files and how they were grouped, which is all that the counts depend on."""
-        return [self.corpus.fingerprint, [(ngrams.name, ngrams.spans()) for ngrams in self.ngrams]]
+        return [
+            self.corpus.fingerprint,
+            [(ngrams.name, list(ngrams.spans().items())) for ngrams in self.ngrams],
+        ]
 
     def supplying(self, shortest: int, longest: int) -> Work:
         wanted = (2 << min(longest, 61)) - (1 << shortest)

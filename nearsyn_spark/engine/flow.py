@@ -7,12 +7,13 @@ import itertools
 import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -74,6 +75,15 @@ class Flow(Generic[T]):
         parcels = self.map(lambda addressed: _parcels(keys[addressed[0]], addressed[1]))
         packed = self.source.mapInArrow(parcels.step, "key int, parcel binary")
         return Flow(self.cluster, packed.repartition(partitions, "key"), _unpacked)
+
+    @contextmanager
+    def kept(self) -> Iterator["Flow[T]"]:
+        """Keeps what the last shuffle delivered on the executors' disks, for a flow that is collected often."""
+        source = self.source.persist(StorageLevel.DISK_ONLY)
+        try:
+            yield Flow(self.cluster, source, self.step)
+        finally:
+            source.unpersist()
 
     def collect(self) -> list[T]:
         pickled = self.map(lambda value: pa.record_batch({"value": [pickle.dumps(value)]}))

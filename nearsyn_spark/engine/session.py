@@ -17,6 +17,8 @@ PACKED_SHUFFLE = {
     "spark.shuffle.checksum.enabled": "false",
     "spark.shuffle.file.buffer": "256k",
     "spark.buffer.size": str(1 << 20),
+    "spark.sql.inMemoryColumnarStorage.batchSize": "64",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
 }

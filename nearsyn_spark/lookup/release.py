@@ -41,7 +41,7 @@ class Release:
             Neighbour(
                 row["neighbour"],
                 row["similarity"],
-                row.get("antonym", False),
+                bool(row["antonym"]),
                 self.compare(spelled, row["neighbour"], why).shared if why else [],
             )
             for row in self.tables.rows(layouts.THESAURUS, spelled)[:top].to_pylist()

@@ -2,7 +2,7 @@
 and only the top lists are shuffled. Pairs of words never are."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from nearsyn_spark.arrays import Array, columns, place_in_run, split_by
+from nearsyn_spark.arrays import Array, columns, place_in_run, run_starts, split_by, whole_runs
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.plugins import Plugin
-from nearsyn_spark.settings import SimilaritySettings
+from nearsyn_spark.settings import PatternSettings, SimilaritySettings
+from nearsyn_spark.similarity import rerank
 from nearsyn_spark.similarity.finalists import Neighbours, insert_all
 from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.similarity.scheme import Scheme, check_compiles
@@ -101,7 +102,7 @@ def neighbours(
     settings: SimilaritySettings,
     queries: Array | None,
 ) -> Flow[pa.Table]:
-    """Columns `word` and `neighbour` (places in spelling order), `rank` and `similarity`, sorted by the first."""
+    """Columns `word_id`, `neighbour_id`, `rank` and `similarity`, in the order of the words' spelling."""
     cluster, attributes, heuristic = vectors.rows.cluster, vectors.attributes, settings.heuristic
     if not measure.is_built_in:
         check_compiles(measure.value, settings.measure)
@@ -151,19 +152,56 @@ def neighbours(
             word, neighbour, score = columns(parcel, "word", "neighbour", "score")
             insert_all(best, word - base, neighbour, score)
         row, neighbour, score = best.flattened()
+        ids = np.argsort(shared.value[0]).astype(np.int32)
         yield pa.table(
-            {"word": row + base, "neighbour": neighbour, "rank": place_in_run(row) + 1, "similarity": score}
+            {
+                "word_id": ids[row + base],
+                "neighbour_id": ids[neighbour],
+                "rank": place_in_run(row) + 1,
+                "similarity": score,
+            }
         )
 
     return entries.flat_map(to_pairs).shuffle(len(pairs)).pipe(search).shuffle(outputs).pipe(merge)
 
 
+def hubness(lists: Flow[pa.Table], words: int) -> Array:
+    """Each word's mean similarity to its nearest words. `lists` is in order within each task."""
+
+    def means(rows: pa.Table) -> tuple[Array, Array]:
+        word, rank, similarity = columns(rows, "word_id", "rank", "similarity")
+        word, similarity = (column[rank <= rerank.HUB_NEIGHBOURS] for column in (word, similarity.clip(0)))
+        starts = run_starts(word)
+        return word[starts], np.add.reduceat(similarity, starts) / np.diff(starts, append=len(word))
+
+    result = np.zeros(words)
+    for word, mean in lists.pipe(lambda batches: whole_runs(batches, "word_id")).map(means).collect():
+        result[word] = mean
+    return result
+
+
+def reranked(
+    candidates: Flow[pa.Table],
+    lexicon: rerank.Lexicon,
+    patterns: Callable[[], Iterable[pa.Table]],
+    groups: PatternSettings,
+    k: int,
+) -> Flow[pa.Table]:
+    shared = candidates.cluster.share(lexicon)
+    whole_lists = candidates.pipe(lambda batches: whole_runs(batches, "word_id"))
+    return whole_lists.map(lambda rows: rerank.reranked(rows, shared.value, patterns(), groups, k))
+
+
 def spelled(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
-    in_order = lists.cluster.share(words.sort())
+    shared = lists.cluster.share(words)
 
     def spell(rows: pa.Table) -> pa.Table:
         for name in ("word", "neighbour"):
-            rows = rows.set_column(rows.schema.get_field_index(name), name, in_order.value.take(rows[name]))
-        return rows
+            rows = rows.append_column(name, shared.value.take(rows[f"{name}_id"]))
+        return (
+            rows
+            if "antonym" in rows.column_names
+            else rows.append_column("antonym", pa.nulls(len(rows), pa.bool_()))
+        )
 
     return lists.map(spell)

@@ -4,7 +4,7 @@ import logging
 import math
 import posixpath
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -84,6 +84,11 @@ class Store:
     def read(self, table: Table, *columns: str) -> pa.Table:
         """A whole table on the driver: only for those no larger than the vocabulary."""
         return tables.read_table(self.files, self.path, table, columns or None)
+
+    def reader(self, table: Table) -> Callable[[], Iterator[pa.Table]]:
+        """A function with which any worker can stream the whole table."""
+        files, paths = self.files, [f"{table.folder(self.path)}/{part.file}" for part in table.parts]
+        return lambda: (rows for path in paths for rows in tables.read_row_groups(files, path))
 
     def scan(self, table: Table, *columns: str, keep_order: bool = False) -> Flow[pa.Table]:
         """A table's rows, read by the workers. With `keep_order`, each file is a task."""

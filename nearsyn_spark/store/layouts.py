@@ -42,7 +42,10 @@ ATTRIBUTES = _layout("attributes", context_id=ID, relation=TEXT, count=COUNT, wo
 ASSOCIATIONS = _layout(
     "associations", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL
 )
-THESAURUS = _layout("thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL)
+CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similarity=REAL)
+THESAURUS = _layout(
+    "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
+)
 SYNSETS = _layout(
     "synsets", id=ID, words=pa.list_(TEXT), counts=pa.list_(COUNT), trained=pa.bool_(), note=TEXT
 )
