@@ -20,6 +20,10 @@ class InputError(NearsynError):
     exit_code = 3
 
 
+class ShallowSearch(NearsynError):
+    """Never reaches the user: the search is run again at full depth."""
+
+
 def nearest_hint(given: str, valid: Iterable[str], or_all: bool = True) -> str:
     """The end of an error message: the valid choice nearest to `given`, or all of them if they are few."""
     choices = list(valid)

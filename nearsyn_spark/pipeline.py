@@ -16,6 +16,7 @@ from nearsyn_spark.association.contexts import Marginals
 from nearsyn_spark.choice import stage as choice
 from nearsyn_spark.counts.tables import CountTables
 from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.errors import ShallowSearch
 from nearsyn_spark.settings import Settings, Stage
 from nearsyn_spark.similarity import measures as similarity_measures
 from nearsyn_spark.similarity import rerank
@@ -126,23 +127,23 @@ class Pipeline(CountTables):
         cap = self.settings.association.max_attributes
         return similarity.Vectors(rows, self.associations.rows, facts["relations"], facts["context_ids"], cap)
 
-    def _nearest(self, k: int, queries: Array | None) -> Flow[pa.Table]:
+    def _nearest(self, k: int, queries: Array | None, shallow: bool = False) -> Flow[pa.Table]:
         return similarity.neighbours(
-            self._vectors(), self.words, self.compare, k, self.settings.similarity, queries
+            self._vectors(), self.words, self.compare, k, self.settings.similarity, queries, shallow
         )
 
     def _search(self, layout: Layout, k: int, finish: Callable[[Flow[pa.Table]], Flow[pa.Table]]) -> Table:
         settings = self.settings.similarity
 
-        def make() -> Flow[pa.Table]:
-            return finish(
-                self._nearest(
-                    k, self.ids_of(self.queries_text, settings.queries) if settings.queries else None
-                )
-            )
+        def make(shallow: bool) -> Flow[pa.Table]:
+            queries = self.ids_of(self.queries_text, settings.queries) if settings.queries else None
+            return finish(self._nearest(k, queries, shallow))
 
         inputs = [self.associations, self.compare.name, k, self.queries_text, settings.heuristic]
-        return self.store.table(layout, inputs, make)
+        try:
+            return self.store.table(layout, inputs, lambda: make(shallow=True))
+        except ShallowSearch:
+            return self.store.table(layout, inputs, lambda: make(shallow=False))
 
     @cached_property
     def thesaurus(self) -> Table:

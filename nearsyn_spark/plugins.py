@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import inspect
 import runpy
 import sys
 from collections.abc import Mapping
@@ -39,7 +40,9 @@ def resolve(setting: str, name: str, known: Mapping[str, T], own: T | None = Non
         module = sys.modules.get(getattr(part, "__module__", None) or "")
         if hasattr(part, "__code__") and module and not module.__name__.startswith("nearsyn_spark"):
             cloudpickle.register_pickle_by_value(module)  # So that workers need no copy of the user's module.
-    digest = hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:16]
+    # Our own functions are pickled by name alone, so their file counts too.
+    ours = inspect.getsource(sys.modules[example.__module__]).encode()
+    digest = hashlib.sha256(cloudpickle.dumps(value) + ours * is_built_in).hexdigest()[:16]
     return Plugin(value, digest, name if is_built_in else f"own-{digest}", is_built_in)
 
 

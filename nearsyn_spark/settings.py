@@ -80,7 +80,7 @@ class AssociationSettings(Section, frozen=True):
     smoothing: Annotated[
         Annotated[float, Meta(gt=0, le=1)], doc("`ppmi` raises attribute counts to this power")
     ] = 0.75
-    shift: Annotated[Annotated[float, Meta(gt=0)], doc("`ppmi` subtracts the logarithm of this")] = 1.0
+    shift: Annotated[Annotated[float, Meta(gt=0)], doc("`ppmi` subtracts the logarithm of this")] = 2.0
     max_attributes: Annotated[Limit, doc("keep only each word's strongest attributes; 0 keeps all")] = 0
     max_words: Annotated[Limit, doc("keep only each attribute's strongest words; 0 keeps all")] = 0
 

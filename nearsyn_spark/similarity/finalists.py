@@ -11,9 +11,8 @@ import numpy as np
 
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.engine.jit import inline, kernel
-from nearsyn_spark.similarity.scheme import finish, joint
+from nearsyn_spark.similarity.scheme import finish, is_zero_if_absent, joint
 
-RELATIVE_MARGIN, ABSOLUTE_MARGIN = 2e-4, 1e-5
 DIGITS = 11
 
 
@@ -31,31 +30,24 @@ class Finalists(NamedTuple):
     """For each word, a buffer of candidates, and the score below which no more are wanted."""
 
     k: int
+    margins: tuple[float, float]  # relative and absolute
     scores: Array
     others: Array
     sizes: Array
     floors: Array
 
     @staticmethod
-    def empty(k: int, wanted: Array) -> "Finalists":
+    def empty(k: int, margins: tuple[float, float], wanted: Array) -> "Finalists":
         shape = len(wanted), 2 * k + 16
         floors = np.where(wanted, -np.inf, np.inf).astype(np.float32)
         return Finalists(
-            k, np.empty(shape, np.float32), np.empty(shape, np.int32), np.zeros(len(wanted), np.int32), floors
+            k,
+            margins,
+            np.empty(shape, np.float32),
+            np.empty(shape, np.int32),
+            np.zeros(len(wanted), np.int32),
+            floors,
         )
-
-
-class Scratch(NamedTuple):
-    """One word's weights laid out by attribute, and room for the weights that it shares with another."""
-
-    dense: Array
-    left: Array
-    right: Array
-
-    @staticmethod
-    def for_rows(rows: Rows, attributes: int) -> "Scratch":
-        longest = np.diff(rows.offsets).max(initial=0) + 1
-        return Scratch(np.zeros(attributes), np.zeros(longest), np.zeros(longest))
 
 
 class Neighbours(NamedTuple):
@@ -94,24 +86,20 @@ def insert_all(best: Neighbours, words: Array, spellings: Array, scores: Array) 
 
 
 @inline
-def _lay_out(rows: Rows, word: int, scratch: Scratch, factor: float) -> None:
+def _lay_out(rows: Rows, word: int, dense: Array, factor: float) -> None:
+    """Spread a word's weights over an array with a cell for each attribute; with factor 0, clear them."""
     for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
-        scratch.dense[np.uint32(rows.attributes[at])] = factor * rows.weights[at]
+        dense[np.uint32(rows.attributes[at])] = factor * rows.weights[at]
 
 
 @inline
-def _exact(scheme: Any, rows: Rows, laid_out: int, other: int, scratch: Scratch, from_other: bool) -> float:
+def _exact(scheme: Any, rows: Rows, laid_out: int, other: int, dense: Array, from_other: bool) -> float:
     """sim(laid_out, other), or the reverse."""
-    count = np.uint64(0)
+    word, neighbour, shared = (other, laid_out, 0.0) if from_other else (laid_out, other, 0.0)
     for at in range(np.uint64(rows.offsets[other]), np.uint64(rows.offsets[other + 1])):
-        weight = scratch.dense[np.uint32(rows.attributes[at])]
-        scratch.left[count], scratch.right[count] = weight, rows.weights[at]
-        count += np.uint64(weight != 0)  # No branch: whether an attribute is shared cannot be predicted.
-    left, right = (scratch.right, scratch.left) if from_other else (scratch.left, scratch.right)
-    word, neighbour = (other, laid_out) if from_other else (laid_out, other)
-    shared = 0.0
-    for at in range(count):
-        shared += joint(scheme, left[at], right[at])
+        x, y = dense[np.uint32(rows.attributes[at])], rows.weights[at]
+        if is_zero_if_absent(scheme) or x != 0:
+            shared += joint(scheme, y, x) if from_other else joint(scheme, x, y)
     score = finish(scheme, shared, rows.own[word], rows.own[neighbour])
     if score == 0 or not math.isfinite(score):
         return score
@@ -142,7 +130,7 @@ def _kth_greatest(values: Array, k: int) -> float:
 def _raise_floor(finalists: Finalists, word: int) -> None:
     scores, others, size = finalists.scores[word], finalists.others[word], finalists.sizes[word]
     kth = _kth_greatest(scores[:size], finalists.k)
-    floor = max(finalists.floors[word], kth - RELATIVE_MARGIN * abs(kth) - ABSOLUTE_MARGIN)
+    floor = max(finalists.floors[word], kth - finalists.margins[0] * abs(kth) - finalists.margins[1])
     kept = 0
     for at in range(size):
         scores[kept], others[kept] = scores[at], others[at]
@@ -151,17 +139,17 @@ def _raise_floor(finalists: Finalists, word: int) -> None:
 
 
 @kernel
-def make_room(scheme: Any, rows: Rows, finalists: Finalists, scratch: Scratch, word: int) -> None:
+def make_room(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, word: int) -> None:
     _raise_floor(finalists, word)
     size, k = finalists.sizes[word], finalists.k
     if 2 * size <= k + finalists.scores.shape[1]:
         return
     # So many are nearly tied that only exact scores and spelling can part them.
     others, exact = finalists.others[word, :size].copy(), np.empty(size)
-    _lay_out(rows, word, scratch, 1.0)
+    _lay_out(rows, word, dense, 1.0)
     for at in range(size):
-        exact[at] = _exact(scheme, rows, word, others[at], scratch, False)
-    _lay_out(rows, word, scratch, 0.0)
+        exact[at] = _exact(scheme, rows, word, others[at], dense, False)
+    _lay_out(rows, word, dense, 0.0)
     best = Neighbours(np.empty((1, k)), np.empty((1, k), np.int32), np.zeros(1, np.int32))
     for at in range(size):
         _insert(best, 0, rows.spelling[others[at]], exact[at])
@@ -178,7 +166,7 @@ def make_room(scheme: Any, rows: Rows, finalists: Finalists, scratch: Scratch, w
 
 @kernel
 def rescore(
-    scheme: Any, rows: Rows, finalists: Finalists, scratch: Scratch, symmetric: bool, best: Neighbours
+    scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetric: bool, best: Neighbours
 ) -> None:
     """Score each pair by walking its rarer word, which has the shorter row, against the other laid out."""
     words = len(finalists.sizes)
@@ -198,15 +186,15 @@ def rescore(
             bounds[min(word, other) + 1] += 1
     scored_for, latest = np.full(words, -1, np.int32), np.empty(words)
     for word in range(words):
-        _lay_out(rows, word, scratch, 1.0)
+        _lay_out(rows, word, dense, 1.0)
         for partner in partners[bounds[word] : bounds[word + 1]]:
             other = abs(partner)
             if scored_for[other] != word or not symmetric:
                 scored_for[other], latest[other] = (
                     word,
-                    _exact(scheme, rows, word, other, scratch, partner < 0),
+                    _exact(scheme, rows, word, other, dense, partner < 0),
                 )
             if latest[other] != 0 and math.isfinite(latest[other]):
                 asking, found = (other, word) if partner < 0 else (word, other)
                 _insert(best, asking, rows.spelling[found], latest[other])
-        _lay_out(rows, word, scratch, 0.0)
+        _lay_out(rows, word, dense, 0.0)

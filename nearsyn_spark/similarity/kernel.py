@@ -12,12 +12,24 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.engine.jit import inline, kernel
-from nearsyn_spark.similarity.finalists import Finalists, Rows, Scratch, make_room
-from nearsyn_spark.similarity.lanes import filled, load, store, transpose_square
+from nearsyn_spark.similarity.finalists import Finalists, Rows, make_room
+from nearsyn_spark.similarity.lanes import (
+    filled,
+    load,
+    load_panel,
+    prefetch,
+    scatter_add,
+    store,
+    transpose_square,
+    where_present,
+)
 from nearsyn_spark.similarity.scheme import finish, joint_of_lanes, joint_where_shared
 
 WIDTH = 64
-RUN = 16  # Postings joined at a time.
+RUN = 8  # Postings joined at a time.
+AHEAD = 4
+# Read from RUN - n on, its first n values are 1.
+FIRST_LANES = np.repeat(np.float32([1, 0]), RUN)
 u64 = np.uint64
 
 
@@ -28,10 +40,9 @@ class Sparse(NamedTuple):
 
 
 class Buffers(NamedTuple):
-    panel: Array  # head attribute × WIDTH queries
+    panel: Array  # head attribute × WIDTH queries; reading it sets the pace, so in 16 bits where that is safe
     square: Array  # 16 candidates × WIDTH queries
     sums: Array  # WIDTH queries × the tile's candidates, or one row if there is no head
-    terms: Array
     flags: Array
 
 
@@ -44,7 +55,7 @@ def inverted(tail: Sparse, tile: Array, attributes: int) -> Sparse:
             offsets[attribute + 2] += 1
     for attribute in range(attributes):
         offsets[attribute + 2] += offsets[attribute + 1]
-    places, weights = np.empty(offsets[-1], np.uint16), np.ones(offsets[-1] + RUN, np.float32)
+    places, weights = np.zeros(offsets[-1] + RUN, np.uint16), np.ones(offsets[-1] + RUN, np.float32)
     for place, word in enumerate(tile):
         for at in range(u64(tail.offsets[word]), u64(tail.offsets[word + 1])):
             free = offsets[tail.indexes[at] + 1]
@@ -54,10 +65,16 @@ def inverted(tail: Sparse, tile: Array, attributes: int) -> Sparse:
 
 
 @inline
-def _fill_panel(head: Sparse, queries: Array, panel: Array, factor: np.float32) -> None:
+def _fill_panel(head: Sparse, queries: Array, panel: Array, factor: int) -> None:
     for lane, word in enumerate(queries):
         for at in range(u64(head.offsets[word]), u64(head.offsets[word + 1])):
-            panel[u64(head.indexes[at] * WIDTH + lane)] = factor * head.weights[at]
+            weight, row = head.weights[at] if factor else np.float32(0), head.indexes[at] * WIDTH
+            if panel.itemsize == 4:
+                panel[row + lane] = weight
+            else:
+                panel[row + 2 * lane % WIDTH + 2 * lane // WIDTH] = (
+                    np.float32(weight).view(np.uint32) + 0x8000 >> 16
+                )
 
 
 @inline
@@ -65,9 +82,9 @@ def _add_head(scheme: Any, head: Sparse, tile: Array, first: int, buffers: Buffe
     panel, square, sums, stride = buffers.panel, buffers.square, buffers.sums, buffers.sums.shape[1]
     for start in range(first - first % 16, len(tile), 16):
         for place in range(start, min(start + 16, len(tile))):
-            total = filled((load(panel, 0, WIDTH), 0))
+            total = filled((load(square, 0, WIDTH), 0))
             for at in range(u64(head.offsets[tile[place]]), u64(head.offsets[tile[place] + 1])):
-                x = load(panel, head.indexes[at] * WIDTH, WIDTH)
+                x = load_panel(panel, head.indexes[at] * WIDTH, WIDTH)
                 total += joint_where_shared(scheme, x, filled((x, head.weights[at])))
             store(square, (place - start) * WIDTH, total)
         for lane in range(0, WIDTH, 8):
@@ -79,23 +96,33 @@ def _add_head(scheme: Any, head: Sparse, tile: Array, first: int, buffers: Buffe
 
 @inline
 def _add_tail(
-    scheme: Any, tail: Sparse, word: int, index: Sparse, cursors: Array, first: int, sums: Array, terms: Array
+    scheme: Any, tail: Sparse, word: int, index: Sparse, cursors: Array, first: int, sums: Array
 ) -> int:
     """Returns the number of terms added. Queries come in order, so `cursors` pass earlier words for good."""
-    places, added = index.indexes, 0
-    for at in range(u64(tail.offsets[word]), u64(tail.offsets[word + 1])):
-        attribute = tail.indexes[at]
+    places, added, last = index.indexes, 0, u64(tail.offsets[word + 1])
+    for at in range(u64(tail.offsets[word]), last):
+        prefetch(cursors, tail.indexes[min(at + u64(2 * AHEAD), last - u64(1))])
+        coming = cursors[tail.indexes[min(at + u64(AHEAD), last - u64(1))]]
+        prefetch(places, coming)
+        prefetch(index.weights, coming)
+        prefetch(index.weights, coming + 16)
+        attribute, weight = tail.indexes[at], tail.weights[at]
         start, end = u64(cursors[attribute]), u64(index.offsets[attribute + 1])
         if first:
             while start < end and places[start] < first:
                 start += u64(1)
             cursors[attribute] = start
-        for run in range(start, end, u64(RUN)):
-            y = load(index.weights, run, RUN)
-            store(terms, run - start, joint_of_lanes(scheme, filled((y, tail.weights[at])), y))
-        for posting in range(start, end):
-            sums[places[posting]] += terms[posting - start]
         added += np.int64(end - start)
+        while start < end:
+            # A run past the list's end adds zeros, which is quicker than a loop whose end is hard to predict.
+            y, inside = (
+                load(index.weights, start, RUN),
+                load(FIRST_LANES, RUN - min(np.int64(end - start), RUN), RUN),
+            )
+            scatter_add(
+                sums, places, start, where_present((inside, joint_of_lanes(scheme, filled((y, weight)), y)))
+            )
+            start += u64(RUN)
     return added
 
 
@@ -132,7 +159,7 @@ def sweep(
     for_candidates: bool,
     finalists: Finalists,
     buffers: Buffers,
-    scratch: Scratch,
+    dense: Array,
 ) -> None:
     """Offer the score of each query and each later word of the tile to one of them, or to both."""
     has_head, never = len(head.indexes) > 0, np.float32(np.inf)
@@ -143,14 +170,14 @@ def sweep(
         panel_words = queries[opening : opening + WIDTH]
         first = np.searchsorted(tile, panel_words[0], "right")
         if has_head:
-            _fill_panel(head, panel_words, buffers.panel, np.float32(1))
+            _fill_panel(head, panel_words, buffers.panel, 1)
             _add_head(scheme, head, tile, first, buffers)
-            _fill_panel(head, panel_words, buffers.panel, np.float32(0))
+            _fill_panel(head, panel_words, buffers.panel, 0)
         for lane, word in enumerate(panel_words):
             while first < len(tile) and tile[first] <= word:
                 first += 1
             sums, size, count = buffers.sums[lane if has_head else 0], len(tile) - first, 0
-            added = _add_tail(scheme, tail, word, index, cursors, first, sums, buffers.terms)
+            added = _add_tail(scheme, tail, word, index, cursors, first, sums)
             if has_head or 12 * added > size:
                 floor = finalists.floors[word] if for_queries else never
                 _flag_promising(
@@ -179,9 +206,9 @@ def sweep(
                     continue
                 score = np.float32(finish(scheme, shared, owns[word], tile_owns[place]))
                 if for_queries and _offer(finalists, word, other, score):
-                    make_room(exact_scheme, rows, finalists, scratch, word)
+                    make_room(exact_scheme, rows, finalists, dense, word)
                 if score >= tile_floors[place] and _offer(finalists, other, word, score):
-                    make_room(exact_scheme, rows, finalists, scratch, other)
+                    make_room(exact_scheme, rows, finalists, dense, other)
                     tile_floors[place] = finalists.floors[other]
             if not has_head and 12 * added > size:
                 sums[first : len(tile)] = 0

@@ -16,14 +16,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 import nearsyn_spark.engine.jit  # noqa: F401  Makes an edit here renew the kernels' cache.
+from nearsyn_spark.similarity.measures import rough_log2
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
-# A polynomial within 3e-6 of log2(1 + t) for t in [0, 1].
-LOG2_SERIES = (
-    np.polynomial.Chebyshev.interpolate(lambda t: np.log2(1 + t), 6, domain=[0, 1])
-    .convert(kind=np.polynomial.Polynomial)
-    .coef
-)
 
 
 class Lanes(types.Type):
@@ -73,25 +68,32 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _log2(builder: Any, x: Any) -> Any:
-    """The exponent, plus a polynomial in the mantissa: the library's logarithm is not vectorised."""
-    width, bits = x.type.count, builder.bitcast(x, ir.VectorType(INT, x.type.count))
+def _logarithm(degree: int, factor: float = 1.0) -> Callable[..., Any]:
+    """The exponent plus a polynomial in the mantissa, since the library's logarithm is not vectorised.
+    Degree 2 is within 0.007 of log2, and degree 6 within 3e-6."""
+    fit = np.polynomial.Chebyshev.interpolate(lambda t: factor * np.log2(1 + t), degree, [0, 1])
+    series = fit.convert(kind=np.polynomial.Polynomial).coef
 
-    def constant(value: Any) -> Any:
-        return _splat(builder, value, width)
+    def emit(builder: Any, x: Any) -> Any:
+        def constant(value: Any) -> Any:
+            return _splat(
+                builder, INT(value) if isinstance(value, int) else FLOAT(float(value)), x.type.count
+            )
 
-    exponent = builder.sitofp(builder.ashr(bits, constant(INT(23))), x.type)
-    mantissa = builder.or_(builder.and_(bits, constant(INT(0x7FFFFF))), constant(INT(0x3F800000)))
-    t = builder.fsub(builder.bitcast(mantissa, x.type), constant(FLOAT(1)))
-    total = constant(FLOAT(float(LOG2_SERIES[-1])))
-    for coefficient in LOG2_SERIES[-2::-1]:
-        product = builder.fmul(total, t, flags=["contract"])
-        total = builder.fadd(product, constant(FLOAT(float(coefficient))), flags=["contract"])
-    return builder.fadd(total, builder.fsub(exponent, constant(FLOAT(127))))
+        def multiply_add(a: Any, b: Any, c: Any) -> Any:
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
+        bits = builder.bitcast(x, ir.VectorType(INT, x.type.count))
+        exponent = builder.sitofp(builder.sub(builder.ashr(bits, constant(23)), constant(127)), x.type)
+        mantissa = builder.bitcast(
+            builder.or_(builder.and_(bits, constant(0x7FFFFF)), constant(0x3F800000)), x.type
+        )
+        t, total = builder.fsub(mantissa, constant(1.0)), constant(series[-1])
+        for coefficient in series[-2::-1]:
+            total = multiply_add(total, t, constant(coefficient))
+        return multiply_add(exponent, constant(factor), total)
 
-def _log(builder: Any, x: Any) -> Any:
-    return builder.fmul(_log2(builder, x), _splat(builder, FLOAT(math.log(2)), x.type.count))
+    return emit
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
@@ -124,8 +126,9 @@ for _functions, _emit, _operands in [
     ((operator.neg,), lambda builder, x: builder.fneg(x), 1),
     ((abs,), _llvm("fabs"), 1),
     ((math.sqrt, np.sqrt), _llvm("sqrt"), 1),
-    ((math.log2, np.log2), _log2, 1),
-    ((math.log, np.log), _log, 1),
+    ((math.log2, np.log2), _logarithm(6), 1),
+    ((rough_log2,), _logarithm(2), 1),
+    ((math.log, np.log), _logarithm(6, math.log(2)), 1),
 ]:
     for _function in _functions:
         _teach(_function, _emit, _operands)
@@ -150,6 +153,24 @@ def load(_context: Any, array: Any, index: Any, width: Any) -> Any:
         )
 
     return Lanes(width.literal_value)(array, types.int64, width), generate
+
+
+@intrinsic(prefer_literal=True)
+def load_panel(_context: Any, panel: Any, index: Any, width: Any) -> Any:
+    """Like `load`, but an array of uint16 holds the upper halves of floats: lane i beside lane i + width / 2."""
+    lanes = width.literal_value
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, panel, arguments[0], arguments[1], lanes)
+        if panel.dtype == types.float32:
+            return builder.load(address, align=4)
+        pairs = builder.load(builder.bitcast(address, ir.VectorType(INT, lanes // 2).as_pointer()), align=4)
+        low = builder.shl(pairs, _splat(builder, INT(16), lanes // 2))
+        high = builder.and_(pairs, _splat(builder, INT(-1 << 16), lanes // 2))
+        both = builder.shuffle_vector(low, high, ir.VectorType(INT, lanes)(list(range(lanes))))
+        return builder.bitcast(both, ir.VectorType(FLOAT, lanes))
+
+    return Lanes(lanes)(panel, types.int64, width), generate
 
 
 @intrinsic
@@ -188,3 +209,41 @@ def transpose_square(
             builder.store(values, row(target, *arguments[3:], number), align=4)
 
     return types.void(source, types.int64, types.int64, target, types.int64, types.int64), generate
+
+
+@intrinsic
+def prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, array, *arguments, 1), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, INT, INT, INT])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, INT(0), INT(3), INT(1)])  # to read, into every cache, as data
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def scatter_add(_context: Any, target: Any, places: Any, start: Any, lanes: Any) -> Any:
+    """target[places[start + i]] += lanes[i]. Of lanes with the same place, only the first counts.
+
+    All loads come before all stores: a CPU that may not speculate past a store would wait at each one.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        sums, indexes = (
+            context.make_array(kind)(context, builder, arguments[at]).data
+            for at, kind in enumerate((target, places))
+        )
+        first, numbers = builder.gep(indexes, [arguments[2]]), list(map(INT, range(lanes.width)))
+        cells = [
+            builder.gep(sums, [builder.zext(builder.load(builder.gep(first, [n])), ir.IntType(64))])
+            for n in numbers
+        ]
+        totals = [
+            builder.fadd(builder.load(cell), builder.extract_element(arguments[3], n))
+            for cell, n in zip(cells, numbers, strict=True)
+        ]
+        for total, cell in reversed(list(zip(totals, cells, strict=True))):
+            builder.store(total, cell)
+
+    return types.void(target, places, types.int64, lanes), generate

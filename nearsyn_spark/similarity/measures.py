@@ -6,7 +6,7 @@ x and y are u's and v's weights for an attribute, and W(u) = Σ own(x) over all 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log2
 from typing import NamedTuple
 
@@ -24,6 +24,19 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What makes the search quicker. None of it changes a result."""
+
+    zero_if_absent: bool = False  # joint(0, y) is 0, so absent attributes need no masking.
+    # If changing every x by 1% changes the result by at most this many percent, the search may round x.
+    sensitivity: float | None = None
+    rough_joint: Callable[[float, float], float] | None = (
+        None  # Symmetric, 0 if x is, and within the sensitivity.
+    )
+    cost: float = 2.0  # of `joint`, in multiplications
+
+
+@dataclass(frozen=True)
 class Measure:
     """`joint`, `own` and `finish` are plain functions of numbers, which numba compiles."""
 
@@ -34,12 +47,25 @@ class Measure:
     signed: bool = False  # Otherwise the measure sees only positive weights.
     scale: Callable[[Array, Totals], Array] | None = None  # Applied to the weights before `joint` sees them.
     needs_table_totals: bool = False
-    zero_if_absent: bool = False  # joint(0, y) is 0, so absent attributes need no masking.
+    hints: Hints = Hints()
 
 
 def _shares(weights: Array, totals: Totals) -> Array:
     return weights / totals.word
 
+
+def rough_log2(x: float) -> float:
+    """The search takes this to within 0.007."""
+    return log2(x)
+
+
+def _rough_jensen_shannon(p: float, q: float) -> float:
+    """Within 0.4%, with one logarithm for three. The polynomial stands for −(1 − t)·log2(1 − t) / t."""
+    t = min(p, q) / (p + q)
+    return min(p, q) * (1.4412 - t * (0.6744 + 0.4104 * t) - rough_log2(t))
+
+
+_PRODUCT, _LEAST = Hints(True, sensitivity=1, cost=1), Hints(True, sensitivity=1, cost=1.8)
 
 MEASURES = {
     "cosine": Measure(
@@ -47,31 +73,36 @@ MEASURES = {
         own=lambda x: x * x,
         scale=lambda x, totals: x / np.sqrt(totals.word),
         signed=True,
-        zero_if_absent=True,
+        hints=_PRODUCT,
     ),
     "minmax": Measure(
         joint=lambda x, y: min(x, y),
         finish=lambda shared, w_u, w_v: shared / (w_u + w_v - shared),
-        zero_if_absent=True,
+        hints=replace(_LEAST, sensitivity=2),
     ),
     "dice": Measure(
         joint=lambda x, y: min(x, y),
         finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v),
-        zero_if_absent=True,
+        hints=_LEAST,
     ),
-    "lin": Measure(joint=lambda x, y: x + y, finish=lambda shared, w_u, w_v: shared / (w_u + w_v)),
+    "lin": Measure(
+        joint=lambda x, y: x + y,
+        finish=lambda shared, w_u, w_v: shared / (w_u + w_v),
+        hints=Hints(sensitivity=1),
+    ),
     "overlap": Measure(
         joint=lambda x, y: min(x, y),
         scale=lambda x, totals: np.full_like(x, 1 / totals.longest),
         needs_table_totals=True,
-        zero_if_absent=True,
+        hints=_LEAST,
     ),
     "jensen-shannon": Measure(
         joint=lambda p, q: (p + q) * log2(p + q) - (p * log2(p) + q * log2(q)),
         finish=lambda shared, w_u, w_v: shared / 2,
         scale=_shares,
+        hints=Hints(sensitivity=2, rough_joint=_rough_jensen_shannon, cost=6),
     ),
-    "l1": Measure(joint=lambda p, q: min(p, q), scale=_shares, zero_if_absent=True),
+    "l1": Measure(joint=lambda p, q: min(p, q), scale=_shares, hints=_LEAST),
     # Σ P(a|u)·P(v|a) = Σ (x/√C)·(y/√C) / W(u)
     "confusion": Measure(
         joint=lambda x, y: x * y,
@@ -79,6 +110,6 @@ MEASURES = {
         scale=lambda x, totals: x / np.sqrt(totals.attribute),
         symmetric=False,
         needs_table_totals=True,
-        zero_if_absent=True,
+        hints=_PRODUCT,
     ),
 }

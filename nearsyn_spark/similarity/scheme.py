@@ -85,6 +85,9 @@ def finish(scheme: Any, shared: Any, w_u: Any, w_v: Any) -> Any:
 @_in_kernels
 def joint_of_lanes(scheme: Any, x: Any, y: Any) -> Any:
     """Works on any `joint`: one with branches, or that lanes cannot express, is applied lane by lane."""
+    if rough := _measures[scheme.digest].hints.rough_joint:
+        quick = _compiled(rough)
+        return lambda scheme, x, y: quick(x, y)
     function = _compiled(_measures[scheme.digest].joint)
     try:
         function.compile((x, x))
@@ -94,9 +97,16 @@ def joint_of_lanes(scheme: Any, x: Any, y: Any) -> Any:
 
 
 @_in_kernels
+def is_zero_if_absent(scheme: Any) -> Any:
+    answer = _measures[scheme.digest].hints.zero_if_absent
+    return lambda scheme: answer
+
+
+@_in_kernels
 def joint_where_shared(scheme: Any, x: Any, y: Any) -> Any:
     """For lanes `x` in which 0 stands for an absent attribute."""
-    if _measures[scheme.digest].zero_if_absent:
+    hints = _measures[scheme.digest].hints
+    if hints.zero_if_absent or hints.rough_joint:
         return lambda scheme, x, y: joint_of_lanes(scheme, x, y)
     return lambda scheme, x, y: where_present((x, joint_of_lanes(scheme, x, y)))
 

@@ -7,16 +7,18 @@ from scipy import sparse
 
 from nearsyn_spark.arrays import Array, strongest
 from nearsyn_spark.engine.jit import kernel
-from nearsyn_spark.similarity.finalists import Finalists, Neighbours, Rows, Scratch, rescore
-from nearsyn_spark.similarity.kernel import RUN, WIDTH, Buffers, Sparse, inverted, sweep
-from nearsyn_spark.similarity.measures import Totals
+from nearsyn_spark.similarity.finalists import Finalists, Neighbours, Rows, rescore
+from nearsyn_spark.similarity.kernel import WIDTH, Buffers, Sparse, inverted, sweep
+from nearsyn_spark.similarity.measures import Measure, Totals
 from nearsyn_spark.similarity.scheme import Scheme, own
 
-TILE = 8192
+TILE = 12_800
 SPARSE_TILE = 1 << 16
-MAX_HEAD = 8192
+MAX_HEAD = 6144
 # Costs in units of one scattered term: one candidate's weight against a panel, and one pair's sum moved.
-PANEL_COST, PAIR_COST = 4.0, 0.5
+PANEL_COST, PAIR_COST = 2.6, 0.5
+# Twice the error of float32 sums, relative and absolute, and twice that of a weight rounded to 16 bits.
+MARGINS, ROUNDING_MARGIN = (2e-4, 1e-5), 2 / 256
 # How many times k candidates a heuristic search scores in full.
 HEURISTIC_DEPTH = 3
 
@@ -58,10 +60,10 @@ def _part(rows: Rows, numbers: Array, indexes: Array) -> Sparse:
     return Sparse(offsets, indexes[:size], weights[:size])
 
 
-def _head_and_tail(rows: Rows, attributes: int, queries: int) -> tuple[Sparse, Sparse, int, int]:
+def _head_and_tail(rows: Rows, attributes: int, queries: int, cost: float) -> tuple[Sparse, Sparse, int, int]:
     """Split the attributes by which way of joining them costs less. Also gives how many are in each part."""
     words, ranks = _words_and_ranks(rows.offsets, rows.attributes, attributes).T
-    saving = words * (words - 1) / 2 - PANEL_COST * (ranks / WIDTH + words)
+    saving = words * (words - 1) / 2 - cost * PANEL_COST * (ranks / WIDTH + words)
     head = np.flatnonzero(saving > 0)
     head = head[np.argsort(-saving[head])[:MAX_HEAD]]
     if saving[head].sum() <= PAIR_COST * len(rows.own) ** 2 / 2 or queries < WIDTH // 4:
@@ -76,10 +78,17 @@ def _head_and_tail(rows: Rows, attributes: int, queries: int) -> tuple[Sparse, S
     return parts[0], parts[1], len(head), int(is_tail.sum())
 
 
-def _aligned(size: int) -> Array:
+def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
+    rounding = ROUNDING_MARGIN * (measure.hints.sensitivity or 0)
+    # Where terms can cancel, the error is a share of the greatest possible result, not of this one.
+    cancels = measure.signed and weights.min(initial=0) < 0
+    return MARGINS[0] + rounding, MARGINS[1] + rounding * bool(cancels)
+
+
+def _aligned(size: int, kind: type = np.float32) -> Array:
     """Zeros that start on a cache line."""
-    memory = np.zeros(size + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][:size]
+    memory = np.zeros(size + 64, kind)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size]
 
 
 def _rows(
@@ -121,11 +130,12 @@ def nearest(
         keep = strongest(np.repeat(np.arange(words), np.diff(offsets)), matrix.data, heuristic)
         kept_offsets = np.searchsorted(np.flatnonzero(keep), offsets)
         searched = _rows(scheme, kept_offsets, indices[keep], matrix.data[keep], spelling, table_totals)
-    finalists = Finalists.empty(k * (HEURISTIC_DEPTH if heuristic else 1), np.arange(words) < queries)
-    scratch = Scratch.for_rows(rows, attributes)
-    _search(scheme, searched, attributes, in_second_block, queries, finalists, scratch)
+    depth, margins = k * (HEURISTIC_DEPTH if heuristic else 1), _margins(scheme.measure, matrix.data)
+    finalists = Finalists.empty(depth, margins, np.arange(words) < queries)
+    dense = np.zeros(attributes)
+    _search(scheme, searched, attributes, in_second_block, queries, finalists, dense)
     best = Neighbours.empty(queries, k)
-    rescore(scheme, rows, finalists, scratch, scheme.measure.symmetric, best)
+    rescore(scheme, rows, finalists, dense, scheme.measure.symmetric, best)
     return best
 
 
@@ -136,16 +146,17 @@ def _search(
     in_second_block: Array | None,
     queries: int,
     finalists: Finalists,
-    scratch: Scratch,
+    dense: Array,
 ) -> None:
-    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, queries)
+    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, queries, scheme.measure.hints.cost)
     tile_size = TILE if head_size else SPARSE_TILE
     stride = tile_size + 16  # Not a power of two, which would crowd the rows into the same cache sets.
     buffers = Buffers(
-        panel=_aligned((head_size + 1) * WIDTH),
+        panel=_aligned(
+            (head_size + 1) * WIDTH, np.uint16 if scheme.measure.hints.sensitivity else np.float32
+        ),
         square=_aligned(16 * WIDTH),
         sums=_aligned((WIDTH if head_size else 1) * stride).reshape(-1, stride),
-        terms=_aligned(tile_size + RUN),
         flags=np.zeros(stride, np.uint8),
     )
     # A measure may multiply two Ws, which must not overflow.
@@ -177,5 +188,5 @@ def _search(
                     *takers,
                     finalists,
                     buffers,
-                    scratch,
+                    dense,
                 )

@@ -15,6 +15,7 @@ from nearsyn_spark.arrays import Array, columns, place_in_run, run_starts, split
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.errors import ShallowSearch
 from nearsyn_spark.plugins import Plugin
 from nearsyn_spark.settings import PatternSettings, SimilaritySettings
 from nearsyn_spark.similarity import rerank
@@ -101,8 +102,13 @@ def neighbours(
     k: int,
     settings: SimilaritySettings,
     queries: Array | None,
+    shallow: bool = False,
 ) -> Flow[pa.Table]:
-    """Columns `word_id`, `neighbour_id`, `rank` and `similarity`, in the order of the words' spelling."""
+    """Columns `word_id`, `neighbour_id`, `rank` and `similarity`, in the order of the words' spelling.
+
+    A block holds only its share of a word's neighbours, so with `shallow` each gives a shorter list. If one
+    was too short, which the merge can tell, the flow raises ShallowSearch.
+    """
     cluster, attributes, heuristic = vectors.rows.cluster, vectors.attributes, settings.heuristic
     if not measure.is_built_in:
         check_compiles(measure.value, settings.measure)
@@ -110,7 +116,13 @@ def neighbours(
     if measure.value.needs_table_totals:
         totals = _table_totals(entries, attributes, len(words), vectors.attribute_cap)
     depth = k * (HEURISTIC_DEPTH if heuristic else 1)
-    blocks = settings.blocks or block_count(cluster, vectors.size, len(words), depth)
+    blocks = settings.blocks or block_count(
+        cluster, vectors.size, len(words), depth // 2 if shallow else depth
+    )
+    share = k / blocks
+    kept = (
+        min(k, math.ceil(share + 6 * math.sqrt(share * (1 - 1 / blocks)))) if shallow and not heuristic else k
+    )
     # A block against itself is half the work, so those tasks come last and fill the gaps.
     pairs = [*combinations(range(blocks), 2), *((block, block) for block in range(blocks))]
     is_query = np.ones(len(words), bool) if queries is None else np.isin(np.arange(len(words)), queries)
@@ -133,7 +145,7 @@ def neighbours(
         best = nearest(
             _matrix(held, row_of_word, (len(ids), attributes)),
             Scheme(measure.value, measure.digest),
-            k,
+            kept,
             spelling[ids],
             in_second_block=None if first == second else ids % blocks == second,
             queries=int(is_query[ids].sum()),
@@ -143,14 +155,26 @@ def neighbours(
         row, neighbour, score = best.flattened()
         word = spelling[ids][row]
         yield from split_by(
-            word // words_an_output, pa.table({"word": word, "neighbour": neighbour, "score": score})
+            word // words_an_output,
+            pa.table(
+                {
+                    "word": word,
+                    "neighbour": neighbour,
+                    "score": score,
+                    "ends_list": place_in_run(row) == kept - 1,
+                }
+            ),
         )
 
     def merge(parcels: Iterable[pa.Table]) -> Iterator[pa.Table]:
         best, base = Neighbours.empty(words_an_output, k), task_number() * words_an_output
+        best_cut = np.full(words_an_output, -np.inf)
         for parcel in parcels:
-            word, neighbour, score = columns(parcel, "word", "neighbour", "score")
+            word, neighbour, score, ends_list = columns(parcel, "word", "neighbour", "score", "ends_list")
             insert_all(best, word - base, neighbour, score)
+            np.maximum.at(best_cut, word[ends_list] - base, score[ends_list])
+        if kept < k and np.any(np.isfinite(best_cut) & ((best.sizes < k) | (best_cut >= best.scores[:, -1]))):
+            raise ShallowSearch("one block holds more than its share of a word's neighbours")
         row, neighbour, score = best.flattened()
         ids = np.argsort(shared.value[0]).astype(np.int32)
         yield pa.table(
