@@ -55,9 +55,7 @@ def spark_sql(runs):
               WHERE word NOT IN ('<s>', '<unk>') GROUP BY word ORDER BY count DESC, word LIMIT {WORDS})
         """).write.parquet(f"{output}/vocabulary")
         spark.read.parquet(f"{output}/vocabulary").createOrReplaceTempView("v")
-        structs = [
-            f"named_struct('a', w[{a}], 'b', w[{b}], 'd', {b - a})" for a, b in [(0, 1), (0, 2), *LATER_PAIRS]
-        ]
+        structs = [f"named_struct('a', w[{a}], 'b', w[{b}], 'd', {b - a})" for a, b in [(0, 1), (0, 2), *LATER_PAIRS]]
         spark.sql(f"""
             SELECT /*+ BROADCAST(x, y) */ x.id AS first_id, y.id AS second_id, CAST(d AS string) AS relation, sum(n) AS count
             FROM (SELECT inline(if(w[4] = '</s>', array({", ".join(structs)}), array({", ".join(structs[:2])}))), n FROM grams)
@@ -70,14 +68,10 @@ def spark_sql(runs):
 
 def duck(runs):
     def count(files, output):
-        database = duckdb.connect(
-            config={"threads": len(os.sched_getaffinity(0)), "preserve_insertion_order": False}
-        )
+        database = duckdb.connect(config={"threads": len(os.sched_getaffinity(0)), "preserve_insertion_order": False})
         database.execute("SET enable_progress_bar = false")
         split = ", ".join(f"w[{at + 1}] AS w{at}" for at in range(4))
-        words = " UNION ALL ".join(
-            f"SELECT w{at} AS word, n FROM grams" + " WHERE ends" * (at > 0) for at in range(4)
-        )
+        words = " UNION ALL ".join(f"SELECT w{at} AS word, n FROM grams" + " WHERE ends" * (at > 0) for at in range(4))
         pairs = " UNION ALL ".join(
             f"SELECT w{a} AS a, w{b} AS b, {b - a} AS d, n FROM grams" + " WHERE ends" * (a > 0)
             for a, b in [(0, 1), (0, 2), *LATER_PAIRS]
@@ -104,7 +98,7 @@ def duck(runs):
 def digest(folders):
     columns = "id, word, count", "first_id, second_id, relation, count"
     query = "SELECT count(*), bit_xor(hash({})) FROM '{}/*.parquet'"
-    return [duckdb.sql(query.format(*table)).fetchone() for table in zip(columns, folders, strict=True)]
+    return [duckdb.sql(query.format(*table)).fetchall()[0] for table in zip(columns, folders, strict=True)]
 
 
 def main():
@@ -122,9 +116,7 @@ def main():
                 sample.writelines(islice(lines, 100_000))
         our_seconds = expected = None
         for name in arguments.only:
-            runs = [
-                (own, f"{scratch}/{name}-{n}") for n, own in enumerate([small, *[files] * arguments.repeats])
-            ]
+            runs = [(own, f"{scratch}/{name}-{n}") for n, own in enumerate([small, *[files] * arguments.repeats])]
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 seconds, folders = min(process.submit(contestants[name], runs).result()[1:])
             expected = expected or digest(folders)

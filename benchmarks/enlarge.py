@@ -23,9 +23,7 @@ def copy_file(path, output, copies):
         # Some rare words get a new spelling, and as many change places with each other.
         random = np.random.default_rng(copy)
         draw = np.where(rare & (copy > 0), random.random(len(words)), 1)
-        spelled = pc.if_else(
-            draw < RESPELLED_SHARE, pc.binary_join_element_wise(words, f"q{copy}", ""), words
-        )
+        spelled = pc.if_else(draw < RESPELLED_SHARE, pc.binary_join_element_wise(words, f"q{copy}", ""), words)
         order, moved = (
             np.arange(len(words)),
             np.flatnonzero((draw >= RESPELLED_SHARE) & (draw < 2 * RESPELLED_SHARE)),
@@ -45,8 +43,7 @@ def main():
     arguments.output.mkdir(parents=True)
     with ProcessPoolExecutor() as pool:
         for job in [
-            pool.submit(copy_file, path, arguments.output, arguments.copies)
-            for path in arguments.corpus.iterdir()
+            pool.submit(copy_file, path, arguments.output, arguments.copies) for path in arguments.corpus.iterdir()
         ]:
             job.result()
 

@@ -31,12 +31,8 @@ def fragment(words):
 NGRAM_ROWS = {
     "web1t": lambda ngram, count: f"{ngram}\t{count}\n",
     "counts": lambda ngram, count: f"{ngram} {count}\n",
-    "google-2009": lambda ngram, count: "".join(
-        ngram + year for year in years("\t{year}\t{count}\t1\t1\n", count)
-    ),
-    "google-2012": lambda ngram, count: "".join(
-        ngram + year for year in years("\t{year}\t{count}\t1\n", count)
-    ),
+    "google-2009": lambda ngram, count: "".join(ngram + year for year in years("\t{year}\t{count}\t1\t1\n", count)),
+    "google-2012": lambda ngram, count: "".join(ngram + year for year in years("\t{year}\t{count}\t1\n", count)),
     "google-2020": lambda ngram, count: "\t".join([ngram, *years("{year},{count},1", count)]) + "\n",
     "syntactic": lambda ngram, count: f"x\t{fragment(ngram.split()[1:4])}\t{count}\t1990,{count}\n",
     "coca": lambda ngram, count: "\t".join([count, *ngram.split()]) + "\n",
@@ -80,9 +76,7 @@ def main():
             source, reports = Source(str(path), "", path.stat().st_size, path.stat().st_mtime_ns), []
             verdict = detect(files, source, settings)
             pieces = [(Piece(source, verdict.reader, verdict.layout), files)]
-            seconds, segments = timed(
-                lambda p=pieces, r=reports: list(read_pieces(p, settings, r.append, print)), 3
-            )
+            seconds, segments = timed(lambda p=pieces, r=reports: list(read_pieces(p, settings, r.append, print)), 3)
             tokens, ratio = sum(len(segment.tokens) for segment in segments), ""
             if path.suffix == ".gz":
                 ratio = f"{seconds / timed(lambda path=path: gzip.decompress(path.read_bytes()), 3)[0]:.1f}"

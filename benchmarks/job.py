@@ -13,9 +13,7 @@ def main():
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="as for nearsyn, without --store")
     with tempfile.TemporaryDirectory() as store:
         usage = run([*NEARSYN, *parser.parse_args().arguments, "--store", store])
-        for record in sorted(
-            Path(store).glob("tables/*/*/_table.json"), key=lambda path: path.stat().st_mtime
-        ):
+        for record in sorted(Path(store).glob("tables/*/*/_table.json"), key=lambda path: path.stat().st_mtime):
             table, size = (
                 json.loads(record.read_text()),
                 sum(file.stat().st_size for file in record.parent.iterdir()),
@@ -26,7 +24,9 @@ def main():
                 note=f"{sum(p['rows'] for p in table['parts']):>14,} rows {size / 1e6:>9,.0f} MB",
             )
         size = sum(file.stat().st_size for file in Path(store).rglob("*"))
-    memory = f"worker {usage.worker_mb:,.0f} MB, driver's Python {usage.driver_mb:,.0f} MB, all {usage.total_mb:,.0f} MB"
+    memory = (
+        f"worker {usage.worker_mb:,.0f} MB, driver's Python {usage.driver_mb:,.0f} MB, all {usage.total_mb:,.0f} MB"
+    )
     report("whole job", usage.seconds, note=f"store {size / 1e6:,.0f} MB; peak memory: {memory}")
 
 

@@ -83,13 +83,12 @@ def kernels(matrix, arguments):
 
 def stage_seconds(job):
     """Parquet to parquet, in a session whose workers have run the kernel before."""
-
-    def build():
-        job.store.files.delete(job.thesaurus.folder(job.store.path))
-        del job.thesaurus
-        return job.thesaurus.seconds
-
-    return min(build(), build())
+    warm_up = Pipeline(job.store, job.paths, job.settings.updated({"counts.vocabulary": 300}))
+    for own in (warm_up, job):
+        job.store.files.delete(f"{job.store.path}/tables/thesaurus")
+        vars(own).pop("thesaurus", None)
+        seconds = own.thesaurus.seconds
+    return seconds
 
 
 def spark_peers(job):
@@ -105,9 +104,7 @@ def spark_peers(job):
     def write_top(name, pairs):
         """`pairs` holds each pair once."""
         both = pairs.select(
-            F.inline(
-                F.array(F.struct("a", "b", "s"), F.struct(F.col("b").alias("a"), F.col("a").alias("b"), "s"))
-            )
+            F.inline(F.array(F.struct("a", "b", "s"), F.struct(F.col("b").alias("a"), F.col("a").alias("b"), "s")))
         )
         ranked = both.withColumn("rank", F.row_number().over(Window.partitionBy("a").orderBy(F.desc("s"))))
         ranked.where(F.col("rank") <= K).write.parquet(path := f"{job.store.path}/{name}", mode="overwrite")
@@ -118,8 +115,7 @@ def spark_peers(job):
             "x", F.col("weight") / F.sqrt(F.sum(F.col("weight") ** 2).over(Window.partitionBy("word_id")))
         )
         left, right = (
-            unit.select("context_id", "relation", F.col("word_id").alias(s), F.col("x").alias(f"x{s}"))
-            for s in "ab"
+            unit.select("context_id", "relation", F.col("word_id").alias(s), F.col("x").alias(f"x{s}")) for s in "ab"
         )
         joined = left.join(right, ["context_id", "relation"], "inner").where("a < b")
         return write_top("join", joined.groupBy("a", "b").agg(F.sum(F.col("xa") * F.col("xb")).alias("s")))
@@ -143,7 +139,7 @@ def main():
     parts = ["kernel", "similaripy", "sparse_dot_topn", "stage"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="+")
-    parser.add_argument("--store", help="keep the counts here between runs")
+    parser.add_argument("--store", help="a scratch store, to keep the counts between runs")
     parser.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE")
     parser.add_argument("--parts", nargs="+", default=parts, choices=[*parts, "stage-alone", "spark"])
     parser.add_argument("--measures", nargs="+", default=["cosine", "minmax", "jensen-shannon"])

@@ -61,7 +61,7 @@ def main():
     parser.add_argument("output", type=Path)
     output = parser.parse_args().output
     files = [
-        ("2gms/2gm-0000.gz", 2, 112_000_000),
+        ("2gms/2gm-0000.gz", 2, 120_000_000),
         ("1gms/vocab.gz", 1, WORDS),
         ("2gms/2gm-0001.gz", 2, 10_000_000),
     ]

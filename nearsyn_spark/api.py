@@ -111,9 +111,7 @@ def associate(cooccurrence: DataFrame, settings: Changes = None, measure: Weigh 
     own, relations = settings.association, _relations(cooccurrence)
     weigh = plugins.resolve("association.measure", own.measure, association_measures.MEASURES, measure)
     if own.context == "document":
-        raise UsageError(
-            "a cooccurrence table has no documents: use refresh for association.context=document"
-        )
+        raise UsageError("a cooccurrence table has no documents: use refresh for association.context=document")
     context = own.context or ("positional" if all(map(str.isdigit, relations)) else "dependency")
     rows, last = cooccurrence.agg(F.count("*"), F.max(F.greatest("first_id", "second_id"))).collect()[0]
     words = (last or 0) + 1
@@ -121,9 +119,7 @@ def associate(cooccurrence: DataFrame, settings: Changes = None, measure: Weigh 
         _flow(cluster, cooccurrence, layouts.COOCCURRENCE), rows, words, relations, context
     )
     marginals = Marginals(association.attributes(cells, names, words), names, own)
-    return association.associations(cells, marginals, weigh.value, own).to_dataframe(
-        layouts.ASSOCIATIONS.schema
-    )
+    return association.associations(cells, marginals, weigh.value, own).to_dataframe(layouts.ASSOCIATIONS.schema)
 
 
 def similar(
@@ -152,14 +148,10 @@ def train(
         _words(vocabulary),
         tokeniser_of(settings.corpus).word,
     )
-    sets = choice.synsets(
-        segments, [list(dict.fromkeys(map(spell, members))) for members in synsets], settings.choice
-    )
+    sets = choice.synsets(segments, [list(dict.fromkeys(map(spell, members))) for members in synsets], settings.choice)
     trainable = [row for row in sets if row["trained"]]
     models = choice.classifiers(
         choice.examples(segments, trainable, words, settings.choice), trainable, words, settings.choice
     )
     listed = Flow.of_tasks(cluster, [[pa.Table.from_pylist(sets, layouts.SYNSETS.schema)]])
-    return Classifiers(
-        listed.to_dataframe(layouts.SYNSETS.schema), models.to_dataframe(layouts.CLASSIFIERS.schema)
-    )
+    return Classifiers(listed.to_dataframe(layouts.SYNSETS.schema), models.to_dataframe(layouts.CLASSIFIERS.schema))

@@ -46,6 +46,11 @@ def positions_in(values: pa.Array | pa.ChunkedArray, known: pa.Array | Sequence[
     return pc.index_in(values, value_set=known).fill_null(-1).to_numpy()
 
 
+def looked_up(values: Array, places: Array) -> Array:
+    """`values[places]`, without the 64-bit copy of `places` that NumPy would make first."""
+    return pc.take(values, places, boundscheck=False).to_numpy()
+
+
 def named(codes: Array, names: pa.Array | Sequence[str]) -> pa.DictionaryArray:
     """The strings `names[codes]`, without copying any."""
     names = names if isinstance(names, pa.Array) else pa.array(names, pa.string())

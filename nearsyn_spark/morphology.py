@@ -43,10 +43,7 @@ def english_lemmas(word: str, known: set[str] | dict[str, int]) -> list[str]:
         return [word[:-2]]
     front, space, last = word.rpartition(" ")
     if lemmas := lemminflect.getAllLemmas(last):
-        return [
-            front + space + lemma
-            for lemma in dict.fromkeys(lemma for own in lemmas.values() for lemma in own)
-        ]
+        return [front + space + lemma for lemma in dict.fromkeys(lemma for own in lemmas.values() for lemma in own)]
     endings = ("ies", "y"), ("es", ""), ("s", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")
     stems = (word.removesuffix(ending) + rest for ending, rest in endings if word.endswith(ending))
     return [stem for stem in stems if len(stem) >= SHORTEST_STEM and stem in known][:1] or [word]
@@ -59,10 +56,7 @@ def _lemmas_by_endings(words: Sequence[str]) -> list[list[str]]:
         for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):
             forms[word[:cut]].append(word[cut:])
     pairs = [
-        (stem, a, b)
-        for stem, endings in forms.items()
-        for a, b in combinations(endings[:24], 2)
-        if a[:1] != b[:1]
+        (stem, a, b) for stem, endings in forms.items() for a, b in combinations(endings[:24], 2) if a[:1] != b[:1]
     ]
     rules = Counter(frozenset((a, b)) for _, a, b in pairs)
     lemmas = defaultdict(list)
@@ -82,10 +76,7 @@ def families(words: Sequence[str]) -> Families:
     ]
     numbers: dict[str, int] = {}
     rows = [
-        [
-            numbers.setdefault(lemma, len(numbers))
-            for lemma in [word, *own, *[word] * LEMMAS_A_WORD][:LEMMAS_A_WORD]
-        ]
+        [numbers.setdefault(lemma, len(numbers)) for lemma in [word, *own, *[word] * LEMMAS_A_WORD][:LEMMAS_A_WORD]]
         for word, own in zip(plain, lemmas, strict=True)
     ]
     return Families(np.array(rows, np.int32).reshape(-1, LEMMAS_A_WORD), np.array(base, np.int32))

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark import plugins, wordlists
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.association import measures as association_measures
 from nearsyn_spark.association import stage as association
 from nearsyn_spark.association.contexts import Marginals
@@ -89,9 +88,7 @@ class Pipeline(CountTables):
 
         def make() -> Any:
             words, relations = self.vocabulary.rows, pairs.facts["relations"]
-            rows, names = association.contexts(
-                self.store.scan(pairs), pairs.rows, words, relations, self.context
-            )
+            rows, names = association.contexts(self.store.scan(pairs), pairs.rows, words, relations, self.context)
             return rows, {"relations": names, "context_ids": words, "context": self.context}
 
         return self.store.table(layouts.CONTEXTS, [pairs, self.context], make)
@@ -100,9 +97,7 @@ class Pipeline(CountTables):
     def attributes(self) -> Table:
         def make() -> pa.Table:
             cells = self.store.scan(self.contexts, "context_id", "relation", "count")
-            return association.attributes(
-                cells, self.contexts.facts["relations"], self.contexts.facts["context_ids"]
-            )
+            return association.attributes(cells, self.contexts.facts["relations"], self.contexts.facts["context_ids"])
 
         return self.store.table(layouts.ATTRIBUTES, [self.contexts], make)
 
@@ -111,9 +106,7 @@ class Pipeline(CountTables):
         settings = msgspec.structs.replace(self.settings.association, context=None, measure=self.weigh.name)
 
         def make() -> Any:
-            marginals = Marginals(
-                self.store.read(self.attributes), self.contexts.facts["relations"], settings
-            )
+            marginals = Marginals(self.store.read(self.attributes), self.contexts.facts["relations"], settings)
             cells = self.store.scan(self.contexts, keep_order=True)
             return association.associations(cells, marginals, self.weigh.value, settings)
 
@@ -127,19 +120,21 @@ class Pipeline(CountTables):
         cap = self.settings.association.max_attributes
         return similarity.Vectors(rows, self.associations.rows, facts["relations"], facts["context_ids"], cap)
 
-    def _nearest(self, k: int, queries: Array | None, shallow: bool = False) -> Flow[pa.Table]:
+    @cached_property
+    def query_ids(self) -> list[int] | None:
+        name = self.settings.similarity.queries
+        return self.ids_of(self.queries_text, name).tolist() if name else None
+
+    def _nearest(self, k: int, queries: list[int] | None, shallow: bool = False) -> Flow[pa.Table]:
         return similarity.neighbours(
             self._vectors(), self.words, self.compare, k, self.settings.similarity, queries, shallow
         )
 
     def _search(self, layout: Layout, k: int, finish: Callable[[Flow[pa.Table]], Flow[pa.Table]]) -> Table:
-        settings = self.settings.similarity
-
         def make(shallow: bool) -> Flow[pa.Table]:
-            queries = self.ids_of(self.queries_text, settings.queries) if settings.queries else None
-            return finish(self._nearest(k, queries, shallow))
+            return finish(self._nearest(k, self.query_ids, shallow))
 
-        inputs = [self.associations, self.compare.name, k, self.queries_text, settings.heuristic]
+        inputs = [self.associations, self.compare.name, k, self.query_ids, self.settings.similarity.heuristic]
         try:
             return self.store.table(layout, inputs, lambda: make(shallow=True))
         except ShallowSearch:
@@ -157,16 +152,14 @@ class Pipeline(CountTables):
 
         def make() -> Flow[pa.Table]:
             lists = own_lists = self.store.scan(candidates, keep_order=True)
-            if self.queries_text:  # The candidates' own lists are needed too.
+            if self.query_ids is not None:  # The candidates' own lists are needed too.
                 ids = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
-                own_lists = self._nearest(rerank.HUB_NEIGHBOURS, np.concatenate([[], *ids]))
+                own_lists = self._nearest(rerank.HUB_NEIGHBOURS, [id for some in ids for id in some])
             counts, hubness = (
                 self.store.read(self.vocabulary)["count"].to_numpy(),
                 similarity.hubness(own_lists, len(self.words)),
             )
-            known = rerank.lexicon(
-                self.words.to_pylist(), counts, hubness, similarity.spelling_order(self.words)
-            )
+            known = rerank.lexicon(self.words.to_pylist(), counts, hubness, similarity.spelling_order(self.words))
             best = similarity.reranked(lists, known, self.store.reader(patterns), self.settings.patterns, k)
             return similarity.spelled(best, self.words)
 
@@ -193,9 +186,7 @@ class Pipeline(CountTables):
             rows = choice.synsets(self.segments(self.plan.longest_rows()), sets, self.settings.choice)
             return pa.Table.from_pylist(rows, layouts.SYNSETS.schema)
 
-        return self.store.table(
-            layouts.SYNSETS, [self.vocabulary, sets, self.settings.choice.min_examples], make
-        )
+        return self.store.table(layouts.SYNSETS, [self.vocabulary, sets, self.settings.choice.min_examples], make)
 
     def _trainable(self) -> list[dict[str, Any]]:
         assert self.synsets
@@ -207,9 +198,7 @@ class Pipeline(CountTables):
         return self.synsets and self.store.table(
             layouts.EXAMPLES,
             [self.synsets, settings.max_examples, settings.seed],
-            lambda: choice.examples(
-                self.segments(self.plan.longest_rows()), self._trainable(), self.words, settings
-            ),
+            lambda: choice.examples(self.segments(self.plan.longest_rows()), self._trainable(), self.words, settings),
         )
 
     @cached_property

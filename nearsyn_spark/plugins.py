@@ -56,7 +56,5 @@ def _imported(setting: str, name: str) -> Any:
     except (ImportError, OSError, SyntaxError) as error:
         raise UsageError(f"{setting}={name} cannot be loaded: {error}") from None
     if attribute not in names:
-        raise UsageError(
-            f"{setting}={name}: {place} has no {attribute!r}{nearest_hint(attribute, names, False)}"
-        )
+        raise UsageError(f"{setting}={name}: {place} has no {attribute!r}{nearest_hint(attribute, names, False)}")
     return names[attribute]

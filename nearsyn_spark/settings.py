@@ -12,9 +12,7 @@ from msgspec import Meta, inspect
 
 from nearsyn_spark.errors import UsageError, nearest_hint
 
-Format = Literal[
-    "auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"
-]
+Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
 Stage = Literal["count", "associate", "similar", "vectors", "train"]
 Positive = Annotated[int, Meta(ge=1)]
@@ -77,9 +75,7 @@ class AssociationSettings(Section, frozen=True):
     ] = None
     measure: Annotated[str, doc("the weight of an attribute: a name, or `module:function`")] = "ppmi"
     min_count: Annotated[Positive, doc("least count of a pair")] = 1
-    smoothing: Annotated[
-        Annotated[float, Meta(gt=0, le=1)], doc("`ppmi` raises attribute counts to this power")
-    ] = 0.75
+    smoothing: Annotated[Annotated[float, Meta(gt=0, le=1)], doc("`ppmi` raises attribute counts to this power")] = 0.75
     shift: Annotated[Annotated[float, Meta(gt=0)], doc("`ppmi` subtracts the logarithm of this")] = 2.0
     max_attributes: Annotated[Limit, doc("keep only each word's strongest attributes; 0 keeps all")] = 0
     max_words: Annotated[Limit, doc("keep only each attribute's strongest words; 0 keeps all")] = 0
@@ -92,9 +88,7 @@ class SimilaritySettings(Section, frozen=True):
         Literal["synonyms", "none"], doc("`none` gives the measure's exact top neighbours and values")
     ] = "synonyms"
     queries: Annotated[str, doc("a file of words, one a line: find neighbours only for these")] = ""
-    heuristic: Annotated[
-        Limit, doc("find candidates by this many of each word's strongest attributes; 0 is exact")
-    ] = 0
+    heuristic: Annotated[Limit, doc("find candidates by this many of each word's strongest attributes; 0 is exact")] = 0
     blocks: Annotated[Limit, doc("blocks to cut the words into; 0 fits them to the workers")] = 0
 
 
@@ -102,9 +96,7 @@ Pattern = Annotated[str, Meta(pattern=r"^(\S+ )*X( \S+)+ Y( \S+)*$")]
 
 
 class PatternSettings(Section, frozen=True):
-    gloss: Annotated[
-        tuple[Pattern, ...], doc("word patterns in which Y explains X; tokens are parted by spaces")
-    ] = (
+    gloss: Annotated[tuple[Pattern, ...], doc("word patterns in which Y explains X; tokens are parted by spaces")] = (
         "X ( Y",
         "X ( or Y",
         "X , or Y",
@@ -130,16 +122,14 @@ class ChoiceSettings(Section, frozen=True):
     max_examples: Annotated[Positive, doc("a more frequent word is sampled down to about this many")] = 50_000
     min_examples: Annotated[Positive, doc("a word with fewer is left out of its sets")] = 5
     epochs: Annotated[Positive, doc("passes of discriminative training")] = 10
-    eta: Annotated[
-        Annotated[float, Meta(gt=0)] | None, doc("η of discriminative training; unset, it is infinite")
-    ] = None
+    eta: Annotated[Annotated[float, Meta(gt=0)] | None, doc("η of discriminative training; unset, it is infinite")] = (
+        None
+    )
     seed: Annotated[Limit, doc("seeds sampling and shuffling")] = 1
 
 
 class RefreshSettings(Section, frozen=True):
-    stages: Annotated[
-        tuple[Stage, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date")
-    ] = (
+    stages: Annotated[tuple[Stage, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date")] = (
         "count",
         "associate",
         "similar",
@@ -170,9 +160,7 @@ class Settings(Section, frozen=True):
             if key not in known:
                 raise UsageError(f"unknown setting {key!r}{nearest_hint(key, known)}")
             name, field = key.split(".")
-            section = msgspec.structs.replace(
-                getattr(settings, name), **{field: _checked(key, value, known[key])}
-            )
+            section = msgspec.structs.replace(getattr(settings, name), **{field: _checked(key, value, known[key])})
             settings = msgspec.structs.replace(settings, **{name: section})
         _check_corpus(settings.corpus)
         return settings

@@ -29,12 +29,9 @@ def rows_of(text: str) -> list[tuple[int, list[str]]]:
     lines = [(n, re.sub(r"\s+#\s.*", "", line)) for n, line in lines if not re.match(r"#|sep=.$", line)]
     separator = max(",;\t|", key=lambda mark: sum(mark in line for _, line in lines))
     rows = [
-        (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-        for number, line in lines
+        (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])) for number, line in lines
     ]
-    return [
-        (number, cells) for number, row in rows if (cells := [cell.strip() for cell in row if cell.strip()])
-    ]
+    return [(number, cells) for number, row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
 
 
 def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
@@ -51,9 +48,7 @@ def read_sets(text: str, name: str, tokeniser: Tokeniser) -> list[tuple[str, ...
     for number, cells in rows:
         words = tuple(dict.fromkeys(filter(None, map(tokeniser.word, cells))))
         if len(words) > MAX_SET:
-            raise InputError(
-                f"{name}, row {number}: a set has {len(words)} words, and the limit is {MAX_SET}"
-            )
+            raise InputError(f"{name}, row {number}: a set has {len(words)} words, and the limit is {MAX_SET}")
         sets.setdefault(frozenset(words), words)
     if not any(len(words) > 1 for words in sets):
         raise InputError(f"{name} holds no sets: write one a line, such as `error, mistake, oversight`")

@@ -36,9 +36,7 @@ def read_wordnet(files: Files, folder: str) -> dict[str, Synset]:
     if "dict" in names:
         return read_wordnet(files, f"{folder}/dict")
     if not (parts := {letter: part for letter, part in PARTS.items() if f"data.{part}" in names}):
-        raise InputError(
-            f"{folder} is not a WordNet database: it has no data.noun, data.verb, data.adj or data.adv"
-        )
+        raise InputError(f"{folder} is not a WordNet database: it has no data.noun, data.verb, data.adj or data.adv")
     synsets = {}
     for letter, part in parts.items():
         for number, line in enumerate(read_text(files, f"{folder}/data.{part}").splitlines(), 1):
@@ -46,9 +44,7 @@ def read_wordnet(files: Files, folder: str) -> dict[str, Synset]:
                 if line[:1].isdigit():  # The licence at the top is indented.
                     synsets[letter + line[:8]] = parse_line(line)
             except (ValueError, IndexError):
-                raise InputError(
-                    f"{folder}/data.{part}, row {number}: this is not a WordNet synset"
-                ) from None
+                raise InputError(f"{folder}/data.{part}, row {number}: this is not a WordNet synset") from None
     return synsets
 
 

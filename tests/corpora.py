@@ -79,9 +79,7 @@ def words_of(pipeline):
 
 def counts_of(pipeline):
     words, pairs = words_of(pipeline), rows_of(pipeline, "cooccurrence")
-    by_pair = {
-        (words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in pairs
-    }
+    by_pair = {(words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in pairs}
     assert len(by_pair) == len(pairs)
     return {row["word"]: row["count"] for row in rows_of(pipeline, "vocabulary")}, by_pair
 

@@ -35,9 +35,7 @@ def expected_weights(cells, measure):
     rows, columns, total, df = table.sum(1), table.sum(0), table.sum(), (table > 0).sum(0)
     spread, smoothed = entropy(table), columns**0.75 / (columns**0.75).sum()
     places = list(zip(*np.nonzero(table), strict=True))
-    frame = pd.DataFrame(
-        [(table[i, j], rows[i], columns[j], total) for i, j in places], columns=["f", "f1", "f2", "N"]
-    )
+    frame = pd.DataFrame([(table[i, j], rows[i], columns[j], total) for i, j in places], columns=["f", "f1", "f2", "N"])
     frame = frequencies.expected_frequencies(frame, observed=True)
     dice = dict(zip(places, reference.dice(frame), strict=True))
 
@@ -79,9 +77,7 @@ def text(tmp_path_factory):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_every_measure_over_every_window_context(pipeline, text, measure, context):
     options = {"association__measure": measure, "association__context": context}
-    job = pipeline(
-        text, store=text.parent / "store", worker_bytes=150_000 if context == "bag" else None, **options
-    )
+    job = pipeline(text, store=text.parent / "store", worker_bytes=150_000 if context == "bag" else None, **options)
     expected = expected_weights(cells_of(count_plainly(sentences(0))[1], context), measure)
     assert weights_of(job) == pytest.approx(expected, rel=1e-8, abs=1e-9)
 
@@ -125,16 +121,12 @@ def test_published_log_likelihood():
 )
 def test_degenerate_and_huge_tables_give_finite_weights(pipeline, tmp_path, content, window, context):
     job = pipeline(save(tmp_path / "a", content), counts__window=window, association__context=context)
-    marginals = Marginals(
-        job.store.read(job.attributes), job.contexts.facts["relations"], job.settings.association
-    )
+    marginals = Marginals(job.store.read(job.attributes), job.contexts.facts["relations"], job.settings.association)
     _, cells = marginals.cells(job.store.read(job.contexts))
     with np.errstate(all="raise"):
         weights = {name: measure(cells) for name, measure in MEASURES.items()}
     assert (
-        len(cells.O)
-        and all(np.isfinite(own).all() for own in weights.values())
-        and (abs(weights["npmi"]) <= 1).all()
+        len(cells.O) and all(np.isfinite(own).all() for own in weights.values()) and (abs(weights["npmi"]) <= 1).all()
     )
     if "5000000000" in content:
         margins = 5e9, (5e9, 5e9), 2e10

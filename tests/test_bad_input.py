@@ -114,7 +114,7 @@ def test_an_allowed_share_of_bad_rows_goes_to_rejects(pipeline, tmp_path, monkey
     for settings in ({"corpus__bad_rows": 0.001}, {}):  # The shards are reused, and judged again.
         with pytest.raises(InputError, match="2 of 303 rows are bad"):
             pipeline(path, store=store, **settings).build(["count"])
-    with pytest.raises(InputError, match="row 30[12]: the"):
+    with pytest.raises(InputError, match=r"row 30[12]: the"):
         pipeline(path).build(["count"])
 
 

@@ -101,11 +101,7 @@ def test_two_corpora_of_different_orders_lose_nothing(pipeline, tmp_path):
     for total, more in zip(expected, count_plainly(second), strict=True):
         total.update(more)
     web1t(tmp_path / "all/a", first, [1, 2]), web1t(tmp_path / "all/b", second, [5])
-    assert (
-        counts_of(pipeline(tmp_path / "all"))
-        == counts_of(pipeline(*(tmp_path / "all").iterdir()))
-        == expected
-    )
+    assert counts_of(pipeline(tmp_path / "all")) == counts_of(pipeline(*(tmp_path / "all").iterdir())) == expected
     save(tmp_path / "flat/news-2grams.txt", tabbed(ngrams(first, 2)))
     save(tmp_path / "flat/books-5grams.txt", tabbed(ngrams(second, 5)))
     assert counts_of(pipeline(tmp_path / "flat")) == expected
@@ -114,8 +110,7 @@ def test_two_corpora_of_different_orders_lose_nothing(pipeline, tmp_path):
 def test_files_named_one_by_one_are_still_one_corpus(pipeline, tmp_path):
     rows = sentences(8)
     files = [
-        save(tmp_path / name, tabbed(ngrams(rows, n)))
-        for n, name in enumerate(["unigrams.txt", "bigrams.txt"], 1)
+        save(tmp_path / name, tabbed(ngrams(rows, n))) for n, name in enumerate(["unigrams.txt", "bigrams.txt"], 1)
     ]
     assert counts_of(pipeline(*files)) == count_plainly(rows, 1)
 
@@ -123,13 +118,9 @@ def test_files_named_one_by_one_are_still_one_corpus(pipeline, tmp_path):
 def test_a_partial_order_does_not_displace_a_complete_one(pipeline, tmp_path):
     rows = sentences(9)
     folder = web1t(tmp_path / "web", rows, [1, 3])
-    save(
-        folder / "2gms/2gm-0003.gz", tabbed(dict(random.Random(0).sample(list(ngrams(rows, 2).items()), 300)))
-    )
+    save(folder / "2gms/2gm-0003.gz", tabbed(dict(random.Random(0).sample(list(ngrams(rows, 2).items()), 300))))
     job = pipeline(folder)
-    assert (
-        counts_of(job) == count_plainly(rows) and "2-grams are partial" in rows_of(job, "inputs")[0]["note"]
-    )
+    assert counts_of(job) == count_plainly(rows) and "2-grams are partial" in rows_of(job, "inputs")[0]["note"]
 
 
 def test_a_few_downloaded_files_are_read_and_reported(pipeline, tmp_path):
@@ -152,9 +143,7 @@ def test_document_contexts(pipeline, tmp_path, monkeypatch, document):
         save(tmp_path / "text" / f"{number}.txt", as_text(rows).replace("\n", "\n \n"))
     job = pipeline(tmp_path / "text", association__context="document", corpus__document=document)
     documents = (
-        files[0] + files[1]
-        if document == "line"
-        else [[word for row in rows for word in row] for rows in files]
+        files[0] + files[1] if document == "line" else [[word for row in rows for word in row] for rows in files]
     )
     words = words_of(job)
     found = {(words[row["word_id"]], row["context_id"]): row["count"] for row in rows_of(job, "contexts")}
@@ -169,9 +158,7 @@ def test_listed_phrases_count_as_single_words(pipeline, tmp_path):
         ["new york", "ice cream", "ice"],
         ["cream"],
     ]
-    phrases = save(
-        tmp_path / "phrases.txt", "\ufeffIce  Cream\r\n\r\nnew york\nnew york city\nyork ice\nnever seen\n"
-    )
+    phrases = save(tmp_path / "phrases.txt", "\ufeffIce  Cream\r\n\r\nnew york\nnew york city\nyork ice\nnever seen\n")
     assert counts_of(pipeline(save(tmp_path / "a.txt", text), phrases__file=phrases)) == count_plainly(joined)
 
 
@@ -180,17 +167,13 @@ def test_a_phrase_in_ngrams_gets_its_own_count_and_pairs(pipeline, tmp_path):
     joined = [" ".join(row).replace("ice cream", "ice_cream").split() for row in rows]
     words, pairs = count_plainly([[word.replace("_", " ") for word in row] for row in joined], 1)
     phrases = save(tmp_path / "phrases.txt", "ice cream")
-    found_words, found_pairs = counts_of(
-        pipeline(web1t(tmp_path / "web", rows, range(1, 6)), phrases__file=phrases)
-    )
+    found_words, found_pairs = counts_of(pipeline(web1t(tmp_path / "web", rows, range(1, 6)), phrases__file=phrases))
     assert found_words["ice cream"] == words["ice cream"] and ("ice", "cream", "1") not in found_pairs
     for pair in [("like", "ice cream", "1"), ("ice cream", "we", "1"), ("ice cream", "ice cream", "1")]:
         assert found_pairs[pair] == pairs[pair]
 
 
 def test_phrases_are_found_by_association(pipeline, tmp_path):
-    rows = [
-        [*row, "credit", "card", *row] if number % 9 == 0 else row for number, row in enumerate(sentences(14))
-    ]
+    rows = [[*row, "credit", "card", *row] if number % 9 == 0 else row for number, row in enumerate(sentences(14))]
     job = pipeline(save(tmp_path / "a.txt", as_text(rows)), phrases__find=True)
     assert job.phrase_list == ["credit card"] and counts_of(job)[0]["credit card"] == 34

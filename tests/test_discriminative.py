@@ -49,6 +49,4 @@ def test_the_cosine_classifier_by_hand():
     present = present_words(np.array([[1, 2, 2], [2, 3, -1]]), np.array([1, 2, 3]))
     matrix = initial_matrix(present, np.array([0, 1]), np.array([10.0, 1.0]), 2)
     assert matrix.tolist() == [[1, 0], [0.5, 0.5], [0, 1]]
-    assert cosines(present, matrix)[0] == pytest.approx(
-        [1.5 / math.sqrt(2 * 1.25), 0.5 / math.sqrt(2 * 1.25)]
-    )
+    assert cosines(present, matrix)[0] == pytest.approx([1.5 / math.sqrt(2 * 1.25), 0.5 / math.sqrt(2 * 1.25)])

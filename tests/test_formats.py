@@ -88,9 +88,7 @@ def test_complete_counts_in_any_format_equal_their_text(pipeline, tmp_path, layo
 
 def test_orders_mixed_in_files_and_repeated_rows(pipeline, tmp_path):
     rows = sentences(2, 80)
-    lines = [
-        f"{' '.join(ngram)}\t1\n" for n in range(1, 6) for ngram in ngrams(rows, n, "<s>", "</s>").elements()
-    ]
+    lines = [f"{' '.join(ngram)}\t1\n" for n in range(1, 6) for ngram in ngrams(rows, n, "<s>", "</s>").elements()]
     random.Random(0).shuffle(lines)
     for part, name in enumerate(["xaa", "xab", "xac"]):
         save(tmp_path / "srilm" / name, "".join(lines[part::3]))
@@ -101,9 +99,7 @@ def test_text_and_counts_in_containers(pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "PIECE_BYTES", 3000)
     rows = sentences(3)
     texts = [as_text(rows[at : at + 3]) for at in range(0, len(rows), 3)]
-    save(
-        tmp_path / "a.jsonl", "".join(json.dumps({"id": "x", "text": text}) + "\n" for text in [*texts, None])
-    )
+    save(tmp_path / "a.jsonl", "".join(json.dumps({"id": "x", "text": text}) + "\n" for text in [*texts, None]))
     pq.write_table(pa.table({"url": texts[::-1], "body": texts}), tmp_path / "b.parquet", row_group_size=9)
     csv.writer(table := io.StringIO()).writerows([["id", "Text"], *enumerate(texts)])
     save(tmp_path / "c.csv.gz", table.getvalue())
@@ -139,9 +135,7 @@ CONLLU = """# text = Le café du coin
 2\t#\t_\tSYM\t_\t_\t0\troot\t_\t_
 
 """
-SYNTACTIC = (
-    "cafés\tand/or/CC/cc/2 Cafés/NNS/dobj/0\t12\t1990,5\t2001,7\nx\tbig/JJ/amod/2 x/NN/ROOT/0\t3\t2001,3\n"
-)
+SYNTACTIC = "cafés\tand/or/CC/cc/2 Cafés/NNS/dobj/0\t12\t1990,5\t2001,7\nx\tbig/JJ/amod/2 x/NN/ROOT/0\t3\t2001,3\n"
 
 
 def read_in_process(path, reader, settings=None):
@@ -152,8 +146,7 @@ def read_in_process(path, reader, settings=None):
     for segment in read_pieces(pieces, settings, lambda _: None, print):
         words, bounds = segment.words.take(segment.tokens).to_pylist(), segment.offsets
         rows += [
-            (" ".join(words[bounds[row] : bounds[row + 1]]), int(weight))
-            for row, weight in enumerate(segment.weights)
+            (" ".join(words[bounds[row] : bounds[row + 1]]), int(weight)) for row, weight in enumerate(segment.weights)
         ]
     return rows
 
@@ -165,9 +158,7 @@ def test_how_a_file_was_saved_does_not_matter(tmp_path, monkeypatch, reader, hab
     text = {"text": as_text(rows), "conllu": CONLLU * 9, "syntactic-ngrams": SYNTACTIC}.get(reader)
     if reader in LAYOUTS:
         _, start, end, header, row = LAYOUTS[reader]
-        text = (header + "".join(row(*item) for item in ngrams(rows, 2, start, end).items())).replace(
-            "\r", ""
-        )
+        text = (header + "".join(row(*item) for item in ngrams(rows, 2, start, end).items())).replace("\r", "")
     text = text or "".join(json.dumps({"text": " ".join(row)}, ensure_ascii=False) + "\n" for row in rows)
     clean = read_in_process(save(tmp_path / "clean", text), reader)
     monkeypatch.setattr(streams, "BLOCK_BYTES", 4099)
@@ -249,27 +240,19 @@ def test_a_web1t_folder_as_it_is_downloaded(pipeline, tmp_path):
         save(folder / name, text)
     job = pipeline(folder)
     assert counts_of(job) == count_plainly(rows, 1)
-    left = {
-        row["file"].removeprefix(f"{folder}/")
-        for row in rows_of(job, "inputs")
-        if not row["read"] and row["note"]
-    }
+    left = {row["file"].removeprefix(f"{folder}/") for row in rows_of(job, "inputs") if not row["read"] and row["note"]}
     assert left == {*extras, "data/1gms/vocab_cs.gz"}
 
 
 def test_conllu_gives_windows_and_dependencies(pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "PIECE_BYTES", 101)
     path = save(tmp_path / "a.conllu", CONLLU * 3)
-    assert counts_of(pipeline(path)) == count_plainly(
-        [["le", "café", "de", "le", "coin"], ["10 000", "#"]] * 3
-    )
+    assert counts_of(pipeline(path)) == count_plainly([["le", "café", "de", "le", "coin"], ["10 000", "#"]] * 3)
     arcs = [("café", "le", "det"), ("coin", "de", "case"), ("coin", "le", "det"), ("café", "coin", "nmod:de")]
     assert counts_of(pipeline(path, association__context="dependency"))[1] == dict.fromkeys(
         [*arcs, ("#", "10 000", "nummod")], 3
     )
-    joined = pipeline(
-        path, association__context="dependency", phrases__file=save(tmp_path / "p.txt", "le coin")
-    )
+    joined = pipeline(path, association__context="dependency", phrases__file=save(tmp_path / "p.txt", "le coin"))
     assert counts_of(joined)[1].keys() >= {("le coin", "de", "case"), ("café", "le coin", "nmod:de")}
 
 
@@ -282,6 +265,4 @@ def test_syntactic_ngrams(pipeline, tmp_path):
         ("cafés", "and/or", "cc"): 12,
         ("x", "big", "amod"): 3,
     }
-    assert counts_of(pipeline(tmp_path / "google", corpus__years="-2000"))[1] == {
-        ("cafés", "and/or", "cc"): 5
-    }
+    assert counts_of(pipeline(tmp_path / "google", corpus__years="-2000"))[1] == {("cafés", "and/or", "cc"): 5}

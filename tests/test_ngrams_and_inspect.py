@@ -19,9 +19,7 @@ def read(folder):
     return rows
 
 
-def test_ngrams_equal_a_plain_counter_and_read_back_as_their_text(
-    spark, nearsyn, pipeline, tmp_path, monkeypatch
-):
+def test_ngrams_equal_a_plain_counter_and_read_back_as_their_text(spark, nearsyn, pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "BYTES_A_WINDOW", 2_000_000)
     rows = sentences(0)
     assert nearsyn("ngrams", save(tmp_path / "a.txt", as_text(rows)), "--output", tmp_path / "web")[0] == 0
@@ -39,9 +37,7 @@ def test_cut_offs(spark, nearsyn, tmp_path):
     options = "--output", tmp_path / "web", "--order", 3, "--min-count", 2, "--min-word-count", 9
     assert nearsyn("ngrams", save(tmp_path / "a.txt", as_text(rows)), *options)[0] == 0
     assert dict(read(tmp_path / "web/1gms")) == ngrams(cut, 1)
-    assert dict(read(tmp_path / "web/3gms")) == {
-        ngram: count for ngram, count in ngrams(cut, 3).items() if count >= 2
-    }
+    assert dict(read(tmp_path / "web/3gms")) == {ngram: count for ngram, count in ngrams(cut, 3).items() if count >= 2}
 
 
 def test_inspect_estimates_from_a_sample(nearsyn, tmp_path):

@@ -51,12 +51,8 @@ def assert_best(found, scores, names, k):
 
 def random_vectors(seed, words, attributes, density, whole=False):
     random = np.random.default_rng(seed)
-    chance = np.minimum(density * attributes / 8 / np.arange(1, attributes + 1), 0.9) * random.random(
-        (words, 1)
-    )
-    weights = (
-        random.integers(1, 3, (words, attributes)) if whole else random.normal(1, 1, (words, attributes))
-    )
+    chance = np.minimum(density * attributes / 8 / np.arange(1, attributes + 1), 0.9) * random.random((words, 1))
+    weights = random.integers(1, 3, (words, attributes)) if whole else random.normal(1, 1, (words, attributes))
     return weights * (random.random((words, attributes)) < chance) * 1.0
 
 
@@ -67,9 +63,7 @@ def searched(vectors, name, k, own=None, **options):
         np.random.default_rng(0).permutation(len(vectors)),
         (matrix.sum(0), np.diff(matrix.indptr).max()),
     )
-    best = search.nearest(
-        matrix, Scheme(plugin.value, plugin.digest), k, spelling, table_totals=totals, **options
-    )
+    best = search.nearest(matrix, Scheme(plugin.value, plugin.digest), k, spelling, table_totals=totals, **options)
     found = {}
     for word, neighbour, score in zip(*best.flattened(), strict=True):
         found.setdefault(spelling[word], []).append((neighbour, score))
@@ -127,22 +121,16 @@ def test_a_users_measure_runs_in_the_kernel(oracle, own):
 def test_twenty_thousand_words_sharing_one_attribute_tie_by_spelling():
     found, _ = searched(np.random.default_rng(0).random((20_000, 1)) + 1, "cosine", 5)
     assert len(found) == 20_000
-    assert all(
-        own == [(other, 1.0) for other in range(6) if other != word][:5] for word, own in found.items()
-    )
+    assert all(own == [(other, 1.0) for other in range(6) if other != word][:5] for word, own in found.items())
 
 
 def test_heuristic_search_gives_true_scores_and_most_true_neighbours():
     random = np.random.default_rng(0)
-    vectors = np.repeat(random_vectors(2, 30, 900, 0.5).clip(0), 10, axis=0) * random.uniform(
-        0.5, 1.5, (300, 900)
-    )
+    vectors = np.repeat(random_vectors(2, 30, 900, 0.5).clip(0), 10, axis=0) * random.uniform(0.5, 1.5, (300, 900))
     (rough, names), (exact, _) = searched(vectors, "cosine", 5, heuristic=8), searched(vectors, "cosine", 5)
     scores, row = dense_similarities(vectors, "cosine"), np.argsort(names)
     assert all(
-        score == pytest.approx(scores[row[word], row[other]])
-        for word, own in rough.items()
-        for other, score in own
+        score == pytest.approx(scores[row[word], row[other]]) for word, own in rough.items() for other, score in own
     )
     assert np.mean([len(set(rough[word]) & set(exact[word])) / 5 for word in exact]) > 0.9
 
@@ -209,9 +197,7 @@ def test_blocks_and_partitions_do_not_change_a_bit(pipeline, text):
 
 def test_a_thesaurus_for_chosen_words_only(pipeline, text, tmp_path):
     options = {"store": text.parent / "store", "similarity__rerank": "none"}
-    chosen = pipeline(
-        text, similarity__queries=save(tmp_path / "words.txt", "Café\nw7xxxxxxx\nabsent\n"), **options
-    )
+    chosen = pipeline(text, similarity__queries=save(tmp_path / "words.txt", "Café\nw7xxxxxxx\nabsent\n"), **options)
     whole = thesaurus_of(pipeline(text, **options))
     assert thesaurus_of(chosen) == {word: whole[word] for word in ["café", "w7xxxxxxx"]}
 

@@ -60,9 +60,7 @@ def test_offsets_point_at_the_tokens(text):
 @given(st.lists(TEXTS, min_size=1, max_size=4))
 def test_counting_and_look_ups_tokenise_alike(texts):
     expected = [[]]
-    for word in [
-        word for text in texts for word in [*(token.word for token in Tokeniser().tokens(text)), END]
-    ]:
+    for word in [word for text in texts for word in [*(token.word for token in Tokeniser().tokens(text)), END]]:
         expected.append([]) if word in (START, END) else expected[-1].append(word)
     builder = SegmentBuilder("text", Tokeniser())
     builder.add(0, text_block(pa.array(texts), np.arange(len(texts))))
@@ -76,6 +74,6 @@ def test_the_interner_agrees_with_split_while_it_grows():
     lines = [" ".join(words[:100_000]), "", "  ".join(words[100_000:])]
     interner, block = Interner(), Block.of_values(pa.array(lines), np.arange(3))
     tokens, lengths = interner.intern(block.data, block.starts, block.ends)
-    dictionary = interner.lines().split("\n")[:-1]
+    dictionary = interner.words().to_pylist()
     assert [dictionary[token] for token in tokens] == words
     assert lengths.tolist() == [100_000, 0, 50_000] and len(dictionary) == len(set(words))

@@ -31,9 +31,7 @@ def attribute_keys(rows: pa.Table, relations: Sequence[str]) -> Array:
 
 def attribute_sums(batches: Iterable[pa.Table], relations: Sequence[str], contexts: int) -> tuple[Array, ...]:
     """The keys seen, and for each its Σ O, its number of words and its Σ O·ln O."""
-    counts, words, information = (
-        np.zeros(contexts * len(relations), kind) for kind in (np.int64, np.int64, float)
-    )
+    counts, words, information = (np.zeros(contexts * len(relations), kind) for kind in (np.int64, np.int64, float))
     for rows in batches:
         keys, count = attribute_keys(rows, relations), rows["count"].to_numpy()
         np.add.at(counts, keys, count)

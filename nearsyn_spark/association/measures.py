@@ -62,9 +62,7 @@ def llr(c: Cells) -> Array:
         (other_rows - c.C + c.O, other_rows * other_columns / c.N, excess),
     ]:
         # log1p, because the last cell's O/E is within 1e-12 of 1 on a web-sized corpus.
-        total += observed * np.log1p(
-            _ratio(difference, expected), out=np.zeros_like(total), where=observed > 0
-        )
+        total += observed * np.log1p(_ratio(difference, expected), out=np.zeros_like(total), where=observed > 0)
     return 2 * np.sign(excess) * np.abs(total)
 
 

@@ -55,9 +55,7 @@ def associations(
         rows, contingency = shared.value.cells(rows, settings.min_count)
         weights = np.asarray(measure(contingency), float)
         if weights.shape != (len(rows),) or not np.isfinite(weights).all():
-            raise UsageError(
-                f"association.measure={settings.measure} must give one finite weight for each pair"
-            )
+            raise UsageError(f"association.measure={settings.measure} must give one finite weight for each pair")
         return rows.append_column("weight", pa.array(weights)).filter(weights != 0)
 
     weighted = cells.pipe(lambda batches: whole_runs(batches, "word_id")).map(weigh)
@@ -65,12 +63,10 @@ def associations(
         log.info("associations: keeping only the %d strongest words of each attribute", settings.max_words)
         weighted = _cap_words(weighted, marginals, settings.max_words)
     if settings.max_attributes:
-        log.info(
-            "associations: keeping only the %d strongest attributes of each word", settings.max_attributes
-        )
+        log.info("associations: keeping only the %d strongest attributes of each word", settings.max_attributes)
         limit = settings.max_attributes
         weighted = weighted.map(
-            lambda rows: rows.filter(strongest(*columns(rows, "word_id", "weight"), limit))
+            lambda rows: rows.filter(strongest(rows["word_id"].to_numpy(), rows["weight"].to_numpy(), limit))
         )
     return weighted
 

@@ -10,9 +10,7 @@ def present_words(contexts: Array, features: Array) -> sparse.csr_array:
     """1 where a context holds a feature. `features` is sorted."""
     place = np.searchsorted(features, contexts)
     example, slot = np.nonzero(np.append(features, np.iinfo(np.int32).max)[place] == contexts)
-    counts = sparse.csr_array(
-        (np.ones(len(example)), (example, place[example, slot])), (len(contexts), len(features))
-    )
+    counts = sparse.csr_array((np.ones(len(example)), (example, place[example, slot])), (len(contexts), len(features)))
     return counts.sign()
 
 

@@ -83,17 +83,13 @@ def _draws(weights: Array, random: np.random.Generator) -> Array:
     return random.permutation(np.searchsorted(cumulative, points).clip(max=len(weights) - 1))
 
 
-def _trained(
-    examples: Examples, classes: int, trial: tuple[float, float], eta: float, epochs: int, seed: int
-) -> Array:
+def _trained(examples: Examples, classes: int, trial: tuple[float, float], eta: float, epochs: int, seed: int) -> Array:
     matrix, random = initial_matrix(*examples, classes), np.random.default_rng(seed)
     (gamma, pace), present, size = trial, examples.present, len(examples.labels)
     offsets, features = present.indptr.astype(np.int64), present.indices.astype(np.int32)
     for epoch in range(epochs):
         steps = pace / gamma * (1 - (epoch + np.arange(size) / size) / epochs)
-        descend(
-            matrix, offsets, features, examples.labels, _draws(examples.weights, random), steps, gamma, eta
-        )
+        descend(matrix, offsets, features, examples.labels, _draws(examples.weights, random), steps, gamma, eta)
     return matrix
 
 

@@ -22,9 +22,7 @@ Segments = Flow[tuple[Segment, Any]]
 BYTES_AN_EXAMPLE = 512
 
 
-def synsets(
-    segments: Segments, sets: Sequence[Sequence[str]], settings: ChoiceSettings
-) -> list[dict[str, Any]]:
+def synsets(segments: Segments, sets: Sequence[Sequence[str]], settings: ChoiceSettings) -> list[dict[str, Any]]:
     """Each set with the members that occur often enough, or the reason why it cannot be trained."""
     words = sorted({word for members in sets for word in members})
     shared, none = segments.cluster.share(Members(words)), np.zeros(len(words), np.int64)
@@ -35,9 +33,7 @@ def synsets(
         common = [word for word in members if counts[word] >= settings.min_examples]
         rare = ", ".join(word for word in members if word not in common)
         note = (
-            "only one word"
-            if len(members) < 2
-            else rare and f"fewer than {settings.min_examples} examples of {rare}"
+            "only one word" if len(members) < 2 else rare and f"fewer than {settings.min_examples} examples of {rare}"
         )
         kept = common if len(common) > 1 else list(members)
         rows.append(
@@ -90,9 +86,7 @@ def classifiers(
         for parcel in parcels:
             by_word[parcel["word"][0].as_py()].append(parcel)
         for row in tasks[task_number()] if tasks else []:
-            yield from _train_set(
-                row["id"], [_distinct(by_word[word]) for word in row["words"]], words, settings
-            )
+            yield from _train_set(row["id"], [_distinct(by_word[word]) for word in row["words"]], words, settings)
 
     return found.flat_map(to_tasks).shuffle(max(len(tasks), 1)).pipe(train)
 
@@ -117,9 +111,7 @@ def _train_set(
         return
     rows = discriminative.Examples(present_words(contexts, features), labels, weights)
     held_back = np.random.default_rng(settings.seed).random(len(labels)) < 0.15
-    trained = discriminative.train(
-        rows, held_back, classes, settings.eta or math.inf, settings.epochs, settings.seed
-    )
+    trained = discriminative.train(rows, held_back, classes, settings.eta or math.inf, settings.epochs, settings.seed)
     for method, matrix in (("cosine", initial_matrix(*rows, classes)), ("discriminative", trained)):
         yield pa.table(
             {

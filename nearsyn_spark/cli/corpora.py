@@ -41,9 +41,7 @@ def inspect(corpus: tuple[str, ...], settings: "Settings", as_json: bool) -> Non
 @options.corpus
 @click.option("--output", required=True, metavar="DIR", help="A new folder, for 1gms/, 2gms/ and so on.")
 @click.option("--order", type=click.IntRange(1, 9), default=5, show_default=True, help="The longest n-grams.")
-@click.option(
-    "--min-count", type=click.IntRange(1), default=1, help="Leave out rarer n-grams. Web 1T used 40."
-)
+@click.option("--min-count", type=click.IntRange(1), default=1, help="Leave out rarer n-grams. Web 1T used 40.")
 @click.option(
     "--min-word-count", type=click.IntRange(1), default=1, help="Write rarer words as <UNK>. Web 1T used 200."
 )
@@ -62,9 +60,7 @@ def ngrams(
     from nearsyn_spark.counts.ngrams import Cutoffs, write_ngrams
 
     cutoffs = Cutoffs(order, min_count, min_word_count)
-    print_folders(
-        write_ngrams(options.cluster_for(settings), corpus, output, store, cutoffs, settings.corpus)
-    )
+    print_folders(write_ngrams(options.cluster_for(settings), corpus, output, store, cutoffs, settings.corpus))
 
 
 COMMANDS = [inspect, ngrams]

@@ -15,9 +15,7 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
     @click.command(stage or "refresh", help=help)
     @options.corpus
     @options.store
-    @click.option(
-        "--synsets", metavar="FILE", help="Sets of near-synonyms to train classifiers for, one a line."
-    )
+    @click.option("--synsets", metavar="FILE", help="Sets of near-synonyms to train classifiers for, one a line.")
     @options.settings
     def job(corpus: tuple[str, ...], store: str, synsets: str | None, settings: "Settings") -> None:
         from nearsyn_spark.pipeline import Pipeline

@@ -85,9 +85,7 @@ def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
     print_columns(shared, ("shared", found.word, found.other, "share"))
     for name, contexts in ((found.word, found.only_word), (found.other, found.only_other)):
         click.echo()
-        print_columns(
-            ((_phrase(c), c.weight or c.other_weight) for c in contexts), (f"only {name}", "weight")
-        )
+        print_columns(((_phrase(c), c.weight or c.other_weight) for c in contexts), (f"only {name}", "weight"))
     return None
 
 
@@ -98,9 +96,7 @@ def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
 @options.store
 @click.option("--method", default="discriminative", show_default=True)
 @options.as_json
-def choose(
-    sentence: str | None, among: str | None, gaps: str | None, store: str, method: str, as_json: bool
-) -> None:
+def choose(sentence: str | None, among: str | None, gaps: str | None, store: str, method: str, as_json: bool) -> None:
     """Rank candidates for the ___ in SENTENCE."""
     if bool(gaps) == bool(sentence) or bool(sentence) != bool(among):
         raise UsageError(

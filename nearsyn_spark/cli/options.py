@@ -16,9 +16,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def top(default: int) -> Callable[..., Any]:
-    return click.option(
-        "--top", type=click.IntRange(1), default=default, show_default=True, help="How many to show."
-    )
+    return click.option("--top", type=click.IntRange(1), default=default, show_default=True, help="How many to show.")
 
 
 def settings(command: Callable[..., Any]) -> Callable[..., Any]:

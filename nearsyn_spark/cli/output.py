@@ -39,7 +39,5 @@ def print_columns(rows: Iterable[Sequence[Any]], header: Sequence[str] = (), ind
     lines = [list(map(_cell, row)) for row in ([header] if header else []) + body]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
-        cells = (
-            c.rjust(w) if right else c.ljust(w) for c, w, right in zip(line, widths, numeric, strict=True)
-        )
+        cells = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(line, widths, numeric, strict=True))
         click.secho(indent + "  ".join(cells).rstrip(), bold=(bool(header) and number == 0) or None)

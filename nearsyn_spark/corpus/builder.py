@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array, offsets_of, positions_in
+from nearsyn_spark.arrays import Array, looked_up, offsets_of, positions_in, ranges
 from nearsyn_spark.corpus.interner import CONTROLS, WHITE_SPACE, Interner
 from nearsyn_spark.corpus.segment import END_ID, SENTENCES, START_ID, TREE_FRAGMENTS, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.streams import Block
 from nearsyn_spark.corpus.tokeniser import GOOGLE_TAGS, MARKERS, Tokeniser
 from nearsyn_spark.engine.jit import kernel
 
-SEGMENT_TOKENS = 6_000_000
+SEGMENT_TOKENS = 12_000_000
 SEGMENT_WORDS = 1_000_000
 MARKER_IDS = {"<s>": START_ID, "</s>": END_ID, "<unk>": UNKNOWN_ID, "_start_": START_ID, "_end_": END_ID}
 ARRAYS = "tokens", "lengths", "weights", "records", "heads", "labels"
@@ -63,7 +63,7 @@ class SegmentBuilder:
     def flush(self) -> list[Segment]:
         if not self._tokens:
             return []
-        raw_words = self._interner.lines()
+        raw_words = self._interner.words()
         raw = Segment(
             order=SENTENCES,
             words=pa.array([], pa.string()),
@@ -75,20 +75,31 @@ class SegmentBuilder:
         if self.content == "text":
             segments = [self._sentences(raw, raw_words)]
         else:
-            words, ids = _dictionary(self.tokeniser.spell(raw_words).split("\n")[:-1], self.has_google_tags)
+            words, ids = _dictionary(self._spelled(raw_words), self.has_google_tags)
             if self.has_google_tags:
                 raw = raw.select(self._wanted_rows(raw, raw_words))
-            raw = replace(raw, words=words, tokens=ids.take(raw.tokens), labels=ids.take(raw.labels))
+            raw = replace(raw, words=words, tokens=looked_up(ids, raw.tokens), labels=ids.take(raw.labels))
             segments = _by_order(raw) if self.content == "ngrams" else [self._trees(raw)]
         return [segment for segment in segments if len(segment.lengths)]
 
-    def _sentences(self, raw: Segment, runs: str) -> Segment:
-        split = pa.array(self.tokeniser.split_runs(runs), pa.string())
+    def _spelled(self, words: pa.Array) -> pa.Array:
+        """Most words are ASCII, and need no trip through Python."""
+        plain = pc.ascii_lower(words) if self.tokeniser.lowercase else words
+        hard = pc.or_(pc.invert(pc.string_is_ascii(words)), self.tokeniser.tagged)
+        spelled = [self.tokeniser.spell(word) for word in words.filter(hard).to_pylist()]
+        return pc.replace_with_mask(plain, hard, pa.array(spelled, pa.string()))
+
+    def _sentences(self, raw: Segment, runs: pa.Array) -> Segment:
+        # A run of ASCII letters is one token. The others are split, and their tokens listed after those.
+        is_simple = pc.ascii_is_alpha(runs).to_numpy(zero_copy_only=False)
+        others = "".join(f"{run}\n" for run in runs.filter(~is_simple).to_pylist())
+        split = pa.array(self.tokeniser.split_runs(others) if others else [], pa.string())
         ends_run = pc.equal(split, "\n").to_numpy(zero_copy_only=False)
-        kept = split.filter(~ends_run)
+        kept = pa.concat_arrays([self._spelled(runs.filter(is_simple)), split.filter(~ends_run)])
         words, ids = _dictionary(pc.if_else(pc.equal(kept, ""), MARKERS[END_ID], kept))
-        run_ends = np.flatnonzero(ends_run)
-        run_offsets = np.concatenate([[0], run_ends - np.arange(len(run_ends))])
+        sizes = np.concatenate([np.ones(is_simple.sum(), np.int64), np.diff(np.flatnonzero(ends_run), prepend=-1) - 1])
+        place = np.argsort(np.argsort(~is_simple, kind="stable"), kind="stable")
+        run_offsets, ids = offsets_of(sizes[place]), ids[ranges(offsets_of(sizes)[place], sizes[place])]
         tokens, lengths, lines = _expand(raw.tokens, raw.lengths, run_offsets, ids)
         return replace(
             raw,
@@ -111,9 +122,8 @@ class SegmentBuilder:
             lengths=raw.lengths + 2,
         )
 
-    def _wanted_rows(self, raw: Segment, raw_words: str) -> Array:
+    def _wanted_rows(self, raw: Segment, words: pa.Array) -> Array:
         """Google gives each n-gram plain, tagged, half tagged and as arcs. Only one kind may be counted."""
-        words = pa.array(raw_words.split("\n")[:-1], pa.string())
 
         def matches(pattern: str) -> Array:
             return pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)
@@ -123,9 +133,9 @@ class SegmentBuilder:
         return ~np.logical_or.reduceat(unwanted.take(raw.tokens), raw.offsets[:-1])
 
 
-def _dictionary(spelled: list[str] | pa.Array, has_google_markers: bool = False) -> tuple[pa.Array, Array]:
+def _dictionary(spelled: pa.Array, has_google_markers: bool = False) -> tuple[pa.Array, Array]:
     """The distinct words, after the markers, and the id of each word given."""
-    words = pa.concat_arrays([pa.array(MARKERS), pa.array(spelled, pa.string())])
+    words = pa.concat_arrays([pa.array(MARKERS), spelled])
     markers = list(MARKER_IDS)[: None if has_google_markers else len(MARKERS)]
     marker = positions_in(pc.ascii_lower(words), markers)
     canonical = np.where(marker >= 0, np.array(list(MARKER_IDS.values()))[marker], np.arange(len(words)))
@@ -152,9 +162,7 @@ def _expand(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -> tu
     for line, count in enumerate(runs_a_line):
         for index in range(count + 1):
             # After its last run, a line ends like a sentence.
-            first, last = (
-                (offsets[runs[done + index]], offsets[runs[done + index] + 1]) if index < count else (-1, 0)
-            )
+            first, last = (offsets[runs[done + index]], offsets[runs[done + index] + 1]) if index < count else (-1, 0)
             for at in range(first, last):
                 word = words[at] if at >= 0 else END_ID
                 if word > END_ID:

@@ -15,9 +15,7 @@ from nearsyn_spark.engine.files import Readable
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings import CorpusSettings
 
-NO_COLUMNS = (
-    "a table with no column of text, or of n-grams and counts (see corpus.text_field, corpus.count_field)"
-)
+NO_COLUMNS = "a table with no column of text, or of n-grams and counts (see corpus.text_field, corpus.count_field)"
 
 
 class Verdict(msgspec.Struct, frozen=True):

@@ -80,9 +80,7 @@ def _sample(files: Readable, item: Input, settings: CorpusSettings) -> tuple[lis
     metered = _Metered(files, short_reads=item.source.path.endswith((".gz", ".bz2", ".xz", ".zst")))
     builder = SegmentBuilder(reader.content, tokeniser_of(settings), reader.has_google_tags)
     with streams.blaming(item.source.name), streams.open_source(metered, item.source) as (stream, _):
-        reading = Reading(
-            Piece(item.source, reader.name, item.verdict.layout), stream, settings, lambda rows: None
-        )
+        reading = Reading(Piece(item.source, reader.name, item.verdict.layout), stream, settings, lambda rows: None)
         blocks = reader.read(reading)
         for _, block in zip(range(SAMPLE_BLOCKS), blocks, strict=False):
             builder.add(0, block)
@@ -121,9 +119,7 @@ def inspect(cluster: Cluster, paths: Sequence[str], settings: Settings) -> Inspe
     for (home, reader), kinds in groups.items():
         part, orders = Part(home, reader), set()
         for items in kinds.values():
-            chosen = [
-                items[at] for at in np.unique(np.linspace(0, len(items) - 1, FILES_A_FOLDER).astype(int))
-            ]
+            chosen = [items[at] for at in np.unique(np.linspace(0, len(items) - 1, FILES_A_FOLDER).astype(int))]
             samples = [_sample(cluster.files(item.source.path), item, settings.corpus) for item in chosen]
             segments = [segment for found, _, _ in samples for segment in found]
             size = sum(item.source.size for item in items)

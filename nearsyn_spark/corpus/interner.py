@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.engine.jit import inline, kernel
+from nearsyn_spark.engine.jit import inline, kernel, prefetch
 
 # The bytes below these separate tokens.
 WHITE_SPACE, CONTROLS = 0x21, 0x20
@@ -18,7 +19,6 @@ ONES = np.uint64(0x0101010101010101)
 HIGH_BITS = np.uint64(0x8080808080808080)
 HASHED = np.uint64(0xFF << 56)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-ROW, POSITION, TOKENS, WORDS = range(4)
 
 
 @intrinsic
@@ -67,59 +67,60 @@ def _home(key: np.uint64, slots: Array) -> np.uint64:
 
 
 @kernel
-def _intern(
+def _split(data: Array, starts: Array, ends: Array, below: int) -> tuple[Array, Array, Array]:
+    """Each token's key and place (its start, then 32 bits of length), and how many tokens each span holds."""
+    most = (ends - starts).sum() // 2 + len(starts) + 1
+    keys, places, lengths = np.empty(most, np.uint64), np.empty(most, np.int64), np.empty(len(starts), np.int32)
+    separators, count = ONES * np.uint64(below), np.uint64(0)
+    for row in range(len(starts)):
+        at, end, before = starts[row], ends[row], count
+        while at < end:
+            key, after = _key_and_end(data, at, end, separators)
+            if after > at:
+                keys[count], places[count] = key, at << 32 | after - at
+                count += np.uint64(1)
+            at = after + 1
+        lengths[row] = count - before
+    return keys[:count], places[:count], lengths
+
+
+@kernel
+def _number(
     data: Array,
-    starts: Array,
-    ends: Array,
-    below: int,
+    keys: Array,
+    places: Array,
     slots: Array,
     text: Array,
     bounds: Array,
-    cursor: Array,
     tokens: Array,
-    lengths: Array,
-) -> bool:
-    """Go on from `cursor`. False means that the dictionary must grow first."""
-    separators, mask = ONES * np.uint64(below), np.uint64(len(slots) - 1)
-    count, words = cursor[TOKENS], cursor[WORDS]
-    for row in range(cursor[ROW], len(starts)):
-        at, end, before = starts[row], ends[row], count
-        if row == cursor[ROW]:
-            at = max(at, cursor[POSITION])
-        while at < end:
-            key, after = _key_and_end(data, at, end, separators)
-            length = after - at
-            if length:
-                slot = _home(key, slots)
-                while slots[slot, 0]:
-                    if slots[slot, 0] == key:
-                        if length < 8:
-                            break
-                        word = slots[slot, 1]
-                        known = bounds[word]
-                        if bounds[word + np.uint64(1)] - known == length + 1 and same_bytes(
-                            data, at, text, known, length
-                        ):
-                            break
-                    slot = slot + np.uint64(1) & mask
-                if not slots[slot, 0]:
-                    free = bounds[words]
-                    if 2 * words >= len(slots) or free + length + 9 > len(text):
-                        lengths[row] += count - before
-                        cursor[ROW], cursor[POSITION], cursor[TOKENS], cursor[WORDS] = row, at, count, words
-                        return False
-                    for offset in range(length):
-                        text[free + offset] = data[at + offset]
-                    text[free + length] = 10
-                    slots[slot, 0], slots[slot, 1] = key, words
-                    words += 1
-                    bounds[words] = free + length + 1
-                tokens[np.uint64(count)] = slots[slot, 1]
-                count += 1
-            at = after + 1
-        lengths[row] += count - before
-    cursor[TOKENS], cursor[WORDS] = count, words
-    return True
+    done: int,
+    words: int,
+) -> tuple[int, int]:
+    """Go on from token `done` until all are numbered or the dictionary must grow. Gives both counts anew."""
+    mask, last, cells = np.uint64(len(slots) - 1), np.uint64(len(keys) - 1), slots.reshape(-1)
+    for index in range(np.uint64(done), np.uint64(len(keys))):
+        prefetch(cells, 2 * np.int64(_home(keys[min(index + np.uint64(16), last)], slots)))
+        key, at, length = keys[index], places[index] >> 32, places[index] & 0xFFFFFFFF
+        slot = _home(key, slots)
+        while slots[slot, 0]:
+            if slots[slot, 0] == key:
+                if length < 8:
+                    break
+                word = np.uint32(slots[slot, 1])
+                if bounds[word + 1] - bounds[word] == length and same_bytes(data, at, text, bounds[word], length):
+                    break
+            slot = slot + np.uint64(1) & mask
+        if not slots[slot, 0]:
+            free = bounds[words]
+            if 2 * words >= len(slots) or free + length + 8 > len(text):
+                return np.int64(index), words
+            for offset in range(length):
+                text[free + offset] = data[at + offset]
+            slots[slot, 0], slots[slot, 1] = key, words
+            words += 1
+            bounds[words] = free + length
+        tokens[index] = slots[slot, 1]
+    return len(keys), words
 
 
 @kernel
@@ -143,24 +144,23 @@ class Interner:
         self._text = np.zeros(1 << 18, np.uint8)
         self._bounds = np.zeros(len(self._slots), np.int64)
 
-    def intern(
-        self, data: Array, starts: Array, ends: Array, below: int = WHITE_SPACE
-    ) -> tuple[Array, Array]:
+    def intern(self, data: Array, starts: Array, ends: Array, below: int = WHITE_SPACE) -> tuple[Array, Array]:
         """The tokens in each span of `data`, and how many each span holds."""
-        tokens = np.empty(int((ends - starts).sum()) // 2 + len(starts), np.int32)
-        lengths = np.zeros(len(starts), np.int32)
-        cursor = np.array([0, 0, 0, self.size])
-        while not _intern(
-            data, starts, ends, below, self._slots, self._text, self._bounds, cursor, tokens, lengths
-        ):
-            if 2 * cursor[WORDS] >= len(self._slots):
+        keys, places, lengths = _split(data, starts, ends, below)
+        tokens, done = np.empty(len(keys), np.int32), 0
+        while True:
+            done, self.size = _number(
+                data, keys, places, self._slots, self._text, self._bounds, tokens, done, self.size
+            )
+            if done == len(keys):
+                return tokens, lengths
+            if 2 * self.size >= len(self._slots):
                 self._slots = _rehashed(self._slots, 2 * len(self._slots))
                 self._bounds = np.pad(self._bounds, (0, len(self._bounds)))
             else:
                 self._text = np.pad(self._text, (0, len(self._text)))
-        self.size = int(cursor[WORDS])
-        return tokens[: cursor[TOKENS]].copy(), lengths
 
-    def lines(self) -> str:
-        """Every token seen, each followed by a line feed."""
-        return self._text[: self._bounds[self.size]].tobytes().decode()
+    def words(self) -> pa.Array:
+        """Every token seen."""
+        bounds = pa.py_buffer(self._bounds[: self.size + 1].astype(np.int32))
+        return pa.StringArray.from_buffers(self.size, bounds, pa.py_buffer(self._text))

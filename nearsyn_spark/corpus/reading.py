@@ -29,9 +29,7 @@ FAULTS = {
     (BAD_HEAD := -5): "a word's index or head does not fit its sentence",
 }
 LONG_TOKEN = f"a word or n-gram is longer than {MAX_TOKEN_BYTES:,} bytes"
-REJECTS = pa.schema(
-    [("file", pa.string()), ("row", pa.int64()), ("reason", pa.string()), ("text", pa.string())]
-)
+REJECTS = pa.schema([("file", pa.string()), ("row", pa.int64()), ("reason", pa.string()), ("text", pa.string())])
 
 
 @dataclass
@@ -106,9 +104,7 @@ class Reading:
             limit = streams.next_row_start(self.stream, self.piece.end, row_start) - self._start
             self.stream.seek(self._start)
         try:
-            for block in streams.line_blocks(
-                streams.chunks(self.stream, self.settings.encoding, limit), row_start
-            ):
+            for block in streams.line_blocks(streams.chunks(self.stream, self.settings.encoding, limit), row_start):
                 yield self.decodable(block)
         except streams.LineTooLong as error:
             raise self._error(error.args[0], f"the line is longer than {MAX_LINE_BYTES >> 20} MiB") from None
@@ -118,9 +114,7 @@ class Reading:
         if _is_text(block.data):
             return block
         bad = np.array([not _is_text(block.row(index)) for index in range(len(block.starts))])
-        return self.without(
-            block, bad, f"the text is not valid {self.settings.encoding} (see corpus.encoding)"
-        )
+        return self.without(block, bad, f"the text is not valid {self.settings.encoding} (see corpus.encoding)")
 
     def counted(self, block: Block, parse: Callable[..., None], *arguments: Any) -> Block:
         """Run a kernel `parse(data, starts, ends, counts, ...)` that finds each row's n-gram and count."""
@@ -132,9 +126,7 @@ class Reading:
         return self.without(parsed, parsed.ends - parsed.starts > MAX_TOKEN_BYTES, LONG_TOKEN)
 
     def reject_faults(self, block: Block, codes: Array) -> None:
-        self.reject(
-            [(block.numbers[at], FAULTS[codes[at]], block.row(at)) for at in np.flatnonzero(codes < 0)]
-        )
+        self.reject([(block.numbers[at], FAULTS[codes[at]], block.row(at)) for at in np.flatnonzero(codes < 0)])
 
     def without(self, block: Block, bad: Array, reason: str) -> Block:
         self.reject([(block.numbers[at], reason, block.row(at)) for at in np.flatnonzero(bad)])
@@ -142,21 +134,14 @@ class Reading:
 
     def reject(self, rows: list[tuple[int, str, bytes]]) -> None:
         """Stop at a bad row, or set it aside if the settings allow some."""
-        shown = [
-            (int(number), reason, text[:200].decode(errors="backslashreplace"))
-            for number, reason, text in rows
-        ]
+        shown = [(int(number), reason, text[:200].decode(errors="backslashreplace")) for number, reason, text in rows]
         if shown and not self.settings.bad_rows:
             number, reason, text = shown[0]
-            raise self._error(
-                number, f"{reason}: {text[:80]!r}. Mend it, or allow a share of corpus.bad_rows"
-            )
+            raise self._error(number, f"{reason}: {text[:80]!r}. Mend it, or allow a share of corpus.bad_rows")
         if shown:
             self.rejected.update(reason for _, reason, _ in shown)
             name, before = self.piece.source.name, self._lines_before
-            rejects = [
-                (name, before + number, reason, text, self.piece.key) for number, reason, text in shown
-            ]
+            rejects = [(name, before + number, reason, text, self.piece.key) for number, reason, text in shown]
             self.on_rejects([dict(zip([*REJECTS.names, "piece"], row, strict=True)) for row in rejects])
 
     def _error(self, number: int, cause: str) -> InputError:

@@ -76,9 +76,7 @@ def read_pieces(
                 if builder.is_full:
                     yield from builder.flush()
         if [entry.modified for entry in files.match(piece.source.path)] != [piece.source.modified]:
-            raise InputError(
-                f"{piece.source.path} changed while it was being read: run again once it is whole"
-            )
+            raise InputError(f"{piece.source.path} changed while it was being read: run again once it is whole")
         on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected)))
     yield from builder.flush()
 
@@ -111,9 +109,7 @@ def write_shard(
 
         def on_rejects(rows: list[dict[str, Any]]) -> None:
             report.rejects_file, report.rejects = f"_rejects-{name}", report.rejects + len(rows)
-            write(
-                report.rejects_file, pa.Table.from_pylist(rows, REJECTS.append(pa.field("piece", pa.int64())))
-            )
+            write(report.rejects_file, pa.Table.from_pylist(rows, REJECTS.append(pa.field("piece", pa.int64()))))
 
         for segment in read_pieces(pieces, settings, report.pieces.append, on_rejects):
             write(name, segment.to_row().cast(SHARD_SCHEMA))

@@ -105,9 +105,7 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus
 
 def _check_options(inputs: list[Input], settings: CorpusSettings) -> None:
     readers = [READERS[item.verdict.reader] for item in inputs if item.verdict and item.content]
-    if settings.years and not any(
-        reader.format in ("google-books", "syntactic-ngrams") for reader in readers
-    ):
+    if settings.years and not any(reader.format in ("google-books", "syntactic-ngrams") for reader in readers):
         raise UsageError("corpus.years is set, but no file of this corpus has years")
     if settings.tagged and (plain := [reader.name for reader in readers if not reader.has_google_tags]):
         raise UsageError(f"corpus.tagged is set, but {plain[0]} files have no rows with Google's tags")
@@ -144,9 +142,7 @@ def _scan_pieces(store: Store, pieces: list[Piece], settings: CorpusSettings, fa
                 lambda own: [shards.write_shard(own, settings, files, folder, task_number())]
             ).collect()
         parts = [
-            Part(task.segments[0].file, sum(s.rows for s in task.segments))
-            for task in facts.tasks
-            if task.segments
+            Part(task.segments[0].file, sum(s.rows for s in task.segments)) for task in facts.tasks if task.segments
         ]
         parts += [Part(task.rejects_file, 0) for task in facts.tasks if task.rejects]
         return parts, msgspec.to_builtins(facts)
@@ -161,9 +157,7 @@ def _add_shard(corpus: Corpus, table: Table) -> None:
         corpus.reports |= live
         for stored in task.segments:
             if pieces := [key for key in stored.pieces if key in live]:
-                corpus.segments.append(
-                    msgspec.structs.replace(stored, file=f"{folder}/{stored.file}", pieces=pieces)
-                )
+                corpus.segments.append(msgspec.structs.replace(stored, file=f"{folder}/{stored.file}", pieces=pieces))
         if any(report.rejected for report in live.values()):
             corpus.rejects_files.append(f"{folder}/{task.rejects_file}")
 

@@ -126,7 +126,7 @@ class Block:
         data = np.frombuffer(b"".join([text or b"", PADDING]), np.uint8)
         return Block(data, bounds[:-1].copy(), bounds[1:].copy(), numbers)
 
-    def row(self, index: int) -> bytes:
+    def row(self, index: int | np.integer) -> bytes:
         return self.data[self.starts[index] : self.ends[index]].tobytes()
 
     def select(self, keep: Array) -> "Block":

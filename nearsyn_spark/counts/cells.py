@@ -83,16 +83,12 @@ def add_up(cells: list[Cells]) -> Cells:
     return keys[:size], counts[:size]
 
 
-def combine_and_address(
-    stream: Iterable[Cells], splitters: Array, limit: int
-) -> Iterator[tuple[int, pa.Table]]:
+def combine_and_address(stream: Iterable[Cells], splitters: Array, limit: int) -> Iterator[tuple[int, pa.Table]]:
     """Add up about `limit` cells at a time, and cut the sums into the partitions' ranges."""
 
     def addressed(held: list[Cells]) -> Iterator[tuple[int, pa.Table]]:
         keys, counts = add_up(held)
-        table = pa.table(
-            {"key": keys, "count": counts.astype(np.min_scalar_type(-counts.max(initial=0) - 1))}
-        )
+        table = pa.table({"key": keys, "count": counts.astype(np.min_scalar_type(-counts.max(initial=0) - 1))})
         bounds = [0, *np.searchsorted(keys, splitters), len(keys)]
         for partition, start in enumerate(bounds[:-1]):
             yield partition, table.slice(start, bounds[partition + 1] - start)

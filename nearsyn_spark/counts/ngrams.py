@@ -72,18 +72,12 @@ def _write(
     cluster, corpus = store.cluster, scan(store, paths, settings)
     for item in corpus.pieces.values():
         if item.content not in ("text", "trees"):
-            raise InputError(
-                f"n-grams are counted from running text, and {item.source.name} holds {item.content}"
-            )
+            raise InputError(f"n-grams are counted from running text, and {item.source.name} holds {item.content}")
     segments = corpus.read([(stored, ALL_SPANS) for stored in corpus.segments])
-    sentences, tokens = (
-        sum(getattr(stored, name) for stored in corpus.segments) for name in ("rows", "tokens")
-    )
+    sentences, tokens = (sum(getattr(stored, name) for stored in corpus.segments) for name in ("rows", "tokens"))
     with progress("ngrams", cluster.tasks_done_and_total):
         limits = CountSettings(vocabulary=1 << 30, min_count=cutoffs.min_word_count)
-        words = stage.vocabulary(
-            segments, sum(stored.words for stored in corpus.segments), limits
-        ).drop_columns("id")
+        words = stage.vocabulary(segments, sum(stored.words for stored in corpus.segments), limits).drop_columns("id")
         marker_counts = [sentences, sentences, tokens - 2 * sentences - sum(words["count"].to_numpy())]
         markers = pa.table([[marker.upper() for marker in MARKERS], marker_counts], words.schema)
         unigrams = pa.concat_tables([markers, words]).sort_by("word").combine_chunks()
@@ -93,9 +87,7 @@ def _write(
         if cutoffs.order == 1:
             return
         places = pc.index_in(markers["word"], spelled).to_numpy()
-        shared = cluster.share(
-            Spelling(spelled, places, np.concatenate([[0], counts.cumsum()]) / max(tokens, 1))
-        )
+        shared = cluster.share(Spelling(spelled, places, np.concatenate([[0], counts.cumsum()]) / max(tokens, 1)))
         partitions = cluster.partitions(tokens, BYTES_A_WINDOW)
         written = (
             segments.flat_map(lambda item: _windows(item[0], shared.value, cutoffs.order, partitions))
@@ -108,9 +100,7 @@ def _write(
             index.write("".join(line for length, line in written if length == order).encode())
 
 
-def _windows(
-    segment: Segment, spelling: Spelling, order: int, partitions: int
-) -> Iterator[tuple[int, pa.Table]]:
+def _windows(segment: Segment, spelling: Spelling, order: int, partitions: int) -> Iterator[tuple[int, pa.Table]]:
     """The tokens from each position on, with -1 past the sentence's end, sent to tasks in spelling order."""
     ids = segment.ids_in(spelling.words)
     ids[ids < 0], ids[: len(MARKERS)] = spelling.markers[UNKNOWN_ID], spelling.markers
@@ -118,9 +108,7 @@ def _windows(
     remaining = np.repeat(segment.offsets[1:], segment.lengths) - np.arange(len(segment.tokens))
     for first in range(0, len(remaining), 4 * BATCH):
         starts = first + np.flatnonzero(remaining[first : first + 4 * BATCH] > 1)
-        window = [
-            np.where(step < remaining[starts], tokens[starts + step], np.int32(-1)) for step in range(order)
-        ]
+        window = [np.where(step < remaining[starts], tokens[starts + step], np.int32(-1)) for step in range(order)]
         # By the second word too, so that `the` alone cannot overfill a task.
         low, high = spelling.before[window[0]], spelling.before[window[0] + 1]
         share = np.minimum(low + (high - low) * spelling.before[window[1]], high)
@@ -152,9 +140,7 @@ def _write_rows(files: Files, path: str, words: pa.Array, ngrams: list[Array], c
     files.delete(path)  # An earlier attempt at this task may have left it.
     with files.create(path) as stream, xopen(stream, "wb", format="gz", threads=0) as packed:
         for start in range(0, len(counts), BATCH):
-            text = pc.binary_join_element_wise(
-                *(words.take(ids[start : start + BATCH]) for ids in ngrams), " "
-            )
+            text = pc.binary_join_element_wise(*(words.take(ids[start : start + BATCH]) for ids in ngrams), " ")
             lines = pc.binary_join_element_wise(
                 text, "\t", pa.array(counts[start : start + BATCH]).cast(pa.string()), "\n", ""
             )

@@ -48,9 +48,7 @@ class Order:
     def lacks_files(self) -> bool:
         """Whether the files' own numbering shows that some are missing."""
         numbered = [re.search(r"(?:gm-|/\d-)(\d{4,5})(?:-of-(\d+))?[^/]*$", name) for name in self.files]
-        return any(
-            found and max(int(found[1]) + 1, int(found[2] or 0)) > len(self.files) for found in numbered
-        )
+        return any(found and max(int(found[1]) + 1, int(found[2] or 0)) > len(self.files) for found in numbered)
 
 
 @dataclass
@@ -82,18 +80,10 @@ class NgramCorpus:
 
     def notes(self) -> list[str]:
         trusted = self.trusted
-        notes = [
-            f"{n}-grams are partial, so longer rows are counted instead"
-            for n in self.orders
-            if n not in trusted
-        ]
-        notes += [
-            f"{n}-grams are partial: some files are missing" for n in trusted if self.orders[n].lacks_files
-        ]
+        notes = [f"{n}-grams are partial, so longer rows are counted instead" for n in self.orders if n not in trusted]
+        notes += [f"{n}-grams are partial: some files are missing" for n in trusted if self.orders[n].lacks_files]
         if self.strays:
-            notes.append(
-                f"{self.strays.total():,} stray rows, of another order than their file's, are not counted"
-            )
+            notes.append(f"{self.strays.total():,} stray rows, of another order than their file's, are not counted")
         return notes
 
 

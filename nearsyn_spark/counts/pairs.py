@@ -25,9 +25,7 @@ def _supplies(spans: int, span: int) -> bool:
 
 
 @kernel
-def _count_words(
-    tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int
-) -> Array:
+def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int) -> Array:
     counts, start = np.zeros((len(widths), places), np.int64), 0
     for row, length in enumerate(lengths):
         ends_sentence, place = tokens[start + length - 1] == END_ID, 0
@@ -107,9 +105,7 @@ def pattern_pairs(
     """The words that fill X and Y in patterns such as `either X or Y`."""
     tokens, offsets, ids = segment.tokens, segment.offsets, segment.ids_in(vocabulary)
     literals = sorted({word for pattern in patterns for word in pattern.split()} - {"X", "Y"})
-    local = dict(
-        zip(literals, positions_in(pa.array(literals, pa.string()), segment.words).tolist(), strict=True)
-    )
+    local = dict(zip(literals, positions_in(pa.array(literals, pa.string()), segment.words).tolist(), strict=True))
     places_of = cache(lambda word: np.flatnonzero(tokens == local[word]))
     for relation, parts in enumerate(map(str.split, patterns)):
         if not spans >> len(parts) & 1:
@@ -140,9 +136,7 @@ def dependency_pairs(segment: Segment, vocabulary: pa.Array, labels: pa.Array, g
     known = (ids[heads] >= 0) & (ids[dependents] >= 0)
     heads, dependents = heads[known], dependents[known]
     relations = segment.ids_in(labels)[segment.labels[dependents]]
-    return grid.keys(ids[heads], ids[dependents], relations), np.repeat(segment.weights, segment.lengths)[
-        heads
-    ]
+    return grid.keys(ids[heads], ids[dependents], relations), np.repeat(segment.weights, segment.lengths)[heads]
 
 
 def document_pairs(segment: Segment, documents: Array, vocabulary: pa.Array, grid: Grid) -> Cells:

@@ -110,6 +110,4 @@ def associated_pairs(adjacent: pa.Table, vocabulary: pa.Table, settings: PhraseS
     first, second, count = first[keep], second[keep], count[keep]
     strength = npmi(Cells(count.astype(float), frequency[first], frequency[second], frequency.sum()))
     phrases = pc.binary_join_element_wise(words.take(first), words.take(second), " ")
-    return pa.table({"phrase": phrases, "count": count, "npmi": strength}).filter(
-        strength >= settings.min_npmi
-    )
+    return pa.table({"phrase": phrases, "count": count, "npmi": strength}).filter(strength >= settings.min_npmi)

@@ -75,9 +75,7 @@ class Plan:
             )
         for name, own in reaches.items():
             if own < wanted:
-                log.warning(
-                    "%s has only up to %d-grams, so its window is %d, not %d", name, own + 1, own, wanted
-                )
+                log.warning("%s has only up to %d-grams, so its window is %d, not %d", name, own + 1, own, wanted)
         return min(wanted, reach)
 
     def first_documents(self, by_file: bool) -> tuple[dict[int, int], pa.Table]:
@@ -102,9 +100,7 @@ class Plan:
         """A row for each file that was found: how it was read, or why it was not."""
         rows: dict[str, Counter[str]] = defaultdict(Counter)
         for key, report in self.corpus.reports.items():
-            rows[self.corpus.pieces[key].source.name].update(
-                rows=report.rows, bad=sum(report.rejected.values())
-            )
+            rows[self.corpus.pieces[key].source.name].update(rows=report.rows, bad=sum(report.rejected.values()))
         details: dict[str, dict[str, Any]] = defaultdict(lambda: {"orders": [], "note": ""})
         for ngrams in self.ngrams:
             note = "; ".join(ngrams.notes())

@@ -30,23 +30,17 @@ def _summed(tables: Iterable[pa.Table], places: int) -> pa.Table:
     schema = pa.schema([("word", pa.string()), *((str(place), pa.int64()) for place in range(places))])
     rows = pa.concat_tables([schema.empty_table(), *tables])
     sums = rows.group_by("word", use_threads=False).aggregate([(name, "sum") for name in schema.names[1:]])
-    return pa.table(
-        [sums["word"], *(sums[f"{name}_sum"] for name in schema.names[1:])], schema
-    ).combine_chunks()
+    return pa.table([sums["word"], *(sums[f"{name}_sum"] for name in schema.names[1:])], schema).combine_chunks()
 
 
 def _most_frequent(sums: pa.Table, settings: CountSettings) -> pa.Table:
     counts = np.max(columns(sums, *sums.column_names[1:]), axis=0)
     last_kept = np.sort(counts)[-settings.vocabulary :][:1].sum()
-    likely = pa.table({"word": sums["word"], "count": counts}).filter(
-        counts >= max(settings.min_count, last_kept)
-    )
+    likely = pa.table({"word": sums["word"], "count": counts}).filter(counts >= max(settings.min_count, last_kept))
     return likely.sort_by([("count", "descending"), ("word", "ascending")])[: settings.vocabulary]
 
 
-def vocabulary(
-    segments: Segments, dictionary_words: int, settings: CountSettings, places: int = 1
-) -> pa.Table:
+def vocabulary(segments: Segments, dictionary_words: int, settings: CountSettings, places: int = 1) -> pa.Table:
     """`dictionary_words` is the summed size of the segments' dictionaries; `places` is the longest order."""
     cluster = segments.cluster
     limit, partitions = (
@@ -71,9 +65,7 @@ def vocabulary(
 def add_up(flow: Flow[Cells], grid: Grid, most_cells: int) -> Flow[Cells]:
     """Totals by key, in order within and across tasks."""
     cluster = flow.cluster
-    partitions = cluster.partitions(
-        min(most_cells, grid.words * grid.others * grid.relations), BYTES_A_CELL // 2
-    )
+    partitions = cluster.partitions(min(most_cells, grid.words * grid.others * grid.relations), BYTES_A_CELL // 2)
     splitters, limit = grid.splitters(partitions), cluster.worker_bytes // BYTES_A_CELL
     return (
         flow.pipe(lambda stream: cells.combine_and_address(stream, splitters, limit))
@@ -98,18 +90,14 @@ def window_cooccurrence(segments: Segments, starts: int, words: pa.Array, window
     """`starts` is about how many tokens a pair can start at."""
     grid, shared = Grid(len(words), len(words), window), segments.cluster.share(words)
     found = segments.flat_map(lambda item: pairs.window_pairs(*item, shared.value, grid))
-    return add_up(found, grid, starts * window).map(
-        as_table(grid, distances(window), "first_id", "second_id")
-    )
+    return add_up(found, grid, starts * window).map(as_table(grid, distances(window), "first_id", "second_id"))
 
 
 def dependency_labels(segments: Segments) -> list[str]:
     return sorted(set(segments.flat_map(lambda item: pairs.dependency_labels(item[0])).pipe(set).collect()))
 
 
-def dependency_cooccurrence(
-    segments: Segments, tokens: int, words: pa.Array, labels: list[str]
-) -> Flow[pa.Table]:
+def dependency_cooccurrence(segments: Segments, tokens: int, words: pa.Array, labels: list[str]) -> Flow[pa.Table]:
     grid, shared = Grid(len(words), len(words), len(labels)), segments.cluster.share(words)
     names = pa.array(labels, pa.string())
     found = segments.map(lambda item: pairs.dependency_pairs(item[0], shared.value, names, grid))
@@ -138,6 +126,4 @@ def occurrences(
         first = np.repeat([firsts.get(piece, 0) for piece in segment.pieces.tolist()], segment.piece_rows)
         yield pairs.document_pairs(segment, first if by_file else first + segment.records, words, grid)
 
-    return add_up(segments.flat_map(count), grid, tokens).map(
-        as_table(grid, ["document"], "word_id", "context_id")
-    )
+    return add_up(segments.flat_map(count), grid, tokens).map(as_table(grid, ["document"], "word_id", "context_id"))

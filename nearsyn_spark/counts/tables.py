@@ -50,18 +50,14 @@ class CountTables:
     @cached_property
     def inputs(self) -> Table:
         rows = self.plan.inputs()
-        return self.store.table(
-            layouts.INPUTS, [rows], lambda: pa.Table.from_pylist(rows, layouts.INPUTS.schema)
-        )
+        return self.store.table(layouts.INPUTS, [rows], lambda: pa.Table.from_pylist(rows, layouts.INPUTS.schema))
 
     @cached_property
     def rejects(self) -> Table | None:
         corpus = self.plan.corpus
         if not (reasons := corpus.rejected()):
             return None
-        return self.store.table(
-            layouts.REJECTS, [corpus.fingerprint], lambda: (corpus.rejects(), {"reasons": reasons})
-        )
+        return self.store.table(layouts.REJECTS, [corpus.fingerprint], lambda: (corpus.rejects(), {"reasons": reasons}))
 
     def _vocabulary(self, phrases: list[str], settings: CountSettings) -> Table:
         def make() -> Any:
@@ -70,9 +66,7 @@ class CountTables:
             places = max([1, *(stored.order for stored, spans in work if spans & 1 << 1)])
             words = stage.vocabulary(segments, sum(stored.words for stored, _ in work), settings, places)
             if not len(words):
-                log.warning(
-                    "no word occurs counts.min_count=%d times, so the tables are empty", settings.min_count
-                )
+                log.warning("no word occurs counts.min_count=%d times, so the tables are empty", settings.min_count)
             tokeniser = self.plain_tokeniser
             if any(item.content != "text" for item in self.plan.corpus.pieces.values()):
                 frequent = words[:100_000].to_pydict()
@@ -111,16 +105,12 @@ class CountTables:
             if adjacent:
                 shared = self.store.cluster.share(self.store.read(plain))
                 found += (
-                    self.store.scan(adjacent)
-                    .map(lambda rows: associated_pairs(rows, shared.value, settings))
-                    .collect()
+                    self.store.scan(adjacent).map(lambda rows: associated_pairs(rows, shared.value, settings)).collect()
                 )
             rows = {row["phrase"]: row for row in pa.concat_tables(found).to_pylist()}
             return pa.Table.from_pylist([rows[phrase] for phrase in sorted(rows)], layouts.PHRASES.schema)
 
-        return self.store.table(
-            layouts.PHRASES, [given, adjacent, settings.min_npmi, settings.min_count], make
-        )
+        return self.store.table(layouts.PHRASES, [given, adjacent, settings.min_npmi, settings.min_count], make)
 
     @cached_property
     def phrase_list(self) -> list[str]:
@@ -142,9 +132,7 @@ class CountTables:
         words = wordlists.read_words(word_list, self.tokeniser)
         ids = positions_in(pa.array(words, pa.string()), self.words)
         if unknown := [word for word, id in zip(words, ids, strict=True) if id < 0]:
-            log.warning(
-                "%d words of %s are not in the vocabulary: %s", len(unknown), name, ", ".join(unknown[:10])
-            )
+            log.warning("%d words of %s are not in the vocabulary: %s", len(unknown), name, ", ".join(unknown[:10]))
         if len(unknown) == len(words):
             raise UsageError(f"no word of {name} is in the vocabulary")
         return ids[ids >= 0]
@@ -166,9 +154,7 @@ class CountTables:
 
     @cached_property
     def patterns(self) -> Table:
-        patterns = sorted(
-            {pattern for group in msgspec.structs.astuple(self.settings.patterns) for pattern in group}
-        )
+        patterns = sorted({pattern for group in msgspec.structs.astuple(self.settings.patterns) for pattern in group})
 
         def make() -> Any:
             work = [item for item in self.plan.supplying(3, 9) if item[0].order != TREE_FRAGMENTS]

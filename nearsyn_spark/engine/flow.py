@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 from nearsyn_spark import errors
 from nearsyn_spark.arrays import gathered
@@ -69,11 +70,15 @@ class Flow(Generic[T]):
     def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Flow[U]":
         return self.pipe(lambda values: itertools.chain.from_iterable(map(function, values)))
 
+    def _batches(self: "Flow[pa.RecordBatch]", schema: StructType | str) -> DataFrame:
+        step = self.step
+        return self.source.mapInArrow(lambda batches: iter(step(batches)), schema)
+
     def shuffle(self: "Flow[tuple[int, pa.Table]]", partitions: int) -> "Flow[pa.Table]":
         """Send each table to the task with that number. It may arrive in slices, in any order."""
         keys = _keys_of_partitions(partitions)
         parcels = self.map(lambda addressed: _parcels(keys[addressed[0]], addressed[1]))
-        packed = self.source.mapInArrow(parcels.step, "key int, parcel binary")
+        packed = parcels._batches("key int, parcel binary")
         return Flow(self.cluster, packed.repartition(partitions, "key"), _unpacked)
 
     @contextmanager
@@ -88,7 +93,7 @@ class Flow(Generic[T]):
     def collect(self) -> list[T]:
         pickled = self.map(lambda value: pa.record_batch({"value": [pickle.dumps(value)]}))
         try:
-            rows = self.source.mapInArrow(pickled.step, "value binary").collect()
+            rows = pickled._batches("value binary").collect()
         except Exception as failure:
             # A worker's exception arrives as the text of its traceback.
             if ours := re.search(r"nearsyn_spark\.errors\.(\w+): (.*)", str(failure)):
@@ -98,7 +103,7 @@ class Flow(Generic[T]):
 
     def to_dataframe(self: "Flow[pa.Table]", schema: pa.Schema) -> DataFrame:
         batches = self.flat_map(lambda table: table.select(schema.names).cast(schema).to_batches(1 << 16))
-        return self.source.mapInArrow(batches.step, from_arrow_schema(schema))
+        return batches._batches(from_arrow_schema(schema))
 
 
 def _parcels(key: int, table: pa.Table) -> pa.RecordBatch:

@@ -58,9 +58,7 @@ def _as_os_errors() -> Iterator[None]:
 
 
 def _entry(status: Any) -> Entry:
-    return Entry(
-        status.getPath().toString(), status.getLen(), status.getModificationTime(), status.isDirectory()
-    )
+    return Entry(status.getPath().toString(), status.getLen(), status.getModificationTime(), status.isDirectory())
 
 
 class _Reader(io.RawIOBase):

@@ -5,12 +5,16 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import platformdirs
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+# Kernels take NumPy scalars and Python numbers alike, so their signatures are not checked.
+Function = Callable[..., Any]
 
 
 @functools.cache
@@ -40,3 +44,17 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """For a kernel's helpers: they allocate nothing, so their arrays need no reference counts."""
     return compiled(function, cache=False, forceinline=True, _nrt=False, no_cpython_wrapper=True)
+
+
+@intrinsic
+def prefetch(_context: Any, array: Any, index: Any) -> Any:
+    """Start fetching `array[index]` into the cache. An index out of range does no harm."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        cell = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        # To read, into every level, as data.
+        builder.call(function, [builder.bitcast(cell, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
+
+    return numba.void(array, numba.int64), generate

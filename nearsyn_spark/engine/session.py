@@ -80,9 +80,7 @@ def start_session(worker_mb: int) -> SparkSession:
     _use_private_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    builder = SparkSession.builder.appName("nearsyn").config(
-        map={**PACKED_SHUFFLE, **_local_options(worker_mb)}
-    )
+    builder = SparkSession.builder.appName("nearsyn").config(map={**PACKED_SHUFFLE, **_local_options(worker_mb)})
     # The JVM keeps the standard error that it starts with, and prints warnings there that no option stops.
     terminal = os.dup(2)
     with open(os.devnull, "w") as nowhere:

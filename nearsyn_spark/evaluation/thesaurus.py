@@ -42,7 +42,8 @@ class RatingScores(msgspec.Struct):
 
 def related(groups: Iterable[Sequence[str]], known: Iterable[str]) -> Gold:
     """For each known word, the other known words that share a group with it."""
-    gold, words = defaultdict(set), set(known)
+    gold: Gold = defaultdict(set)
+    words = set(known)
     for group in groups:
         members = words.intersection(group)
         for word in members if len(members) > 1 else ():
@@ -59,8 +60,7 @@ def lists_of(thesaurus: pa.Table, words: Iterable[str]) -> dict[str, list[str]]:
 def pooled(gold: Gold, thesauri: Sequence[Lists], depth: int) -> Gold:
     """The right answers that any of the thesauri found: recall against these is comparative recall."""
     return {
-        word: right & {n for lists in thesauri for n in lists.get(word, [])[:depth]}
-        for word, right in gold.items()
+        word: right & {n for lists in thesauri for n in lists.get(word, [])[:depth]} for word, right in gold.items()
     }
 
 
@@ -82,12 +82,11 @@ def score_synonyms(lists: Lists, gold: Gold, depth: int, reachable: Gold | None 
     )
 
 
-def score_antonyms(thesaurus: pa.Table, antonyms: Gold, synonyms: Gold, depth: int = 10) -> AntonymScores:
-    rows = thesaurus.filter(pc.less_equal(thesaurus["rank"], depth))
+def score_antonyms(thesaurus: pa.Table, antonyms: Gold, synonyms: Gold) -> AntonymScores:
+    rows = thesaurus.filter(pc.is_in(thesaurus["word"], pa.array(list(antonyms | synonyms), pa.string())))
     triples = list(zip(*(rows[name].to_pylist() for name in ("word", "neighbour", "antonym")), strict=True))
     opposed, alike = (
-        [mark for word, other, mark in triples if other in gold.get(word, ())]
-        for gold in (antonyms, synonyms)
+        [mark for word, other, mark in triples if other in gold.get(word, ())] for gold in (antonyms, synonyms)
     )
     shares = sum(opposed) / max(len(opposed), 1), sum(alike) / max(len(alike), 1)
     return AntonymScores(len(opposed), *shares, sum(opposed) / max(sum(opposed) + sum(alike), 1))
@@ -118,10 +117,6 @@ def score_ratings(
     """`similarity` gives None for a pair that it does not cover."""
     from scipy.stats import spearmanr
 
-    pairs = [
-        (rating, ours) for first, second, rating in ratings if (ours := similarity(first, second)) is not None
-    ]
+    pairs = [(rating, ours) for first, second, rating in ratings if (ours := similarity(first, second)) is not None]
     varied = all(len(set(side)) > 1 for side in zip(*pairs, strict=True)) and pairs
-    return RatingScores(
-        len(ratings), len(pairs) / len(ratings), float(spearmanr(pairs).statistic) if varied else 0.0
-    )
+    return RatingScores(len(ratings), len(pairs) / len(ratings), float(spearmanr(pairs).statistic) if varied else 0.0)

@@ -41,11 +41,7 @@ class Chooser:
 
     def _model(self, id: int, method: str) -> tuple[Array, Array]:
         if (id, method) not in self._models:
-            rows = [
-                row
-                for row in self.tables.rows(layouts.CLASSIFIERS, id).to_pylist()
-                if row["method"] == method
-            ]
+            rows = [row for row in self.tables.rows(layouts.CLASSIFIERS, id).to_pylist() if row["method"] == method]
             ids = self.tables.ids | dict(zip(MARKERS, MARKER_IDS.tolist(), strict=True))
             features = np.array([ids[row["feature"]] for row in rows], np.int32)
             self._models[id, method] = features, np.array([row["weights"] for row in rows])
@@ -58,9 +54,7 @@ class Chooser:
         synset = self._set_of(words)
         features, matrix = self._model(synset["id"], method)
         context = gap_context(sentence, self.tables.tokeniser, self.tables.ids)
-        scores = dict(
-            zip(synset["words"], cosines(present_words(context[None], features), matrix)[0], strict=True)
-        )
+        scores = dict(zip(synset["words"], cosines(present_words(context[None], features), matrix)[0], strict=True))
         counts = dict(zip(synset["words"], synset["counts"], strict=True))
         ranked = sorted(zip(among, words, strict=True), key=lambda pair: (-scores[pair[1]], -counts[pair[1]]))
         return [Candidate(typed, float(scores[word])) for typed, word in ranked]

@@ -1,20 +1,26 @@
 """The contexts behind a word's place in the thesaurus."""
 
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 
-from nearsyn_spark.association.contexts import Marginals
+from nearsyn_spark.arrays import Array, columns
+from nearsyn_spark.association.contexts import Marginals, attribute_keys
 from nearsyn_spark.association.measures import MEASURES as ASSOCIATIONS
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.similarity.measures import MEASURES, Totals
 from nearsyn_spark.store import layouts
 
-Attribute = tuple[int, str]
+
+class Vector(NamedTuple):
+    keys: Array
+    weights: Array
+    counts: Array
+    own: float
 
 
 class Collocate(msgspec.Struct, frozen=True):
@@ -40,7 +46,7 @@ class Context(msgspec.Struct, frozen=True):
 class Comparison(msgspec.Struct, frozen=True):
     word: str
     other: str
-    similarity: float | None  # by the plain measure; None for a user's own, whose code a store does not hold
+    similarity: float | None  # by the plain measure; None for a user's own
     shared: list[Context]
     only_word: list[Context]
     only_other: list[Context]
@@ -49,11 +55,17 @@ class Comparison(msgspec.Struct, frozen=True):
 class Evidence:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
+        # A store does not hold the code of a user's own measure, so its evidence is ordered as for cosine.
+        self._measure = MEASURES.get(tables.settings.similarity.measure, MEASURES["cosine"])
+        self._vector = lru_cache(4096)(self._read_vector)
+
+    @property
+    def _relations(self) -> list[str]:
+        return self.tables.record("contexts").facts["relations"]
 
     @cached_property
     def _marginals(self) -> Marginals:
-        relations = self.tables.record("contexts").facts["relations"]
-        return Marginals(self.tables.read("attributes"), relations, self.tables.settings.association)
+        return Marginals(self.tables.read("attributes"), self._relations, self.tables.settings.association)
 
     @cached_property
     def _documents(self) -> dict[str, list]:
@@ -67,22 +79,14 @@ class Evidence:
         file = self._documents["file"][at]
         return file if self._documents["documents"][at] == 1 else f"{file}#{context_id - firsts[at] + 1}"
 
-    def collocates(
-        self, id: int, measure: str, top: int, relation: str | None, min_count: int
-    ) -> list[Collocate]:
+    def collocates(self, id: int, measure: str, top: int, relation: str | None, min_count: int) -> list[Collocate]:
         if measure not in ASSOCIATIONS:
-            raise UsageError(
-                f"there is no association measure {measure!r}{nearest_hint(measure, ASSOCIATIONS)}"
-            )
+            raise UsageError(f"there is no association measure {measure!r}{nearest_hint(measure, ASSOCIATIONS)}")
         if relation is not None and relation not in self._marginals.relations:
-            raise UsageError(
-                f"there is no relation {relation!r}{nearest_hint(relation, self._marginals.relations)}"
-            )
+            raise UsageError(f"there is no relation {relation!r}{nearest_hint(relation, self._marginals.relations)}")
         rows, cells = self._marginals.cells(self.tables.rows(layouts.CONTEXTS, id), min_count)
         scores, relations = ASSOCIATIONS[measure](cells), rows["relation"].to_pylist()
-        ranked = [
-            at for at in np.argsort(-scores, kind="stable").tolist() if relation in (None, relations[at])
-        ]
+        ranked = [at for at in np.argsort(-scores, kind="stable").tolist() if relation in (None, relations[at])]
         return [
             Collocate(
                 self._name(rows["context_id"][at].as_py()),
@@ -96,72 +100,53 @@ class Evidence:
             for at in ranked[:top]
         ]
 
-    def _vector(self, id: int) -> dict[Attribute, float]:
-        return _by_attribute(self.tables.rows(layouts.ASSOCIATIONS, id))
+    def _read_vector(self, id: int) -> Vector:
+        rows = self.tables.rows(layouts.ASSOCIATIONS, id)
+        keys, (weights, counts) = attribute_keys(rows, self._relations), columns(rows, "weight", "count")
+        seen = weights != 0 if self._measure.signed else weights > 0
+        return Vector(keys[seen], weights[seen], counts[seen], sum(map(self._measure.own, weights[seen].tolist())))
 
     @cached_property
-    def _table_totals(self) -> tuple[dict[Attribute, float], int]:
+    def _table_totals(self) -> tuple[Array, int]:
         rows = self.tables.read("associations", "word_id", "context_id", "relation", "weight")
-        rows = rows.filter(rows["weight"].to_numpy() > 0)
-        sums = rows.group_by(["context_id", "relation"]).aggregate([("weight", "sum")])
-        longest = self.tables.settings.association.max_attributes or np.bincount(rows["word_id"]).max(
-            initial=1
-        )
-        return _by_attribute(sums.rename_columns({"weight_sum": "weight"})), int(longest)
+        word, weight = columns(rows, "word_id", "weight")
+        longest = self.tables.settings.association.max_attributes or np.bincount(word[weight > 0]).max(initial=1)
+        return np.bincount(attribute_keys(rows, self._relations), weight.clip(0)), int(longest)
+
+    def _terms(self, first: Vector, second: Vector) -> tuple[Array, Array]:
+        """The shared attributes, and what each adds to the joint sum."""
+        shared, *places = np.intersect1d(first.keys, second.keys, assume_unique=True, return_indices=True)
+        sides = [vector.weights[at] for vector, at in zip((first, second), places, strict=True)]
+        if scale := self._measure.scale:
+            sums, longest = self._table_totals if self._measure.needs_table_totals else (None, 0)
+            of_attribute = np.zeros(0) if sums is None else sums[shared]
+            owns = np.full(len(shared), first.own), np.full(len(shared), second.own)
+            sides = [scale(x, Totals(own, of_attribute, longest)) for x, own in zip(sides, owns, strict=True)]
+        return shared, np.fromiter(map(self._measure.joint, *(side.tolist() for side in sides)), float)
+
+    def similarity(self, id: int, other_id: int) -> float | None:
+        if self.tables.settings.similarity.measure not in MEASURES:
+            return None
+        first, second = self._vector(id), self._vector(other_id)
+        _, terms = self._terms(first, second)
+        return float(self._measure.finish(terms.sum(), first.own, second.own)) if len(terms) else 0.0
 
     def compare(self, id: int, other_id: int, top: int) -> Comparison:
-        known = MEASURES.get(self.tables.settings.similarity.measure)
-        measure = known or MEASURES["cosine"]
-        vectors = [
-            {
-                attribute: weight
-                for attribute, weight in self._vector(word).items()
-                if measure.signed or weight > 0
-            }
-            for word in (id, other_id)
-        ]
-        owns = [sum(map(measure.own, vector.values())) for vector in vectors]
-        shared = sorted(vectors[0].keys() & vectors[1].keys())
-        sides = [np.array([vector[attribute] for attribute in shared]) for vector in vectors]
-        if measure.scale:
-            sums, longest = self._table_totals if measure.needs_table_totals else ({}, 0)
-            of_attribute = np.array([sums.get(attribute, 0.0) for attribute in shared])
-            sides = [
-                measure.scale(x, Totals(np.full(len(x), w), of_attribute, longest))
-                for x, w in zip(sides, owns, strict=True)
-            ]
-        terms = dict(zip(shared, map(measure.joint, *(side.tolist() for side in sides)), strict=True))
-        total = sum(terms.values())
+        vectors = self._vector(id), self._vector(other_id)
+        shared, terms = self._terms(*vectors)
 
-        def strongest(ranking: dict[Attribute, float]) -> list[Context]:
-            return [
-                Context(
-                    self._name(attribute[0]),
-                    attribute[1],
-                    vectors[0].get(attribute, 0.0),
-                    vectors[1].get(attribute, 0.0),
-                    terms.get(attribute, 0.0) / (total or 1),
-                )
-                for attribute in sorted(ranking, key=lambda attribute: -ranking[attribute])[:top]
-            ]
+        def strongest(keys: Array, ranking: Array, shares: Array) -> list[Context]:
+            found = []
+            for at in np.argsort(-ranking, kind="stable")[:top]:
+                context, relation = divmod(int(keys[at]), len(self._relations))
+                first, second = (float(vector.weights[vector.keys == keys[at]].sum()) for vector in vectors)
+                found.append(Context(self._name(context), self._relations[relation], first, second, float(shares[at])))
+            return found
 
-        similarity = (measure.finish(total, *owns) if terms else 0.0) if known else None
-        own_lists = [strongest(self._typical(word, terms)) for word in (id, other_id)]
-        return Comparison(
-            self.tables.words[id], self.tables.words[other_id], similarity, strongest(terms), *own_lists
-        )
+        def typical(vector: Vector) -> list[Context]:
+            # By weight alone, attributes seen once would come first.
+            own = ~np.isin(vector.keys, shared) & (vector.weights > 0)
+            return strongest(vector.keys[own], (vector.weights * np.log1p(vector.counts))[own], np.zeros(own.sum()))
 
-    def _typical(self, id: int, shared: dict[Attribute, float]) -> dict[Attribute, float]:
-        """A word's unshared attributes. Weight alone would put those seen once on top."""
-        rows = self.tables.rows(layouts.ASSOCIATIONS, id)
-        weights, counts = _by_attribute(rows), np.log1p(rows["count"].to_numpy())
-        return {
-            a: weight * count
-            for (a, weight), count in zip(weights.items(), counts, strict=True)
-            if a not in shared and weight > 0
-        }
-
-
-def _by_attribute(rows: pa.Table) -> dict[Attribute, float]:
-    attributes = zip(rows["context_id"].to_pylist(), rows["relation"].to_pylist(), strict=True)
-    return dict(zip(attributes, rows["weight"].to_pylist(), strict=True))
+        words, in_common = self.tables.words, strongest(shared, terms, terms / (terms.sum() or 1))
+        return Comparison(words[id], words[other_id], self.similarity(id, other_id), in_common, *map(typical, vectors))

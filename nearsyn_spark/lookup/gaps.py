@@ -52,9 +52,7 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
         cells = (row + [""] * len(header))[: len(header)]
         words = [word.strip() for word in re.split("[,;|]", cells[candidates].strip(' "')) if word.strip()]
         if "".join(row[len(header) :]).strip():
-            raise InputError(
-                f"{path}, row {number}: it has {len(row)} cells, and the header has {len(header)}"
-            )
+            raise InputError(f"{path}, row {number}: it has {len(row)} cells, and the header has {len(header)}")
         if not words or len(GAP.findall(cells[sentence])) != 1:
             raise InputError(f"{path}, row {number}: it needs candidates, and a sentence with one ___")
         gaps.append(Gap(cells, words, _unquoted(cells[sentence])))

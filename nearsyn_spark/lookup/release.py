@@ -56,9 +56,11 @@ class Release:
         """The contexts that two words share, and those that each has alone."""
         return self._evidence.compare(self.tables.id_of(word), self.tables.id_of(other), top)
 
-    def choose(
-        self, sentence: str, among: Sequence[str] | str, method: str = "discriminative"
-    ) -> list[Candidate]:
+    def similarity(self, word: str, other: str) -> float | None:
+        """Any two words' similarity by the plain measure; None if that is a user's own."""
+        return self._evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
+
+    def choose(self, sentence: str, among: Sequence[str] | str, method: str = "discriminative") -> list[Candidate]:
         """The candidates for the `___` in a sentence, the best first."""
         words = among.split(",") if isinstance(among, str) else among
         return self._chooser.choose(sentence, [word.strip() for word in words if word.strip()], method)

@@ -37,9 +37,7 @@ class Tables:
         try:
             files: Readable = LocalFiles() if path.startswith("/") else ArrowFiles(path)
         except (OSError, pa.ArrowException) as error:
-            raise InputError(
-                f"look-ups cannot reach {path} without Spark ({error}): copy the store here"
-            ) from None
+            raise InputError(f"look-ups cannot reach {path} without Spark ({error}): copy the store here") from None
         if not releases.check_format(files, path) and not files.list(path):
             raise missing_path(files, path)
         if not (manifest := releases.current_release(files, path)):
@@ -78,8 +76,6 @@ class Tables:
 
     def id_of(self, typed: str) -> int:
         if (word := self.spell(typed)) not in self.ids:
-            similar = [
-                known for known in self.words if abs(len(known) - len(word)) <= 2 + 4 * self.tokeniser.tagged
-            ]
+            similar = [known for known in self.words if abs(len(known) - len(word)) <= 2 + 4 * self.tokeniser.tagged]
             raise UsageError(f"{typed!r} is not in the vocabulary{nearest_hint(word, similar, or_all=False)}")
         return self.ids[word]

@@ -165,9 +165,7 @@ def make_room(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, word:
 
 
 @kernel
-def rescore(
-    scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetric: bool, best: Neighbours
-) -> None:
+def rescore(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetric: bool, best: Neighbours) -> None:
     """Score each pair by walking its rarer word, which has the shorter row, against the other laid out."""
     words = len(finalists.sizes)
     bounds = np.zeros(words + 2, np.int64)

@@ -11,13 +11,12 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.engine.jit import inline, kernel
+from nearsyn_spark.engine.jit import inline, kernel, prefetch
 from nearsyn_spark.similarity.finalists import Finalists, Rows, make_room
 from nearsyn_spark.similarity.lanes import (
     filled,
     load,
     load_panel,
-    prefetch,
     scatter_add,
     store,
     transpose_square,
@@ -29,7 +28,7 @@ WIDTH = 64
 RUN = 8  # Postings joined at a time.
 AHEAD = 4
 # Read from RUN - n on, its first n values are 1.
-FIRST_LANES = np.repeat(np.float32([1, 0]), RUN)
+FIRST_LANES = np.repeat(np.array([1, 0], np.float32), RUN)
 u64 = np.uint64
 
 
@@ -72,9 +71,7 @@ def _fill_panel(head: Sparse, queries: Array, panel: Array, factor: int) -> None
             if panel.itemsize == 4:
                 panel[row + lane] = weight
             else:
-                panel[row + 2 * lane % WIDTH + 2 * lane // WIDTH] = (
-                    np.float32(weight).view(np.uint32) + 0x8000 >> 16
-                )
+                panel[row + 2 * lane % WIDTH + 2 * lane // WIDTH] = np.float32(weight).view(np.uint32) + 0x8000 >> 16
 
 
 @inline
@@ -89,15 +86,11 @@ def _add_head(scheme: Any, head: Sparse, tile: Array, first: int, buffers: Buffe
             store(square, (place - start) * WIDTH, total)
         for lane in range(0, WIDTH, 8):
             for half in (0, 8):
-                transpose_square(
-                    square, half * WIDTH + lane, WIDTH, sums, lane * stride + start + half, stride
-                )
+                transpose_square(square, half * WIDTH + lane, WIDTH, sums, lane * stride + start + half, stride)
 
 
 @inline
-def _add_tail(
-    scheme: Any, tail: Sparse, word: int, index: Sparse, cursors: Array, first: int, sums: Array
-) -> int:
+def _add_tail(scheme: Any, tail: Sparse, word: int, index: Sparse, cursors: Array, first: int, sums: Array) -> int:
     """Returns the number of terms added. Queries come in order, so `cursors` pass earlier words for good."""
     places, added, last = index.indexes, 0, u64(tail.offsets[word + 1])
     for at in range(u64(tail.offsets[word]), last):
@@ -112,24 +105,21 @@ def _add_tail(
             while start < end and places[start] < first:
                 start += u64(1)
             cursors[attribute] = start
-        added += np.int64(end - start)
+        remaining = int(np.int64(end - start))
+        added += remaining
         while start < end:
             # A run past the list's end adds zeros, which is quicker than a loop whose end is hard to predict.
             y, inside = (
                 load(index.weights, start, RUN),
-                load(FIRST_LANES, RUN - min(np.int64(end - start), RUN), RUN),
+                load(FIRST_LANES, RUN - min(remaining, RUN), RUN),
             )
-            scatter_add(
-                sums, places, start, where_present((inside, joint_of_lanes(scheme, filled((y, weight)), y)))
-            )
-            start += u64(RUN)
+            scatter_add(sums, places, start, where_present((inside, joint_of_lanes(scheme, filled((y, weight)), y))))
+            start, remaining = start + u64(RUN), remaining - RUN
     return added
 
 
 @inline
-def _flag_promising(
-    scheme: Any, sums: Array, own: Any, owns: Array, floor: Any, floors: Array, flags: Array
-) -> None:
+def _flag_promising(scheme: Any, sums: Array, own: Any, owns: Array, floor: Any, floors: Array, flags: Array) -> None:
     for at in range(len(sums)):
         flags[at] = (finish(scheme, sums[at], own, owns[at]) >= min(floor, floors[at])) & (sums[at] != 0)
 

@@ -76,18 +76,14 @@ def _logarithm(degree: int, factor: float = 1.0) -> Callable[..., Any]:
 
     def emit(builder: Any, x: Any) -> Any:
         def constant(value: Any) -> Any:
-            return _splat(
-                builder, INT(value) if isinstance(value, int) else FLOAT(float(value)), x.type.count
-            )
+            return _splat(builder, INT(value) if isinstance(value, int) else FLOAT(float(value)), x.type.count)
 
         def multiply_add(a: Any, b: Any, c: Any) -> Any:
             return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
         bits = builder.bitcast(x, ir.VectorType(INT, x.type.count))
         exponent = builder.sitofp(builder.sub(builder.ashr(bits, constant(23)), constant(127)), x.type)
-        mantissa = builder.bitcast(
-            builder.or_(builder.and_(bits, constant(0x7FFFFF)), constant(0x3F800000)), x.type
-        )
+        mantissa = builder.bitcast(builder.or_(builder.and_(bits, constant(0x7FFFFF)), constant(0x3F800000)), x.type)
         t, total = builder.fsub(mantissa, constant(1.0)), constant(series[-1])
         for coefficient in series[-2::-1]:
             total = multiply_add(total, t, constant(coefficient))
@@ -148,9 +144,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, widt
 @intrinsic(prefer_literal=True)
 def load(_context: Any, array: Any, index: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.load(
-            _address(context, builder, array, arguments[0], arguments[1], width.literal_value), align=4
-        )
+        return builder.load(_address(context, builder, array, arguments[0], arguments[1], width.literal_value), align=4)
 
     return Lanes(width.literal_value)(array, types.int64, width), generate
 
@@ -176,50 +170,32 @@ def load_panel(_context: Any, panel: Any, index: Any, width: Any) -> Any:
 @intrinsic
 def store(_context: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        builder.store(
-            arguments[2], _address(context, builder, array, arguments[0], arguments[1], lanes.width), align=4
-        )
+        builder.store(arguments[2], _address(context, builder, array, arguments[0], arguments[1], lanes.width), align=4)
 
     return types.void(array, types.int64, lanes), generate
 
 
 @intrinsic
-def transpose_square(
-    _context: Any, source: Any, start: Any, step: Any, target: Any, at: Any, stride: Any
-) -> Any:
+def transpose_square(_context: Any, source: Any, start: Any, step: Any, target: Any, at: Any, stride: Any) -> Any:
     """Copy 8 rows of 8 values, `step` apart, to 8 columns in rows `stride` apart."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        def row(kind: Any, array: Any, first: Any, gap: Any, number: int) -> Any:
-            return _address(
-                context, builder, kind, array, builder.add(first, builder.mul(gap, gap.type(number))), 8
-            )
+        def row(kind: Any, layout: Any, number: int) -> Any:
+            array, first, gap = layout
+            return _address(context, builder, kind, array, builder.add(first, builder.mul(gap, gap.type(number))), 8)
 
-        rows = [builder.load(row(source, *arguments[:3], number), align=4) for number in range(8)]
+        rows = [builder.load(row(source, arguments[:3], number), align=4) for number in range(8)]
         for bit in (1, 2, 4):  # Swap this bit of the row's number with the same bit of the column's.
             low = [lane - bit + 8 if lane & bit else lane for lane in range(8)]
             high = [lane + 8 if lane & bit else lane + bit for lane in range(8)]
             rows = [
-                builder.shuffle_vector(
-                    rows[n & ~bit], rows[n | bit], ir.VectorType(INT, 8)(high if n & bit else low)
-                )
+                builder.shuffle_vector(rows[n & ~bit], rows[n | bit], ir.VectorType(INT, 8)(high if n & bit else low))
                 for n in range(8)
             ]
         for number, values in enumerate(rows):
-            builder.store(values, row(target, *arguments[3:], number), align=4)
+            builder.store(values, row(target, arguments[3:], number), align=4)
 
     return types.void(source, types.int64, types.int64, target, types.int64, types.int64), generate
-
-
-@intrinsic
-def prefetch(_context: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, *arguments, 1), cgutils.voidptr_t)
-        signature = ir.FunctionType(ir.VoidType(), [address.type, INT, INT, INT])
-        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        builder.call(function, [address, INT(0), INT(3), INT(1)])  # to read, into every cache, as data
-
-    return types.void(array, types.int64), generate
 
 
 @intrinsic
@@ -231,13 +207,11 @@ def scatter_add(_context: Any, target: Any, places: Any, start: Any, lanes: Any)
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         sums, indexes = (
-            context.make_array(kind)(context, builder, arguments[at]).data
-            for at, kind in enumerate((target, places))
+            context.make_array(kind)(context, builder, arguments[at]).data for at, kind in enumerate((target, places))
         )
         first, numbers = builder.gep(indexes, [arguments[2]]), list(map(INT, range(lanes.width)))
         cells = [
-            builder.gep(sums, [builder.zext(builder.load(builder.gep(first, [n])), ir.IntType(64))])
-            for n in numbers
+            builder.gep(sums, [builder.zext(builder.load(builder.gep(first, [n])), ir.IntType(64))]) for n in numbers
         ]
         totals = [
             builder.fadd(builder.load(cell), builder.extract_element(arguments[3], n))

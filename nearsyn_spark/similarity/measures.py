@@ -30,9 +30,7 @@ class Hints:
     zero_if_absent: bool = False  # joint(0, y) is 0, so absent attributes need no masking.
     # If changing every x by 1% changes the result by at most this many percent, the search may round x.
     sensitivity: float | None = None
-    rough_joint: Callable[[float, float], float] | None = (
-        None  # Symmetric, 0 if x is, and within the sensitivity.
-    )
+    rough_joint: Callable[[float, float], float] | None = None  # Symmetric, 0 if x is, and within the sensitivity.
     cost: float = 2.0  # of `joint`, in multiplications
 
 

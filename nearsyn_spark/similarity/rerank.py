@@ -42,11 +42,7 @@ class Lexicon(NamedTuple):
 def lexicon(words: Sequence[str], counts: Array, hubness: Array, spelling: Array) -> Lexicon:
     plain, ids = [untagged(word) for word in words], {word: id for id, word in enumerate(words)}
     is_word = np.array([bool(regex.match(r"[^\p{L}\p{N}]*\p{L}", word)) for word in plain], bool)
-    letters = (
-        np.array([f"<{word}>" for word in plain], f"U{LETTERS_KEPT}")
-        .view(np.uint32)
-        .reshape(-1, LETTERS_KEPT)
-    )
+    letters = np.array([f"<{word}>" for word in plain], f"U{LETTERS_KEPT}").view(np.uint32).reshape(-1, LETTERS_KEPT)
     roots = ((word[len(prefix) :] for prefix in NEGATIONS if word.startswith(prefix)) for word in words)
     negates = np.array(
         [max((ids.get(root, -1) for root in own if len(root) > 2), default=-1) for own in roots], np.int32
@@ -81,9 +77,7 @@ def _spelling_evidence(letters: Array, lemmas: Array, words: Array, others: Arra
             shared += found
         while stem < min(size, other_size) and letters[word, stem + 1] == letters[other, stem + 1]:
             stem += 1
-        evidence[at] = LETTERS * 2 * shared / (size + other_size) + STEM * (stem >= 3) * stem / max(
-            size, other_size
-        )
+        evidence[at] = LETTERS * 2 * shared / (size + other_size) + STEM * (stem >= 3) * stem / max(size, other_size)
         for left in range(lemmas.shape[1]):
             for right in range(lemmas.shape[1]):
                 related[at] |= lemmas[word, left] == lemmas[other, right]
@@ -144,9 +138,7 @@ def reranked(
     occurrences = np.sqrt(known.counts[words] * known.counts[others])
     scale = np.minimum(1, TYPICAL_COUNT / occurrences)
     negation = (known.negates[words] == others) | (known.negates[others] == words)
-    in_base_form = (
-        FAMILY * _family_support(known.base, bounds, others, standing) + INFLECTED * is_inflected[others]
-    )
+    in_base_form = FAMILY * _family_support(known.base, bounds, others, standing) + INFLECTED * is_inflected[others]
     score = standing + alike * ~negation + in_base_form * ~is_inflected[words]
     score += GLOSS * np.log1p(glossed * scale) + OPPOSED * np.log1p(opposed * scale)
     score = np.round(np.exp(score), 8)

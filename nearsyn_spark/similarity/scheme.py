@@ -118,9 +118,7 @@ def lane_by_lane(_context: Any, scheme: Any, x: Lanes, y: Lanes) -> Any:
         result = cgutils.alloca_once_value(builder, arguments[1])
         with cgutils.for_range(builder, context.get_constant(types.intp, x.width)) as loop:
             pair = [builder.extract_element(lanes, loop.index) for lanes in arguments[1:]]
-            value = context.compile_internal(
-                builder, lambda s, x, y: joint(s, x, y), signature, [arguments[0], *pair]
-            )
+            value = context.compile_internal(builder, lambda s, x, y: joint(s, x, y), signature, [arguments[0], *pair])
             builder.store(builder.insert_element(builder.load(result), value, loop.index), result)
         return builder.load(result)
 

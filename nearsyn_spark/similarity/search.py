@@ -87,7 +87,7 @@ def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
 
 def _aligned(size: int, kind: type = np.float32) -> Array:
     """Zeros that start on a cache line."""
-    memory = np.zeros(size + 64, kind)
+    memory: Array = np.zeros(size + 64, kind)
     return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size]
 
 
@@ -101,8 +101,15 @@ def _rows(
 ) -> Rows:
     owns = _own_sums(scheme, offsets, weights)
     if scale := scheme.measure.scale:
-        of_attribute, longest = (table[0].take(attributes), table[1]) if table else (np.zeros(0), 0)
-        weights = scale(weights, Totals(np.repeat(owns, np.diff(offsets)), of_attribute, longest))
+        raw, weights = weights, np.empty_like(weights)
+        for first in range(0, len(owns), 256):  # In slices, whose temporaries stay in the cache.
+            bounds = offsets[first : first + 257]
+            span, of_word = (
+                slice(bounds[0], bounds[-1]),
+                np.repeat(owns[first : first + 256], np.diff(bounds)),
+            )
+            of_attribute, longest = (table[0].take(attributes[span]), table[1]) if table else (np.zeros(0), 0)
+            weights[span] = scale(raw[span], Totals(of_word, of_attribute, longest))
     return Rows(offsets, attributes, weights, owns, spelling)
 
 
@@ -152,9 +159,7 @@ def _search(
     tile_size = TILE if head_size else SPARSE_TILE
     stride = tile_size + 16  # Not a power of two, which would crowd the rows into the same cache sets.
     buffers = Buffers(
-        panel=_aligned(
-            (head_size + 1) * WIDTH, np.uint16 if scheme.measure.hints.sensitivity else np.float32
-        ),
+        panel=_aligned((head_size + 1) * WIDTH, np.uint16 if scheme.measure.hints.sensitivity else np.float32),
         square=_aligned(16 * WIDTH),
         sums=_aligned((WIDTH if head_size else 1) * stride).reshape(-1, stride),
         flags=np.zeros(stride, np.uint8),
@@ -162,9 +167,7 @@ def _search(
     # A measure may multiply two Ws, which must not overflow.
     owns = rows.own.astype(np.float32 if np.abs(rows.own).max(initial=0) < 1e18 else float)
     everyone = np.arange(len(owns), dtype=np.int32)
-    blocks = (
-        [everyone] if in_second_block is None else [everyone[~in_second_block], everyone[in_second_block]]
-    )
+    blocks = [everyone] if in_second_block is None else [everyone[~in_second_block], everyone[in_second_block]]
     directions = [(scheme, True, True)]
     if not scheme.measure.symmetric:
         directions = [(scheme, True, False), (scheme.reversed(), False, True)]

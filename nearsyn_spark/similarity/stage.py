@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from nearsyn_spark.arrays import Array, columns, place_in_run, run_starts, split_by, whole_runs
+from nearsyn_spark.arrays import Array, columns, offsets_of, place_in_run, run_starts, split_by, whole_runs
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow, task_number
-from nearsyn_spark.errors import ShallowSearch
+from nearsyn_spark.engine.jit import kernel
+from nearsyn_spark.errors import ShallowSearch, UsageError
 from nearsyn_spark.plugins import Plugin
 from nearsyn_spark.settings import PatternSettings, SimilaritySettings
 from nearsyn_spark.similarity import rerank
@@ -24,9 +25,10 @@ from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.similarity.scheme import Scheme, check_compiles
 from nearsyn_spark.similarity.search import HEURISTIC_DEPTH, nearest
 
-BYTES_A_WEIGHT = 48
+MAX_ATTRIBUTES = 100_000_000
+BYTES_A_WEIGHT = 36
 BYTES_A_NEIGHBOUR = 64
-WORKER_OVERHEAD = 256 << 20
+WORKER_OVERHEAD = 384 << 20
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,14 @@ class Vectors:
         return self.context_ids * len(self.relations)
 
     def entries(self, signed: bool = True) -> Flow[pa.Table]:
-        relations, kind = self.relations, np.int32 if self.attributes < 1 << 31 else np.int64
+        relations = self.relations
+        if self.attributes >= MAX_ATTRIBUTES:
+            raise UsageError(
+                f"words × relations is {self.attributes:,}, and the limit is {MAX_ATTRIBUTES:,}: lower counts.vocabulary"
+            )
 
         def convert(rows: pa.Table) -> pa.Table:
-            keys, weights = attribute_keys(rows, relations).astype(kind), rows["weight"].to_numpy()
+            keys, weights = attribute_keys(rows, relations).astype(np.int32), rows["weight"].to_numpy()
             entries = pa.table({"word": rows["word_id"], "attribute": keys, "weight": weights})
             usable = weights != 0 if signed else weights > 0
             return entries if usable.all() else entries.filter(usable)
@@ -62,11 +68,7 @@ def spelling_order(words: pa.Array) -> Array:
 
 def block_count(cluster: Cluster, weights: int, words: int, k: int) -> int:
     """Enough that two blocks fit a worker, and that the cores finish together."""
-    needed = (
-        2
-        * (weights * BYTES_A_WEIGHT + words * k * BYTES_A_NEIGHBOUR)
-        / (cluster.worker_bytes - WORKER_OVERHEAD)
-    )
+    needed = 2 * (weights * BYTES_A_WEIGHT + words * k * BYTES_A_NEIGHBOUR) / (cluster.worker_bytes - WORKER_OVERHEAD)
     blocks = max(math.ceil(needed), math.ceil(math.sqrt(2 * cluster.cores)))
     return blocks + blocks % 2
 
@@ -87,12 +89,28 @@ def _table_totals(entries: Flow[pa.Table], attributes: int, words: int, cap: int
     return sums.astype(float), cap or int(lengths.max(initial=1))
 
 
-def _matrix(parcels: list[pa.Table], row_of_word: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    entries = pa.concat_tables(parcels)
-    parcels.clear()
-    word, attribute, weight = columns(entries, "word", "attribute", "weight")
-    del entries
-    return sparse.csr_array((weight, (row_of_word.take(word), attribute)), shape=shape)
+@kernel
+def _place(words: Array, attributes: Array, weights: Array, free: Array, indices: Array, data: Array) -> None:
+    for at, word in enumerate(words):
+        indices[free[word]], data[free[word]] = attributes[at], weights[at]
+        free[word] += 1
+
+
+def _matrix(parcels: list[pa.Table], ids: Array, words: int, attributes: int) -> sparse.csr_array:
+    """The rows of these words, in this order. Empties `parcels`, and never holds a third copy."""
+    lengths = np.zeros(words, np.int64)
+    for parcel in parcels:
+        np.add.at(lengths, parcel["word"].to_numpy(), 1)
+    offsets, free = offsets_of(lengths[ids]), np.zeros(words, np.int64)
+    free[ids] = offsets[:-1]
+    indices, data = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
+    parcels.reverse()
+    while parcels:
+        _place(*columns(parcels.pop(), "word", "attribute", "weight"), free, indices, data)
+    pa.default_memory_pool().release_unused()
+    matrix = sparse.csr_array((data, indices, offsets.astype(np.int32)), shape=(len(ids), attributes))
+    matrix.sort_indices()  # So that exact sums are always taken in one order.
+    return matrix
 
 
 def neighbours(
@@ -101,7 +119,7 @@ def neighbours(
     measure: Plugin[Measure],
     k: int,
     settings: SimilaritySettings,
-    queries: Array | None,
+    queries: Sequence[int] | None,
     shallow: bool = False,
 ) -> Flow[pa.Table]:
     """Columns `word_id`, `neighbour_id`, `rank` and `similarity`, in the order of the words' spelling.
@@ -116,13 +134,9 @@ def neighbours(
     if measure.value.needs_table_totals:
         totals = _table_totals(entries, attributes, len(words), vectors.attribute_cap)
     depth = k * (HEURISTIC_DEPTH if heuristic else 1)
-    blocks = settings.blocks or block_count(
-        cluster, vectors.size, len(words), depth // 2 if shallow else depth
-    )
+    blocks = settings.blocks or block_count(cluster, vectors.size, len(words), depth // 2 if shallow else depth)
     share = k / blocks
-    kept = (
-        min(k, math.ceil(share + 6 * math.sqrt(share * (1 - 1 / blocks)))) if shallow and not heuristic else k
-    )
+    kept = min(k, math.ceil(share + 6 * math.sqrt(share * (1 - 1 / blocks)))) if shallow and not heuristic else k
     # A block against itself is half the work, so those tasks come last and fill the gaps.
     pairs = [*combinations(range(blocks), 2), *((block, block) for block in range(blocks))]
     is_query = np.ones(len(words), bool) if queries is None else np.isin(np.arange(len(words)), queries)
@@ -140,10 +154,8 @@ def neighbours(
         (first, second), (spelling, is_query, totals) = pairs[task_number()], shared.value
         ids = np.flatnonzero(np.isin(np.arange(len(spelling)) % blocks, (first, second)))
         ids = ids[np.argsort(~is_query[ids], kind="stable")]
-        row_of_word = np.zeros(len(spelling), np.int32)
-        row_of_word[ids] = np.arange(len(ids))
         best = nearest(
-            _matrix(held, row_of_word, (len(ids), attributes)),
+            _matrix(held, ids, len(spelling), attributes),
             Scheme(measure.value, measure.digest),
             kept,
             spelling[ids],
@@ -223,9 +235,7 @@ def spelled(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
         for name in ("word", "neighbour"):
             rows = rows.append_column(name, shared.value.take(rows[f"{name}_id"]))
         return (
-            rows
-            if "antonym" in rows.column_names
-            else rows.append_column("antonym", pa.nulls(len(rows), pa.bool_()))
+            rows if "antonym" in rows.column_names else rows.append_column("antonym", pa.nulls(len(rows), pa.bool_()))
         )
 
     return lists.map(spell)

@@ -5,7 +5,7 @@ import math
 import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
@@ -19,7 +19,7 @@ from nearsyn_spark.store.releases import check_format, create_store
 from nearsyn_spark.store.tables import RECORD, Layout, Part, Table
 
 log = logging.getLogger("nearsyn")
-Rows = Flow[pa.Table] | pa.Table
+Rows: TypeAlias = Flow[pa.Table] | pa.Table
 Facts = dict[str, Any]
 
 
@@ -30,9 +30,7 @@ class Store:
         self.files = cluster.files(self.path)
         check_format(self.files, self.path)
 
-    def table(
-        self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]
-    ) -> Table:
+    def table(self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]) -> Table:
         """The table that these inputs give. `make` runs only if it does not exist yet."""
 
         def write(folder: str) -> tuple[list[Part], Facts]:
@@ -102,7 +100,5 @@ class Store:
         ]
         dealt = [[s] for s in shares] if keep_order else pack(shares, lambda s: s[0].rows / s[1][1], tasks)
         return Flow.of_tasks(self.cluster, dealt).flat_map(
-            lambda share: tables.read_row_groups(
-                files, f"{folder}/{share[0].file}", columns or None, share[1]
-            )
+            lambda share: tables.read_row_groups(files, f"{folder}/{share[0].file}", columns or None, share[1])
         )

@@ -39,16 +39,12 @@ VECTORS = _layout("vectors", id=ID, word=TEXT, vector=pa.list_(pa.float32()))
 DOCUMENTS = _layout("documents", first_id=ID, documents=ID, file=TEXT)
 CONTEXTS = _layout("contexts", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
 ATTRIBUTES = _layout("attributes", context_id=ID, relation=TEXT, count=COUNT, words=COUNT, entropy=REAL)
-ASSOCIATIONS = _layout(
-    "associations", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL
-)
+ASSOCIATIONS = _layout("associations", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL)
 CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similarity=REAL)
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
-SYNSETS = _layout(
-    "synsets", id=ID, words=pa.list_(TEXT), counts=pa.list_(COUNT), trained=pa.bool_(), note=TEXT
-)
+SYNSETS = _layout("synsets", id=ID, words=pa.list_(TEXT), counts=pa.list_(COUNT), trained=pa.bool_(), note=TEXT)
 EXAMPLES = _layout("examples", word=TEXT, context=pa.list_(ID), weight=REAL)
 CLASSIFIERS = _layout(
     "classifiers",

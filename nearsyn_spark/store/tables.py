@@ -83,9 +83,7 @@ def part_name(task: int) -> str:
     return f"part-{task:05}-{uuid.uuid4().hex[:8]}.parquet"
 
 
-def write_part(
-    files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]
-) -> list[Part]:
+def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]) -> list[Part]:
     """Write one task's rows as one file, or as none if there are none."""
     batches = gathered((_conform(table, layout.schema) for table in tables), 16 * layout.row_group)
     if (first := next(batches, None)) is None:
@@ -172,15 +170,11 @@ class KeyedTable:
             if path not in self._opened:
                 metadata = pq.read_metadata(stream)
                 index = metadata.schema.names.index(column)
-                bounds = [
-                    metadata.row_group(at).column(index).statistics for at in range(metadata.num_row_groups)
-                ]
+                bounds = [metadata.row_group(at).column(index).statistics for at in range(metadata.num_row_groups)]
                 self._opened[path] = metadata, [(bound.min, bound.max) for bound in bounds]
             metadata, bounds = self._opened[path]
             # Parquet keeps no bounds for a group with a very long key.
-            groups = [
-                at for at, (low, high) in enumerate(bounds) if None in (low, high) or low <= key <= high
-            ]
+            groups = [at for at, (low, high) in enumerate(bounds) if None in (low, high) or low <= key <= high]
             parquet = pq.ParquetFile(stream, metadata=metadata, pre_buffer=False)
             rows = parquet.read_row_groups(groups, use_threads=False)
         return rows.filter(pc.equal(rows[column], key))

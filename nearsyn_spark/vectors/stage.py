@@ -27,9 +27,7 @@ def _lengths(entries: Flow[pa.Table], words: int) -> Array:
         word, weight = columns(rows, "word", "weight")
         return np.bincount(word, weight**2, words)
 
-    total = sum(
-        entries.pipe(lambda batches: [sum(map(squares, batches), np.zeros(words))]).collect(), np.zeros(words)
-    )
+    total = sum(entries.pipe(lambda batches: [sum(map(squares, batches), np.zeros(words))]).collect(), np.zeros(words))
     return np.sqrt(np.maximum(total, np.finfo(float).tiny)).astype(np.float32)
 
 
@@ -53,14 +51,10 @@ def word_vectors(vectors: Vectors, words: int, dimensions: int) -> Array:
 
     def by_attribute(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         word, attribute, weight = columns(rows, "word", "attribute", "weight")
-        scaled = pa.table(
-            {"word": word, "attribute": attribute, "weight": weight.astype(np.float32) / lengths[word]}
-        )
+        scaled = pa.table({"word": word, "attribute": attribute, "weight": weight.astype(np.float32) / lengths[word]})
         return split_by(attribute % groups, scaled)
 
-    basis = np.random.default_rng(0).standard_normal(
-        (words, min(words, dimensions + SPARE_DIMENSIONS)), np.float32
-    )
+    basis = np.random.default_rng(0).standard_normal((words, min(words, dimensions + SPARE_DIMENSIONS)), np.float32)
     with entries.flat_map(by_attribute).shuffle(groups).kept() as by_columns:
         for _ in range(PASSES):
             basis = _orthonormal(_multiplied(by_columns, groups, basis))
@@ -76,9 +70,7 @@ def _multiplied(by_columns: Flow[pa.Table], groups: int, basis: Array) -> Array:
         if held := list(parcels):
             product = _product(held, groups, shared.value)
             rows = pa.FixedSizeListArray.from_arrays(product.ravel(), product.shape[1])
-            table = pa.table(
-                {"group": np.full(words, task_number(), np.int32), "word": np.arange(words), "row": rows}
-            )
+            table = pa.table({"group": np.full(words, task_number(), np.int32), "word": np.arange(words), "row": rows})
             yield from split_by(np.arange(words) * groups // words, table)
 
     def add(parcels: Iterable[pa.Table]) -> Iterator[tuple[int, Array]]:

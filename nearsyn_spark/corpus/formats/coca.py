@@ -48,9 +48,7 @@ def _read(reading: Reading) -> Iterator[Block]:
 def _words_a_row(sample: Sample, rows: list[list[str]], fields: int) -> int:
     if order := sample.settings.order:
         if fields not in (order, 2 * order):
-            raise InputError(
-                f"{sample.name} has {fields} columns after the count, but corpus.order is {order}"
-            )
+            raise InputError(f"{sample.name} has {fields} columns after the count, but corpus.order is {order}")
         return order
     if fields % 2:
         return fields

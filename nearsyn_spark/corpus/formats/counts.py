@@ -35,9 +35,7 @@ def _parse(data: Array, starts: Array, ends: Array, counts: Array, needs_tab: bo
 
 def _read(reading: Reading) -> Iterator[Block]:
     for block in reading.lines():
-        yield reading.counted(
-            block, _parse, reading.piece.layout.get("tabbed", reading.piece.reader == "web1t")
-        )
+        yield reading.counted(block, _parse, reading.piece.layout.get("tabbed", reading.piece.reader == "web1t"))
 
 
 def _mixes_orders(sample: Sample) -> bool:

@@ -24,9 +24,7 @@ def _count_of_year(data: Array, start: int, end: int, numbers: int, first: int, 
 
 
 @kernel
-def _parse(
-    data: Array, starts: Array, ends: Array, counts: Array, numbers: int, first: int, last: int
-) -> None:
+def _parse(data: Array, starts: Array, ends: Array, counts: Array, numbers: int, first: int, last: int) -> None:
     for row in range(len(starts)):
         start = starts[row]
         end = trimmed(data, start, ends[row])
@@ -43,9 +41,7 @@ def _parse(
 
 def _read(reading: Reading) -> Iterator[Block]:
     for lines in reading.lines():
-        block = reading.counted(
-            lines, _parse, NUMBERS_A_ROW[reading.piece.reader], *reading.settings.year_range()
-        )
+        block = reading.counted(lines, _parse, NUMBERS_A_ROW[reading.piece.reader], *reading.settings.year_range())
         merge_repeats(block.data, block.starts, block.ends, block.counts)
         yield block.select(block.counts > 0)
 

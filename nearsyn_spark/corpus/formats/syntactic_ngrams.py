@@ -57,7 +57,7 @@ def _parse(
 def _read(reading: Reading) -> Iterator[Block]:
     years = bool(reading.settings.years), *reading.settings.year_range()
     for lines in reading.lines():
-        yield parse_trees(reading, lines, np.count_nonzero(lines.data == SLASH) // 3, _parse, *years)
+        yield parse_trees(reading, lines, int(np.count_nonzero(lines.data == SLASH)) // 3, _parse, *years)
 
 
 _recognise = most_lines(r"[^\t]+\t[^\t]+/[^\t/ ]+/\d+\t\d+(\t\d+,\d+)*")

@@ -30,9 +30,7 @@ def _plain_number(cell: str) -> str:
 
 
 @kernel
-def _parse(
-    data: Array, starts: Array, ends: Array, counts: Array, text: Array, first: Array, last: Array
-) -> None:
+def _parse(data: Array, starts: Array, ends: Array, counts: Array, text: Array, first: Array, last: Array) -> None:
     for row in range(len(starts)):
         count = number(text, first[row], last[row])
         counts[row] = count if trimmed(data, starts[row], ends[row]) > starts[row] else NO_WORDS
@@ -58,10 +56,7 @@ def _read(reading: Reading) -> Iterator[Block]:
 
 def _names(sample: Sample) -> list[set[str]]:
     chosen = sample.settings.text_field, sample.settings.count_field
-    return [
-        {name.lower()} if name else usual
-        for name, usual in zip(chosen, (NGRAM_NAMES, COUNT_NAMES), strict=True)
-    ]
+    return [{name.lower()} if name else usual for name, usual in zip(chosen, (NGRAM_NAMES, COUNT_NAMES), strict=True)]
 
 
 def _recognise_parquet(sample: Sample) -> dict[str, Any] | None:

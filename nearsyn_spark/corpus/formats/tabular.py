@@ -27,17 +27,12 @@ def is_named_as_table(sample: Sample) -> bool:
 
 
 def string_columns(schema: pa.Schema) -> list[str]:
-    return [
-        field.name for field in schema if "string" in str(field.type) and not pa.types.is_nested(field.type)
-    ]
+    return [field.name for field in schema if "string" in str(field.type) and not pa.types.is_nested(field.type)]
 
 
 def sample_rows(sample: Sample, delimiter: str) -> list[list[str]]:
     lines = sample.head[: csv.field_size_limit()].decode(errors="replace").split("\n")[:200]
-    return [
-        [cell.strip() for cell in row]
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    ]
+    return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
 
 
 def find_header(sample: Sample, *wanted: Collection[str]) -> dict[str, Any] | None:
@@ -60,9 +55,7 @@ def _read_csv(reading: Reading) -> Columns:
     layout = reading.piece.layout
     csv.field_size_limit(MAX_LINE_BYTES)
     rows = csv.reader(_lines(reading), delimiter=layout["delimiter"], skipinitialspace=True)
-    numbered = (
-        (rows.line_num, row) for row in rows if rows.line_num > layout["skip"] and "".join(row).strip()
-    )
+    numbered = ((rows.line_num, row) for row in rows if rows.line_num > layout["skip"] and "".join(row).strip())
     least, width = max(layout["columns"]) + 1, layout["width"]
     while batch := list(islice(numbered, BATCH_ROWS)):
         bad = {number: row for number, row in batch if len(row) < least or "".join(row[width:]).strip()}
@@ -97,9 +90,7 @@ def _read_parquet(reading: Reading) -> Columns:
         place = piece.source.size * group // groups
         at = number
         if piece.end is None or piece.start <= place < piece.end:
-            for batch in parquet.iter_batches(
-                BATCH_ROWS, [group], piece.layout["columns"], use_threads=False
-            ):
+            for batch in parquet.iter_batches(BATCH_ROWS, [group], piece.layout["columns"], use_threads=False):
                 yield np.arange(at, at + len(batch)), [batch[name] for name in piece.layout["columns"]]
                 at += len(batch)
         number += parquet.metadata.row_group(group).num_rows

@@ -20,11 +20,7 @@ USUAL_FIELDS = ("text", "content", "contents", "body", "document", "sentence", "
 
 def _has_long_token(line: bytes) -> bool:
     runs = [run for run in line.split() if len(run) > MAX_TOKEN_BYTES] if len(line) > MAX_TOKEN_BYTES else []
-    return any(
-        len(token.word.encode()) > MAX_TOKEN_BYTES
-        for run in runs
-        for token in Tokeniser().tokens(run.decode())
-    )
+    return any(len(token.word.encode()) > MAX_TOKEN_BYTES for run in runs for token in Tokeniser().tokens(run.decode()))
 
 
 def _within_limit(reading: Reading, block: Block) -> Block:
@@ -68,7 +64,7 @@ def _recognise_json(sample: Sample) -> dict[str, Any] | None:
 
 def _read_json(reading: Reading) -> Iterator[Block]:
     field = reading.piece.layout["field"]
-    decode = msgspec.json.Decoder(
+    decode: Any = msgspec.json.Decoder(
         msgspec.defstruct("Record", [("text", str | None)], rename={"text": field})
     ).decode
     for lines in reading.lines():
@@ -78,9 +74,7 @@ def _read_json(reading: Reading) -> Iterator[Block]:
                 texts.append(decode(line).text if line.strip() else None)
             except msgspec.DecodeError:
                 texts.append(None)
-                reading.reject(
-                    [(lines.numbers[index], f"the row is not JSON with a text field {field!r}", line)]
-                )
+                reading.reject([(lines.numbers[index], f"the row is not JSON with a text field {field!r}", line)])
         yield _within_limit(reading, text_block(pa.array(texts, pa.string()), lines.numbers))
 
 

@@ -13,9 +13,7 @@ from nearsyn_spark.corpus.streams import MAX_TOKEN_BYTES, Block
 LINE, INDEX, HEAD, WORD_START, WORD_END, LABEL_START, LABEL_END = range(7)
 
 
-def parse_trees(
-    reading: Reading, lines: Block, most_words: int, parse: Callable[..., int], *extra: Any
-) -> Block:
+def parse_trees(reading: Reading, lines: Block, most_words: int, parse: Callable[..., int], *extra: Any) -> Block:
     """Run `parse(data, starts, ends, counts, words, ...)`, which gives each line a count or a fault and
     returns how many words it found. A tree starts at index 1; one with a bad line is dropped whole."""
     counts, words = np.zeros(len(lines.starts), np.int64), np.empty((most_words, 7), np.int64)

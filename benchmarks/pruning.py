@@ -1,0 +1,45 @@
+"""What each way of pruning saves and loses against the exact thesaurus."""
+
+import argparse
+import tempfile
+
+import numpy as np
+from measure import report
+
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.evaluation import thesaurus
+from nearsyn_spark.evaluation.judgments import Judgments
+from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.settings import load_settings
+from nearsyn_spark.store.builder import Store
+
+OPTIONS = [
+    "association.min_count=2",
+    "association.max_attributes=1000",
+    "association.max_words=1000",
+    "similarity.heuristic=100",
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", nargs="+")
+    parser.add_argument("--wordnet", required=True)
+    parser.add_argument("--store", help="keep the counts here between runs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        store, exact = Store(Cluster(None, 1024), arguments.store or scratch), None
+        for option in ["similarity.heuristic=0", *OPTIONS]:
+            job = Pipeline(store, arguments.corpus, load_settings(None, ["similarity.rerank=none", option]))
+            tables = Tables(store.files, store.path, job.build(["similar"]), job.settings)
+            gold = Judgments(arguments.wordnet).synonyms(tables)["WordNet"]
+            lists = thesaurus.lists_of(tables.read("thesaurus"), gold)
+            exact = exact or lists
+            kept = np.mean([len(set(own[:10]) & set(lists.get(word, [])[:10])) / 10 for word, own in exact.items()])
+            hits = thesaurus.score_synonyms(lists, gold, 10).hit_at_10
+            report(option, job.thesaurus.seconds, note=f"{kept:.0%} of the exact top 10, hit@10 {hits:.3f}")
+
+
+if __name__ == "__main__":
+    main()
