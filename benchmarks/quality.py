@@ -9,7 +9,8 @@ from gensim.models import KeyedVectors
 
 import nearsyn_spark
 from nearsyn_spark.evaluation import thesaurus
-from nearsyn_spark.evaluation.judgments import Judgments, local_text
+from nearsyn_spark.evaluation.judgments import Judgments
+from nearsyn_spark.wordlists import local_text
 
 
 def main():

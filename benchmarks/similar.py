@@ -31,11 +31,11 @@ K = 50
 
 
 def matrix_of(job):
-    rows = job.store.read(job.associations)
+    rows = job.store.read(job.associate.associations)
     word, weight = columns(rows, "word_id", "weight")
-    _, attribute = np.unique(attribute_keys(rows, job.contexts.facts["relations"]), return_inverse=True)
+    _, attribute = np.unique(attribute_keys(rows, job.associate.contexts.facts["relations"]), return_inverse=True)
     return sparse.csr_array(
-        (weight, (word, attribute.astype(np.int32))), shape=(job.vocabulary.rows, attribute.max() + 1)
+        (weight, (word, attribute.astype(np.int32))), shape=(job.count.vocabulary.rows, attribute.max() + 1)
     )
 
 
@@ -83,11 +83,11 @@ def kernels(matrix, arguments):
 
 def stage_seconds(job):
     """Parquet to parquet, in a session whose workers have run the kernel before."""
-    warm_up = Pipeline(job.store, job.paths, job.settings.updated({"counts.vocabulary": 300}))
+    warm_up = Pipeline(job.store, job.count.paths, job.settings.updated({"counts.vocabulary": 300}))
     for own in (warm_up, job):
         job.store.files.delete(f"{job.store.path}/tables/thesaurus")
-        vars(own).pop("thesaurus", None)
-        seconds = own.thesaurus.seconds
+        vars(own.similar).pop("thesaurus", None)
+        seconds = own.similar.thesaurus.seconds
     return seconds
 
 
@@ -95,11 +95,11 @@ def spark_peers(job):
     from pyspark.mllib.linalg import Vectors
     from pyspark.mllib.linalg.distributed import RowMatrix
 
-    spark, words, seconds = job.store.cluster.spark, job.vocabulary.rows, stage_seconds(job)
+    spark, words, seconds = job.store.cluster.spark, job.count.vocabulary.rows, stage_seconds(job)
     report("our stage", seconds)
     spark.conf.set("spark.sql.shuffle.partitions", 4 * job.store.cluster.cores)
-    table = spark.read.parquet(job.associations.folder(job.store.path))
-    expected = job.store.read(job.thesaurus)["similarity"].to_numpy().sum()
+    table = spark.read.parquet(job.associate.associations.folder(job.store.path))
+    expected = job.store.read(job.similar.thesaurus)["similarity"].to_numpy().sum()
 
     def write_top(name, pairs):
         """`pairs` holds each pair once."""

@@ -10,12 +10,12 @@ _HOMES = {
     "open": "lookup.release",
     "Measure": "similarity.measures",
     "NearsynError": "errors",
-    **dict.fromkeys(["refresh", "count", "associate", "similar", "train"], "api"),
+    **dict.fromkeys(["refresh", "count", "associate", "similar", "train", "choose"], "api"),
 }
-__all__ = ["Measure", "NearsynError", "associate", "count", "open", "refresh", "similar", "train"]
+__all__ = ["Measure", "NearsynError", "associate", "choose", "count", "open", "refresh", "similar", "train"]
 
 if TYPE_CHECKING:
-    from nearsyn_spark.api import associate, count, refresh, similar, train
+    from nearsyn_spark.api import associate, choose, count, refresh, similar, train
     from nearsyn_spark.errors import NearsynError
     from nearsyn_spark.lookup.release import open
     from nearsyn_spark.similarity.measures import Measure

@@ -1,19 +1,25 @@
 """The jobs as Python functions, on the caller's session. See docs/python.md."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
+import msgspec
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from nearsyn_spark import plugins
-from nearsyn_spark.arrays import Array
+from nearsyn_spark import plugins, wordlists
 from nearsyn_spark.association import measures as association_measures
 from nearsyn_spark.association import stage as association
 from nearsyn_spark.association.contexts import Marginals
+from nearsyn_spark.association.measures import Weigh
+from nearsyn_spark.choice import batch
 from nearsyn_spark.choice import stage as choice
+from nearsyn_spark.choice.model import DEFAULT_METHOD, WordSpace
+from nearsyn_spark.choice.synsets import trainable
+from nearsyn_spark.choice.training import Background
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.corpus.stage import segments_of_texts
 from nearsyn_spark.counts import stage as counts
@@ -24,6 +30,7 @@ from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.lookup.release import Release
 from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.morphology import is_english
 from nearsyn_spark.pipeline import Pipeline
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.similarity import measures as similarity_measures
@@ -31,10 +38,10 @@ from nearsyn_spark.similarity import stage as similarity
 from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.builder import Store
+from nearsyn_spark.vectors.stage import vector_table
 
 Path = str | PathLike[str]
 Changes = Settings | Mapping[str, Any] | None
-Weigh = Callable[[association_measures.Cells], Array]
 
 
 class Counts(NamedTuple):
@@ -122,6 +129,14 @@ def associate(cooccurrence: DataFrame, settings: Changes = None, measure: Weigh 
     return association.associations(cells, marginals, weigh.value, own).to_dataframe(layouts.ASSOCIATIONS.schema)
 
 
+def _matrix(cluster: Cluster, associations: DataFrame, settings: Settings) -> similarity.Vectors:
+    size, last = associations.agg(F.count("*"), F.max("context_id")).collect()[0]
+    rows = _flow(cluster, associations, layouts.ASSOCIATIONS, "word_id", "context_id", "relation", "weight")
+    return similarity.Vectors(
+        rows, size, _relations(associations), (last or 0) + 1, settings.association.max_attributes
+    )
+
+
 def similar(
     associations: DataFrame, vocabulary: DataFrame, settings: Changes = None, measure: Measure | None = None
 ) -> DataFrame:
@@ -129,29 +144,34 @@ def similar(
     cluster, settings = _prepared(associations.sparkSession, settings)
     own, words = settings.similarity, _words(vocabulary)
     compare = plugins.resolve("similarity.measure", own.measure, similarity_measures.MEASURES, measure)
-    size, last = associations.agg(F.count("*"), F.max("context_id")).collect()[0]
-    rows = _flow(cluster, associations, layouts.ASSOCIATIONS, "word_id", "context_id", "relation", "weight")
-    vectors = similarity.Vectors(
-        rows, size, _relations(associations), (last or 0) + 1, settings.association.max_attributes
-    )
+    vectors = _matrix(cluster, associations, settings)
     lists = similarity.neighbours(vectors, words, compare, own.neighbours, own, None)
     return similarity.spelled(lists, words).to_dataframe(layouts.THESAURUS.schema)
 
 
 def train(
-    texts: DataFrame, vocabulary: DataFrame, synsets: Iterable[Sequence[str]], settings: Changes = None
+    texts: DataFrame,
+    vocabulary: DataFrame,
+    associations: DataFrame,
+    synsets: Iterable[Sequence[str]],
+    settings: Changes = None,
 ) -> Classifiers:
-    """A classifier for each set of words, from a column of text."""
+    """The default method's classifier for each set of words, with its accuracy on held-out examples."""
     cluster, settings = _prepared(texts.sparkSession, settings)
-    (segments, _), words, spell = (
-        _segments(cluster, texts, settings),
-        _words(vocabulary),
-        tokeniser_of(settings.corpus).word,
-    )
-    sets = choice.synsets(segments, [list(dict.fromkeys(map(spell, members))) for members in synsets], settings.choice)
-    trainable = [row for row in sets if row["trained"]]
-    models = choice.classifiers(
-        choice.examples(segments, trainable, words, settings.choice), trainable, words, settings.choice
-    )
-    listed = Flow.of_tasks(cluster, [[pa.Table.from_pylist(sets, layouts.SYNSETS.schema)]])
-    return Classifiers(listed.to_dataframe(layouts.SYNSETS.schema), models.to_dataframe(layouts.CLASSIFIERS.schema))
+    own = msgspec.structs.replace(settings.choice, methods=(DEFAULT_METHOD,))
+    (segments, _), words = _segments(cluster, texts, settings), _words(vocabulary)
+    known = pa.table({"id": np.arange(len(words)), "word": words})
+    space = WordSpace.of(vector_table(_matrix(cluster, associations, settings), known, settings.vectors.dimensions))
+    spelled = wordlists.spelled_sets(synsets, tokeniser_of(settings.corpus))
+    rows = choice.synset_rows(segments, spelled, is_english(words[:100].to_pylist()), own)
+    sets = trainable(rows.to_pylist())
+    seen = np.array([row["count"] for row in vocabulary.orderBy("id").collect()], float)
+    background = Background(space, choice.expectations(segments, space, words, seen, own.seed), seen, 0, list)
+    models = choice.classifiers(choice.examples(segments, sets, words, own), sets, words, background, own)
+    listed = Flow.of_tasks(cluster, [[rows]]).to_dataframe(layouts.SYNSETS.schema)
+    return Classifiers(listed, models.to_dataframe(layouts.CLASSIFIERS.schema))
+
+
+def choose(gaps: DataFrame, store: Path, method: str = DEFAULT_METHOD) -> DataFrame:
+    """Adds `choice` and `probability` to rows of `sentence` and `candidates` (an array, or words with commas)."""
+    return batch.choose(_prepared(gaps.sparkSession, None)[0], gaps, str(store), method)

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,6 +18,18 @@ SHORTEST_STEM, LONGEST_ENDING = 3, 3
 # Two endings are inflections of each other if this share of the vocabulary has them both.
 RULE_SHARE = 1 / 300
 OTHER_LANGUAGE_MARKS = {"de", "la", "der", "und", "di", "que", "het", "och", "ja", "się", "и", "ve", "yang"}
+# Two words are likely opposites if patterns such as "either X or Y" hold this share of their occurrences.
+ANTONYM_RATE = 3e-4
+NEGATIONS = "un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis"
+# The past has the simple past first and the participle, if it differs, last.
+FORMS = {
+    "plural": ("NNS",),
+    "third person": ("VBZ",),
+    "past": ("VBD", "VBN"),
+    "-ing": ("VBG",),
+    "comparative": ("JJR",),
+    "superlative": ("JJS",),
+}
 
 
 class Families(NamedTuple):
@@ -80,3 +94,43 @@ def families(words: Sequence[str]) -> Families:
         for word, own in zip(plain, lemmas, strict=True)
     ]
     return Families(np.array(rows, np.int32).reshape(-1, LEMMAS_A_WORD), np.array(base, np.int32))
+
+
+@cache
+def inflections(word: str) -> dict[str, tuple[str, ...]]:
+    """An English word's other forms. In a phrase, the last word takes the plural and the first all else."""
+    import lemminflect
+
+    parts, forms = word.split(" "), {}
+    first, last = (lemminflect.getAllInflections(parts[at]) if word.islower() else {} for at in (0, -1))
+    for form, tags in FORMS.items():
+        at, known = (len(parts) - 1, last) if form == "plural" else (0, first)
+        spellings = dict.fromkeys(known[tag][0] for tag in tags if tag in known)
+        if spellings:
+            forms[form] = tuple(" ".join([*parts[:at], spelling, *parts[at + 1 :]]) for spelling in spellings)
+    return forms
+
+
+def takes_an(word: str) -> bool:
+    """By spelling, with the usual exceptions: `an hour`, `a unit`, `a one-off`, `an 8`, `an x-ray`."""
+    return bool(
+        regex.match(
+            r"(?i)h(our|onest|ono|eir)|8|1[18]\b|[fhlmnrsx]\b|(?!eu|ewe|on(c?e\b)|uni(?![nmd])|u[bkrstv][aeiou]|unan|u\b)[aeiou]",
+            word,
+        )
+    )
+
+
+def negated_roots(word: str) -> list[str]:
+    """`able` for `unable`."""
+    return [word[len(prefix) :] for prefix in NEGATIONS if word.startswith(prefix) and len(word) > len(prefix) + 2]
+
+
+@cache
+def _slurs() -> set[str]:
+    return set(files("nearsyn_spark").joinpath("slurs.txt").read_text().splitlines()[1:])
+
+
+def is_slur(phrase: str) -> bool:
+    words = untagged(phrase).split()
+    return any(form in _slurs() for word in words for form in (word, *english_lemmas(word, _slurs()), *word.split("-")))

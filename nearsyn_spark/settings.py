@@ -14,6 +14,7 @@ from nearsyn_spark.errors import UsageError, nearest_hint
 
 Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
+Method = Literal["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
 Stage = Literal["count", "associate", "similar", "vectors", "train"]
 Positive = Annotated[int, Meta(ge=1)]
 Limit = Annotated[int, Meta(ge=0)]
@@ -120,6 +121,16 @@ class VectorSettings(Section, frozen=True):
 
 class ChoiceSettings(Section, frozen=True):
     max_examples: Annotated[Positive, doc("a more frequent word is sampled down to about this many")] = 50_000
+    total_examples: Annotated[Positive, doc("`max_examples` is lowered until all sets together have no more")] = (
+        50_000_000
+    )
+    methods: Annotated[
+        tuple[Method, ...], doc("methods to train beside `combined`; empty, all of them for up to 500 sets")
+    ] = ()
+    induced_sets: Annotated[Positive, doc("the most sets to take from the thesaurus when none are given")] = 200
+    false_alarm_rate: Annotated[
+        Annotated[float, Meta(gt=0, lt=1)], doc("share of rightly used words that `check` may flag")
+    ] = 0.004
     min_examples: Annotated[Positive, doc("a word with fewer is left out of its sets")] = 5
     epochs: Annotated[Positive, doc("passes of discriminative training")] = 10
     eta: Annotated[Annotated[float, Meta(gt=0)] | None, doc("η of discriminative training; unset, it is infinite")] = (

@@ -47,7 +47,7 @@ def sweep(
     lists, ratings, depth = [], [], settings.similarity.neighbours
     for cell, pipeline in zip(cells, pipelines, strict=True):
         log.info("sweep: %s", " × ".join(cell))
-        pipeline.plan, pipeline.query_ids = pipelines[0].plan, [counted.ids[word] for word in gold]
+        pipeline.count.plan, pipeline.similar.query_ids = pipelines[0].count.plan, [counted.ids[word] for word in gold]
         release = Release(Tables(store.files, store.path, pipeline.build(["similar"]), pipeline.settings))
         lists.append(thesaurus.lists_of(release.table("thesaurus"), gold))
         ratings.append(judgments.rating_scores(release))

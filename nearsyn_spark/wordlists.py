@@ -2,9 +2,13 @@
 
 import csv
 import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from xopen import xopen
 
 from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.engine.files import Files, missing_path
+from nearsyn_spark.engine.files import Files, LocalFiles, local_path, missing_path
 from nearsyn_spark.errors import InputError
 
 MAX_SET = 100
@@ -12,15 +16,19 @@ MAX_SET = 100
 
 def read_text(files: Files, path: str) -> str:
     try:
-        with files.open(path) as stream:
+        with files.open(path) as stored, xopen(stored, "rb", threads=0) as stream:
             return stream.read().decode("utf-8-sig")
     except FileNotFoundError:
         raise missing_path(files, path) from None
     except UnicodeDecodeError as error:
         row = error.object[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, row {row}: the text is not UTF-8; save the file as UTF-8") from None
-    except OSError as error:
+    except (OSError, EOFError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def local_text(path: str) -> str:
+    return read_text(LocalFiles(), local_path(path) or path)
 
 
 def rows_of(text: str) -> list[tuple[int, list[str]]]:
@@ -39,17 +47,32 @@ def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
     return sorted({word for _, cells in rows_of(text) for word in map(tokeniser.word, cells) if word})
 
 
-def read_sets(text: str, name: str, tokeniser: Tokeniser) -> list[tuple[str, ...]]:
+def _solr_rows(text: str) -> list[tuple[int, list[str]]]:
+    """Both sides of `a, b => c` are one set. A backslash escapes, and `|0.8` is a weight."""
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not line.lstrip().startswith("#")]
+    rows = [(number, re.findall(r"((?:\\.|(?!=>)[^,\\])+)(?:,|=>|$)", line)) for number, line in lines]
+    terms = [(n, [re.sub(r"\\(.)", r"\1", re.sub(r"\|[\d.]+$", "", term.strip())) for term in row]) for n, row in rows]
+    return [(number, row) for number, row in terms if any(row)]
+
+
+def read_sets(text: str, name: str) -> list[list[str]]:
     """A set a line. A line with one entry is kept, so that it can be reported."""
-    rows = rows_of(text)
+    rows = _solr_rows(text) if re.search(r"=>|\\[,#]", text) else rows_of(text)
     if all(len(cells) == 1 for _, cells in rows):  # No separator anywhere, so spaces part the words.
         rows = [(number, cells[0].split()) for number, cells in rows]
-    sets: dict[frozenset[str], tuple[str, ...]] = {}
     for number, cells in rows:
-        words = tuple(dict.fromkeys(filter(None, map(tokeniser.word, cells))))
-        if len(words) > MAX_SET:
-            raise InputError(f"{name}, row {number}: a set has {len(words)} words, and the limit is {MAX_SET}")
-        sets.setdefault(frozenset(words), words)
-    if not any(len(words) > 1 for words in sets):
+        if len(cells) > MAX_SET:
+            raise InputError(f"{name}, row {number}: a set has {len(cells)} words, and the limit is {MAX_SET}")
+    if not any(len(cells) > 1 for _, cells in rows):
         raise InputError(f"{name} holds no sets: write one a line, such as `error, mistake, oversight`")
-    return list(sets.values())
+    return [cells for _, cells in rows]
+
+
+def spelled_sets(sets: Iterable[Sequence[str]], tokeniser: Tokeniser) -> list[tuple[str, ...]]:
+    """Each set once, with each of its words once, as the tables spell them."""
+    spell = cache(tokeniser.word)
+    distinct: dict[frozenset[str], tuple[str, ...]] = {}
+    for typed in sets:
+        if words := tuple(dict.fromkeys(filter(None, map(spell, typed)))):
+            distinct.setdefault(frozenset(words), words)
+    return list(distinct.values())

@@ -70,7 +70,9 @@ def tabbed(counts):
 
 
 def rows_of(pipeline, name):
-    return pq.read_table(getattr(pipeline, name).folder(pipeline.store.path)).to_pylist()
+    stages = pipeline.count, pipeline.associate, pipeline.similar, pipeline.train
+    table = next(getattr(stage, name) for stage in stages if hasattr(type(stage), name))
+    return pq.read_table(table.folder(pipeline.store.path)).to_pylist()
 
 
 def words_of(pipeline):

@@ -121,8 +121,10 @@ def test_published_log_likelihood():
 )
 def test_degenerate_and_huge_tables_give_finite_weights(pipeline, tmp_path, content, window, context):
     job = pipeline(save(tmp_path / "a", content), counts__window=window, association__context=context)
-    marginals = Marginals(job.store.read(job.attributes), job.contexts.facts["relations"], job.settings.association)
-    _, cells = marginals.cells(job.store.read(job.contexts))
+    marginals = Marginals(
+        job.store.read(job.associate.attributes), job.associate.contexts.facts["relations"], job.settings.association
+    )
+    _, cells = marginals.cells(job.store.read(job.associate.contexts))
     with np.errstate(all="raise"):
         weights = {name: measure(cells) for name, measure in MEASURES.items()}
     assert (

@@ -110,7 +110,7 @@ def test_an_allowed_share_of_bad_rows_goes_to_rejects(pipeline, tmp_path, monkey
         (301, "no count"),
         (302, "\\xff x\t2"),
     ]
-    assert list(job.rejects.facts["reasons"].values()) == [1, 1]
+    assert list(job.count.rejects.facts["reasons"].values()) == [1, 1]
     for settings in ({"corpus__bad_rows": 0.001}, {}):  # The shards are reused, and judged again.
         with pytest.raises(InputError, match="2 of 303 rows are bad"):
             pipeline(path, store=store, **settings).build(["count"])

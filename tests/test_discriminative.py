@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from nearsyn_spark.choice.cosine import cosines, initial_matrix, present_words
-from nearsyn_spark.choice.discriminative import descend
+from nearsyn_spark.choice.methods.discriminative import descend
 
 
 def step_by_formula(matrix, x, k, epsilon, gamma, eta):
@@ -27,7 +27,7 @@ def step_by_formula(matrix, x, k, epsilon, gamma, eta):
 @pytest.mark.parametrize("seed", range(4))
 def test_training_steps_follow_the_formula(seed, eta):
     random = np.random.default_rng(seed)
-    classes, present = 2 + seed, present_words(random.integers(0, 12, (3, 5)), np.arange(12))
+    classes, present = 2 + seed, sparse.csr_array((random.random((3, 12)) < 0.5) * 1.0)
     matrix, labels = random.random((12, classes)), random.integers(0, classes, 3)
     expected = matrix
     for x, k in zip(present.toarray(), labels, strict=True):
@@ -43,10 +43,3 @@ def test_training_steps_follow_the_formula(seed, eta):
         eta,
     )
     assert matrix == pytest.approx(expected, rel=1e-10)
-
-
-def test_the_cosine_classifier_by_hand():
-    present = present_words(np.array([[1, 2, 2], [2, 3, -1]]), np.array([1, 2, 3]))
-    matrix = initial_matrix(present, np.array([0, 1]), np.array([10.0, 1.0]), 2)
-    assert matrix.tolist() == [[1, 0], [0.5, 0.5], [0, 1]]
-    assert cosines(present, matrix)[0] == pytest.approx([1.5 / math.sqrt(2 * 1.25), 0.5 / math.sqrt(2 * 1.25)])

@@ -168,7 +168,7 @@ def vectors_of(job):
     rows, columns = rows_of(job, "associations"), {}
     places = [columns.setdefault((row["context_id"], row["relation"]), len(columns)) for row in rows]
     entries = [row["weight"] for row in rows], ([row["word_id"] for row in rows], places)
-    return sparse.coo_array(entries, shape=(job.vocabulary.rows, len(columns))).toarray()
+    return sparse.coo_array(entries, shape=(job.count.vocabulary.rows, len(columns))).toarray()
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,8 @@ def entropy_weight(c: Cells) -> Array:
     return np.log1p(c.O) * (1 - _ratio(c.entropy, np.log(np.full_like(c.O, c.N))))
 
 
-MEASURES: dict[str, Callable[[Cells], Array]] = {
+Weigh = Callable[[Cells], Array]
+MEASURES: dict[str, Weigh] = {
     "frequency": lambda c: c.O,
     "log-frequency": lambda c: np.log(c.O) + 1,
     "conditional": lambda c: c.O / c.R,

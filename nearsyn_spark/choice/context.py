@@ -1,38 +1,80 @@
-"""The context of a gap: the ids of the REACH words on each side."""
+"""The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import regex
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.corpus.tokeniser import END, MARKERS, Tokeniser
+from nearsyn_spark.corpus.tokeniser import END, START, UNKNOWN, Tokeniser
 from nearsyn_spark.errors import UsageError
 
-REACH = 4
+REACH = 16
 # What a place holds if not a word of the vocabulary.
 NOTHING, SENTENCE_START, SENTENCE_END, RARE_WORD = -1, -2, -3, -4
-MARKER_IDS = np.array([SENTENCE_START, SENTENCE_END, RARE_WORD], np.int32)
+MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
 GAP = regex.compile(r"_{3,}")
+_STEPS = np.arange(REACH)
 
 
-def feature_names(ids: Array, words: Sequence[str]) -> list[str]:
-    return [words[id] if id >= 0 else MARKERS[SENTENCE_START - id] for id in ids]
+def column(distance: int) -> int:
+    """The column of the token that far from the gap: -1 is just before it and 1 just after."""
+    return REACH + distance - (distance > 0)
 
 
-def gap_context(sentence: str, tokeniser: Tokeniser, ids: Mapping[str, int]) -> Array:
-    """The context of the `___` in a sentence, laid out as the examples are."""
-    sides = GAP.split(sentence)
-    if len(sides) != 2:
-        raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} has {len(sides) - 1} gaps")
-    before, after = ([token.word for token in tokeniser.tokens(side)] for side in sides)
-    context = np.full(2 * REACH, NOTHING, np.int32)
-    for words, places, edge in (
-        (before[::-1], range(REACH - 1, -1, -1), SENTENCE_START),
-        (after, range(REACH, 2 * REACH), SENTENCE_END),
+def contexts_at(tokens: Array, starts: Array, ends: Array, lows: Array | int, highs: Array | int) -> Array:
+    """The contexts of the gaps `tokens[start:end]`, each seeing only `tokens[low:high]`."""
+    sides = []
+    for places, room, edge in (
+        (starts[:, None] - 1 - _STEPS, starts - lows, SENTENCE_START),
+        (ends[:, None] + _STEPS, highs - ends, SENTENCE_END),
     ):
-        for place, word in zip(places, [*words, END], strict=False):
-            context[place] = edge if word == END else ids.get(word, RARE_WORD)
-            if word == END:
-                break
-    return context
+        side = tokens.take(places, mode="clip")
+        at_edge = (side == SENTENCE_START) | (side == SENTENCE_END)
+        side[at_edge] = edge
+        first_edge = np.where(at_edge.any(axis=1), at_edge.argmax(axis=1), REACH)
+        side[np.minimum(room, first_edge + 1)[:, None] <= _STEPS] = NOTHING
+        sides.append(side)
+    return np.hstack([sides[0][:, ::-1], sides[1]])
+
+
+def views(contexts: Array, ngram_view: bool = True) -> dict[str, list[Array]]:
+    """The ways of showing examples to a model: whole, and through each of the five 5-grams that hold the gap."""
+    distance = np.concatenate([-1 - _STEPS[::-1], 1 + _STEPS])
+    windows = [(distance >= -before) & (distance <= 4 - before) for before in range(5) if ngram_view]
+    return {"whole": [contexts]} | (
+        {"5-gram": [np.where(seen, contexts, NOTHING) for seen in windows]} if windows else {}
+    )
+
+
+class GapReader(dict[str, tuple[int, ...]]):
+    """Turns sentences with a gap into contexts. It remembers the ids of each run of characters between spaces."""
+
+    def __init__(self, tokeniser: Tokeniser, ids: Mapping[str, int]) -> None:
+        self.tokeniser, self.ids = tokeniser, ids
+
+    def id_of(self, word: str) -> int:
+        return self.ids.get(word, MARKER_IDS.get(word, RARE_WORD))
+
+    def __missing__(self, run: str) -> tuple[int, ...]:
+        if len(self) > 500_000:
+            self.clear()
+        simple = run.isascii() and run.isalpha()
+        words = [self.tokeniser.spell(run)] if simple else [token.word for token in self.tokeniser.tokens(run)]
+        ids = self[run] = tuple(map(self.id_of, words))
+        return ids
+
+    def contexts(self, sentences: Iterable[str]) -> Array:
+        tokens, gaps = [], []
+        for sentence in sentences:
+            before, gap, after = sentence.partition("___")
+            if not gap or "___" in (after := after.lstrip("_")):
+                raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
+            tokens.append(SENTENCE_END)
+            for run in before.rsplit(None, REACH)[-REACH:]:
+                tokens += self[run]
+            gaps.append(len(tokens))
+            for run in after.split(None, REACH)[:REACH]:
+                tokens += self[run]
+        places = np.array(gaps, np.int64)
+        return contexts_at(np.array([*tokens, SENTENCE_END], np.int32), places, places, 0, len(tokens) + 1)

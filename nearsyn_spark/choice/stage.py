@@ -1,123 +1,206 @@
-"""The `train` stage: examples are gathered once a word, then sets are packed into tasks and trained."""
+"""The `train` stage: examples are gathered once a word, then sets are packed into tasks by cost and trained."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array, positions_in, split_by
-from nearsyn_spark.choice import discriminative
-from nearsyn_spark.choice.context import NOTHING, RARE_WORD, REACH, feature_names
-from nearsyn_spark.choice.cosine import initial_matrix, present_words
-from nearsyn_spark.choice.examples import Members
+from nearsyn_spark.arrays import Array, columns, gathered, positions_in, ranges, split_by
+from nearsyn_spark.choice import synsets
+from nearsyn_spark.choice.context import RARE_WORD
+from nearsyn_spark.choice.examples import Members, contexts_of, gathered_examples
+from nearsyn_spark.choice.fitting import Job, fit_set
+from nearsyn_spark.choice.links import Links
+from nearsyn_spark.choice.methods import combined
+from nearsyn_spark.choice.model import DEFAULT_METHOD, KEYS, WordSpace
+from nearsyn_spark.choice.synsets import Trainable
+from nearsyn_spark.choice.training import Background
+from nearsyn_spark.corpus.hashing import hash_rows
 from nearsyn_spark.corpus.segment import Segment
-from nearsyn_spark.engine.cluster import pack
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.settings import ChoiceSettings
+from nearsyn_spark.store import layouts
+from nearsyn_spark.vectors.classes import function_words
 
 Segments = Flow[tuple[Segment, Any]]
-BYTES_AN_EXAMPLE = 512
+BYTES_AN_EXAMPLE = 800
+# Beyond this many sets, only the default method is trained unless others are asked for.
+FEW_SETS = 500
+SAMPLED_WORDS, SAMPLED_EXAMPLES = 8000, 60_000
+SET_OVERHEAD = 300  # in examples
 
 
-def synsets(segments: Segments, sets: Sequence[Sequence[str]], settings: ChoiceSettings) -> list[dict[str, Any]]:
-    """Each set with the members that occur often enough, or the reason why it cannot be trained."""
-    words = sorted({word for members in sets for word in members})
+def synset_rows(segments: Segments, sets: Sequence[Sequence[str]], english: bool, settings: ChoiceSettings) -> pa.Table:
+    words = synsets.all_spellings(sets, english)
     shared, none = segments.cluster.share(Members(words)), np.zeros(len(words), np.int64)
-    sums = segments.pipe(lambda items: [sum((shared.value.counts(segment) for segment, _ in items), none)])
+    sums = segments.pipe(lambda items: [sum((shared.value.counts(*item) for item in items), none)])
     counts = dict(zip(words, sum(sums.collect(), none).tolist(), strict=True))
-    rows = []
-    for id, members in enumerate(sets):
-        common = [word for word in members if counts[word] >= settings.min_examples]
-        rare = ", ".join(word for word in members if word not in common)
-        note = (
-            "only one word" if len(members) < 2 else rare and f"fewer than {settings.min_examples} examples of {rare}"
-        )
-        kept = common if len(common) > 1 else list(members)
-        rows.append(
-            {
-                "id": id,
-                "words": kept,
-                "counts": [counts[w] for w in kept],
-                "trained": len(common) > 1,
-                "note": note,
-            }
-        )
-    return rows
+    return pa.Table.from_pylist(
+        synsets.synset_rows(sets, counts, english, settings.min_examples), layouts.SYNSETS.schema
+    )
 
 
-def _member_counts(sets: list[dict[str, Any]]) -> dict[str, int]:
-    return dict(sorted(pair for row in sets for pair in zip(row["words"], row["counts"], strict=True)))
+def member_rows(sets: Sequence[Trainable]) -> pa.Table:
+    """The index from a spelling to its sets."""
+    rows = [{"synset_id": own.id, **spelling._asdict()} for own in sets for spelling in own.spellings]
+    return pa.Table.from_pylist(rows, layouts.MEMBERS.schema).sort_by(
+        [("word", "ascending"), ("synset_id", "ascending")]
+    )
+
+
+def methods_for(sets: Sequence[Trainable], settings: ChoiceSettings) -> list[str]:
+    chosen = settings.methods or (KEYS if len(sets) <= FEW_SETS else ())
+    return [method for method in KEYS if method == DEFAULT_METHOD or method in chosen]
+
+
+def example_limit(sets: Sequence[Trainable], settings: ChoiceSettings) -> int:
+    """The cap on a word's examples, lowered if need be so that all sets together keep to their budget."""
+    counts, limit = np.array([own.count for synset in sets for own in synset.spellings]), settings.max_examples
+    while limit > 200 and np.minimum(counts, limit).sum() > settings.total_examples:
+        limit = limit * 9 // 10
+    return limit
+
+
+def _counts(sets: Iterable[Trainable], only_base: bool = False) -> dict[str, int]:
+    return dict(
+        sorted({(own.word, own.count) for synset in sets for own in synset.spellings if not (only_base and own.form)})
+    )
 
 
 def examples(
-    segments: Segments, sets: list[dict[str, Any]], words: pa.Array, settings: ChoiceSettings
+    segments: Segments, sets: Sequence[Trainable], words: pa.Array, settings: ChoiceSettings
 ) -> Flow[pa.Table]:
-    counts = _member_counts(sets)
-    rates = settings.max_examples / np.array(list(counts.values()), float)
+    counts = _counts(sets)
+    rates = example_limit(sets, settings) / np.maximum(np.array(list(counts.values()), float), 1)
     shared = segments.cluster.share((Members(list(counts)), words, rates))
-    return segments.map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], settings.seed))
+    return segments.flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], settings.seed))
+
+
+def expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: Array, seed: int) -> Array:
+    """Learnt from a sample of fixed size: a few examples each of words from all over the vocabulary."""
+    ids = np.unique(
+        np.geomspace(1 + 3 * function_words(len(words)), max(len(words), 1), SAMPLED_WORDS).astype(int) - 1
+    )[: len(words)]
+    shared = segments.cluster.share(
+        (Members(words.take(ids).to_pylist()), words, SAMPLED_EXAMPLES / max(len(ids), 1) / counts[ids])
+    )
+    found = segments.flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], seed)).collect()
+    rows = pa.concat_tables(found or [layouts.EXAMPLES.schema.empty_table()])
+    sample = np.column_stack([positions_in(rows["word"], words), contexts_of(rows)])
+    sample = sample[np.argsort(hash_rows(sample, seed))[:SAMPLED_EXAMPLES]]
+    return combined.expectations(space, sample[:, 0], sample[:, 1:])
+
+
+def feature_counts(segments: Segments, sets: Sequence[Trainable], words: pa.Array) -> Flow[pa.Table]:
+    """Sums are taken within a task only, so a word and feature may have several rows."""
+    shared = segments.cluster.share((Members(list(_counts(sets, only_base=True))), words))
+
+    def summed(rows: pa.Table) -> pa.Table:
+        sums = rows.group_by(["member", "feature"], use_threads=False).aggregate([("count", "sum")]).sort_by("member")
+        return pa.table(
+            {"word": shared.value[0].words.take(sums["member"]), "feature": sums["feature"], "count": sums["count_sum"]}
+        )
+
+    found = segments.flat_map(lambda item: shared.value[0].features(*item, shared.value[1]))
+    return found.pipe(lambda batches: gathered(batches, 2_000_000)).map(summed)
+
+
+def _packed(sets: Sequence[Trainable], limit: int, partitions: int) -> list[list[Trainable]]:
+    """Runs of sets of equal cost. Neighbours in a file often share words, and the table comes out sorted."""
+    costs = np.array([SET_OVERHEAD + sum(min(own.count, limit) for own in synset.spellings) for synset in sets])
+    tasks: list[list[Trainable]] = [[] for _ in range(partitions)]
+    for synset, task in zip(sets, (np.cumsum(costs) - costs // 2) * partitions // max(costs.sum(), 1), strict=True):
+        tasks[task].append(synset)
+    return tasks
 
 
 def classifiers(
-    found: Flow[pa.Table], sets: list[dict[str, Any]], words: pa.Array, settings: ChoiceSettings
+    found: Flow[pa.Table], sets: Sequence[Trainable], words: pa.Array, background: Background, settings: ChoiceSettings
 ) -> Flow[pa.Table]:
-    def size(row: dict[str, Any]) -> int:
-        return sum(min(count, settings.max_examples) for count in row["counts"])
-
-    tasks = pack(sets, size, found.cluster.partitions(sum(map(size, sets)), BYTES_AN_EXAMPLE))
-    members = list(_member_counts(sets))
-    tasks_of_word = defaultdict(set)
-    for task, own in enumerate(tasks):
-        for word in (word for row in own for word in row["words"]):
-            tasks_of_word[word].add(task)
-    shared = found.cluster.share((tasks, members, tasks_of_word, words.to_pylist()))
+    """`found` holds tables of examples and tables of feature counts."""
+    cluster, methods, limit, counts = (
+        found.cluster,
+        methods_for(sets, settings),
+        example_limit(sets, settings),
+        _counts(sets),
+    )
+    few = len(sets) <= FEW_SETS
+    size = sum(min(own.count, limit) for synset in sets for own in synset.spellings)
+    tasks = _packed(sets, limit, max(cluster.partitions(size, BYTES_AN_EXAMPLE), min(len(sets), cluster.cores)))
+    numbers = {word: number for number, word in enumerate(counts)}
+    wanted = sorted(
+        {(numbers[own.word], task) for task, some in enumerate(tasks) for synset in some for own in synset.spellings}
+    )
+    word_of_pair, task_of_pair = np.array(wanted, np.int64).reshape(-1, 2).T
+    firsts = np.searchsorted(word_of_pair, np.arange(len(counts) + 1))
+    spellings = pa.array(list(counts), pa.string())
+    ids = {
+        word: id if id >= 0 else RARE_WORD
+        for word, id in zip(counts, positions_in(spellings, words).tolist(), strict=True)
+    }
+    shared = cluster.share((tasks, spellings, ids, background))
 
     def to_tasks(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-        _, members, tasks_of_word, _ = shared.value
-        for member, own in split_by(positions_in(rows["word"], members), rows):
-            yield from ((task, own) for task in tasks_of_word[members[member]])
+        word = positions_in(rows["word"], shared.value[1])
+        rows, copies = rows.set_column(0, "word", pa.array(word)), np.diff(firsts)[word]
+        places = pa.table({"row": np.repeat(np.arange(len(rows)), copies)})
+        return (
+            (task, rows.take(own["row"])) for task, own in split_by(task_of_pair[ranges(firsts[word], copies)], places)
+        )
 
     def train(parcels: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        tasks, _, _, words = shared.value
-        by_word = defaultdict(list)
+        tasks, words, ids, background = shared.value
+        by_word: dict[tuple[bool, str], list[pa.Table]] = defaultdict(list)
         for parcel in parcels:
-            by_word[parcel["word"][0].as_py()].append(parcel)
-        for row in tasks[task_number()] if tasks else []:
-            yield from _train_set(row["id"], [_distinct(by_word[word]) for word in row["words"]], words, settings)
-
-    return found.flat_map(to_tasks).shuffle(max(len(tasks), 1)).pipe(train)
-
-
-def _distinct(parcels: list[pa.Table]) -> tuple[Array, Array]:
-    """A word's contexts and weights, in an order that does not depend on how they arrived."""
-    if not parcels:
-        return np.zeros((0, 2 * REACH), np.int32), np.zeros(0)
-    rows = pa.concat_tables(parcels)
-    contexts = rows["context"].combine_chunks().flatten().to_numpy().reshape(-1, 2 * REACH)
-    order = np.lexsort((rows["weight"].to_numpy(), *contexts.T))
-    return contexts[order], rows["weight"].to_numpy()[order]
-
-
-def _train_set(
-    id: int, by_class: list[tuple[Array, Array]], words: list[str], settings: ChoiceSettings
-) -> Iterator[pa.Table]:
-    contexts, weights = (np.concatenate(part) for part in zip(*by_class, strict=True))
-    labels, classes = np.repeat(np.arange(len(by_class)), [len(own) for own, _ in by_class]), len(by_class)
-    features = np.setdiff1d(contexts, [NOTHING, RARE_WORD])
-    if not len(features):
-        return
-    rows = discriminative.Examples(present_words(contexts, features), labels, weights)
-    held_back = np.random.default_rng(settings.seed).random(len(labels)) < 0.15
-    trained = discriminative.train(rows, held_back, classes, settings.eta or math.inf, settings.epochs, settings.seed)
-    for method, matrix in (("cosine", initial_matrix(*rows, classes)), ("discriminative", trained)):
-        yield pa.table(
-            {
-                "synset_id": np.full(len(features), id),
-                "method": [method] * len(features),
-                "feature": feature_names(features, words),
-                "weights": pa.FixedSizeListArray.from_arrays(matrix.astype(np.float32).ravel(), classes),
-            }
+            for word, rows in split_by(parcel["word"].to_numpy(), parcel):
+                by_word["feature" in parcel.column_names, words[word].as_py()].append(rows.drop_columns("word"))
+        yield from _train_task(
+            tasks[task_number()],
+            by_word,
+            limit,
+            Job(
+                methods,
+                few,
+                background,
+                Links(background.pairs, background.word_counts, background.window),
+                settings,
+                ids,
+            ),
         )
+
+    return found.flat_map(to_tasks).shuffle(len(tasks)).pipe(train)
+
+
+def _train_task(
+    sets: list[Trainable],
+    by_word: dict[tuple[bool, str], list[pa.Table]],
+    limit: int,
+    job: Job,
+) -> Iterator[pa.Table]:
+    def taken(is_counts: bool, word: str) -> pa.Table:
+        layout = layouts.CHOICE_COUNTS if is_counts else layouts.EXAMPLES
+        return pa.concat_tables(by_word.pop((is_counts, word), None) or [layout.schema.empty_table()])
+
+    totals = _counts(sets)
+    of_word = {
+        word: gathered_examples(taken(False, word), total, limit, job.settings.seed) for word, total in totals.items()
+    }
+    counts_of_word: dict[str, Any] = {
+        word: columns(taken(True, word), "feature", "count") for word in totals if len(job.methods) > 1
+    }
+    for synset in sets:
+        rows = list(fit_set(synset, of_word, counts_of_word, job))
+        yield pa.Table.from_pylist(rows, layouts.CLASSIFIERS.schema)
+
+
+def evaluation_rows(rows: pa.Table) -> pa.Table:
+    """The `evaluation` column of `classifiers`, as a table of its own."""
+    nested = rows["evaluation"].combine_chunks()
+    owners: Array = pc.list_parent_indices(nested)
+    flat = pa.Table.from_struct_array(nested.flatten())
+    return flat.append_column("synset_id", rows["synset_id"].take(owners)).append_column(
+        "method", rows["method"].take(owners)
+    )

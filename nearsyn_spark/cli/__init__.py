@@ -9,12 +9,12 @@ from typing import NoReturn
 import click
 
 from nearsyn_spark import __version__
-from nearsyn_spark.cli import corpora, evaluation, jobs, lookups
+from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups
 from nearsyn_spark.errors import NearsynError
 
 nearsyn = click.Group(
     "nearsyn",
-    commands=[*jobs.COMMANDS, *corpora.COMMANDS, *lookups.COMMANDS, *evaluation.COMMANDS],
+    commands=[*jobs.COMMANDS, *corpora.COMMANDS, *lookups.COMMANDS, *choosing.COMMANDS, *evaluation.COMMANDS],
     help="Turn corpora into association tables, a thesaurus and near-synonym classifiers.",
     epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 1 any other failure.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -1,11 +1,13 @@
 """The commands that measure quality."""
 
 import importlib.util
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 import nearsyn_spark
 from nearsyn_spark.cli import options
@@ -13,6 +15,7 @@ from nearsyn_spark.cli.output import print_columns, print_json
 from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
+    from nearsyn_spark.evaluation.choice import ChoiceReport
     from nearsyn_spark.evaluation.judgments import ThesaurusReport
     from nearsyn_spark.settings import Settings
 
@@ -43,16 +46,53 @@ def _print_thesaurus(report: "ThesaurusReport") -> None:
     print_columns(ratings, ("ratings", "pairs", "covered", "Spearman"))
 
 
+def _print_choice(report: "ChoiceReport") -> None:
+    header = "method", "seen", "sets", "examples", "accuracy", "±", "pooled", "top two", "baseline", "calibration error"
+    print_columns(map(msgspec.structs.astuple, report.methods), header)
+    if len({tuple(row["words"]) for row in report.sets}) <= 30:
+        by_set: dict[str, dict[str, float]] = defaultdict(dict)
+        for row in (row for row in report.sets if row["view"] == "whole"):
+            by_set[", ".join(row["words"])] |= {"baseline": row["baseline"], row["method"]: row["accuracy"]}
+        click.echo()
+        print_columns(
+            ((name, *own.values()) for name, own in by_set.items()), ("set", *next(iter(by_set.values()), ()))
+        )
+
+
 @click.command()
 @options.store
 @_judgment_options
+@click.option("--text", metavar="FILE", help="Test the classifiers on this text.")
+@click.option("--gaps", metavar="GAPS.tsv", help="Test them on columns `candidates`, `sentence` and `answer`.")
 @options.as_json
-def evaluate(store: str, wordnet: str | None, judgments: str | None, ratings: tuple[str, ...], as_json: bool) -> None:
-    """Measure the current release."""
+def evaluate(store: str, text: str | None, gaps: str | None, as_json: bool, **given: Any) -> None:
+    """Measure the thesaurus against judgments, or the classifiers on held-out examples."""
+    from nearsyn_spark.evaluation import choice
     from nearsyn_spark.evaluation.judgments import Judgments
+    from nearsyn_spark.lookup.gaps import read_gaps
+    from nearsyn_spark.wordlists import local_text
 
-    report = Judgments(wordnet, judgments, ratings).report(nearsyn_spark.open(store))
-    (print_json if as_json else _print_thesaurus)(report)
+    release, judged = nearsyn_spark.open(store), any(given.values())
+    if text and gaps:
+        raise UsageError("give --text or --gaps, not both")
+    if not judged and "classifiers" not in release.folders:
+        raise UsageError(
+            "this release has no classifiers; to measure its thesaurus, give --wordnet, --judgments or --ratings"
+        )
+    reports: dict[str, Any] = {}
+    if judged:
+        reports["thesaurus"] = Judgments(given["wordnet"], given["judgments"], given["ratings"]).report(release)
+    if text or gaps:
+        reports["choice"] = (
+            choice.on_gaps(release, *read_gaps(gaps), gaps) if gaps else choice.on_text(release, local_text(text or ""))
+        )
+    elif not judged:
+        reports["choice"] = choice.from_training(release)
+    if as_json:
+        return print_json(reports)
+    for name, report in reports.items():
+        (_print_thesaurus if name == "thesaurus" else _print_choice)(report)
+    return None
 
 
 @click.command()

@@ -15,7 +15,11 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
     @click.command(stage or "refresh", help=help)
     @options.corpus
     @options.store
-    @click.option("--synsets", metavar="FILE", help="Sets of near-synonyms to train classifiers for, one a line.")
+    @click.option(
+        "--synsets",
+        metavar="PATH",
+        help="Sets to train classifiers for: a set a line, Solr synonyms, or WordNet's folder.",
+    )
     @options.settings
     def job(corpus: tuple[str, ...], store: str, synsets: str | None, settings: "Settings") -> None:
         from nearsyn_spark.pipeline import Pipeline

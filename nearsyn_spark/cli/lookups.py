@@ -7,7 +7,6 @@ import click
 import nearsyn_spark
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
-from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
     from nearsyn_spark.lookup.evidence import Context
@@ -89,30 +88,4 @@ def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
     return None
 
 
-@click.command()
-@click.argument("sentence", required=False)
-@click.option("--among", metavar="WORD,WORD", help="The candidates.")
-@click.option("--input", "gaps", metavar="GAPS.tsv", help="Many gaps: columns `candidates` and `sentence`.")
-@options.store
-@click.option("--method", default="discriminative", show_default=True)
-@options.as_json
-def choose(sentence: str | None, among: str | None, gaps: str | None, store: str, method: str, as_json: bool) -> None:
-    """Rank candidates for the ___ in SENTENCE."""
-    if bool(gaps) == bool(sentence) or bool(sentence) != bool(among):
-        raise UsageError(
-            'give either a sentence with ___ and --among, or --input, as in: choose "an ___ message" --among error,mistake'
-        )
-    release = nearsyn_spark.open(store)
-    if sentence and among:
-        found = release.choose(sentence, among, method)
-        return print_json(found) if as_json else print_columns((c.word, c.score) for c in found)
-    from nearsyn_spark.lookup.gaps import read_gaps
-
-    header, rows = read_gaps(gaps or "")
-    chosen = [[*row.cells, release.choose(row.sentence, row.candidates, method)[0].word] for row in rows]
-    if as_json:
-        return print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in chosen])
-    return click.echo("\n".join("\t".join(cells) for cells in [[*header, "choice"], *chosen]))
-
-
-COMMANDS = [tables, neighbours, collocates, compare, choose]
+COMMANDS = [tables, neighbours, collocates, compare]

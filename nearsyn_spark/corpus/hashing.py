@@ -31,3 +31,16 @@ def hash_words(words: pa.Array) -> Array:
     _, bounds, text = words.buffers()
     offsets = np.frombuffer(bounds, np.int32)[words.offset : words.offset + len(words) + 1]
     return _hash_spans(np.array(np.frombuffer(text or b"", np.uint8)), np.array(offsets))
+
+
+@kernel
+def _hash_rows(values: Array, seed: int) -> Array:
+    hashes = np.full(len(values), mix(np.uint64(seed), np.uint64(0)))
+    for row in range(len(values)):
+        for value in values[row]:
+            hashes[row] = mix(hashes[row], np.uint64(value))
+    return hashes
+
+
+def hash_rows(values: Array, seed: int = 0) -> Array:
+    return _hash_rows(np.array(values, np.int32, order="C"), seed)

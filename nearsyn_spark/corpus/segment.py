@@ -1,6 +1,7 @@
 """A segment: a few million tokens with their own dictionary. Shards are made of segments."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +31,7 @@ class Segment:
     heads: Array  # for each token, the offset to its head, or 0
     labels: Array  # for each token, the word that names its dependency
 
-    @property
+    @cached_property
     def offsets(self) -> Array:
         return offsets_of(self.lengths)
 

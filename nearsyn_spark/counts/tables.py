@@ -1,4 +1,4 @@
-"""The part of the stage graph that reads the corpus. `Pipeline` builds on it."""
+"""The tables that are counted from the corpus."""
 
 import logging
 from collections.abc import Sequence
@@ -31,6 +31,9 @@ class CountTables:
         self.store, self.paths, self.settings = store, corpus, settings
         self.plain_tokeniser = tokeniser_of(settings.corpus)
         self.phrases_text = store.read_text(settings.phrases.file)
+
+    def tables(self) -> list[Table | None]:
+        return [self.inputs, self.rejects, self.phrases, self.vocabulary, self.cooccurrence, self.documents]
 
     @cached_property
     def plan(self) -> Plan:
@@ -124,6 +127,13 @@ class CountTables:
     def words(self) -> pa.Array:
         return self._words(self.vocabulary)
 
+    @cached_property
+    def word_counts(self) -> Array:
+        return self.store.read(self.vocabulary, "count")["count"].to_numpy()
+
+    def window_pairs(self, window: int) -> Table:
+        return self._window_pairs(self.vocabulary, self.phrase_list, window)
+
     @property
     def tokeniser(self) -> Tokeniser:
         return msgspec.convert(self.vocabulary.facts["tokeniser"], Tokeniser)
@@ -143,7 +153,7 @@ class CountTables:
     @cached_property
     def cooccurrence(self) -> Table:
         if self.context != "dependency":
-            return self._window_pairs(self.vocabulary, self.phrase_list, self.window)
+            return self.window_pairs(self.window)
 
         def make() -> Any:
             segments, tokens = self._whole_rows()

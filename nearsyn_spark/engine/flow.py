@@ -31,6 +31,17 @@ PARCEL_BYTES = 192 << 10
 BATCH_ROWS = 1 << 20
 
 
+@contextmanager
+def workers_errors() -> Iterator[None]:
+    """Raise our own errors again on the driver. They arrive as the text of a traceback."""
+    try:
+        yield
+    except Exception as failure:
+        if ours := re.search(r"nearsyn_spark\.errors\.(\w+): (.*)", str(failure)):
+            raise getattr(errors, ours[1])(ours[2]) from None
+        raise
+
+
 def task_number() -> int:
     context = TaskContext.get()
     return context.partitionId() if context else 0
@@ -92,14 +103,8 @@ class Flow(Generic[T]):
 
     def collect(self) -> list[T]:
         pickled = self.map(lambda value: pa.record_batch({"value": [pickle.dumps(value)]}))
-        try:
-            rows = pickled._batches("value binary").collect()
-        except Exception as failure:
-            # A worker's exception arrives as the text of its traceback.
-            if ours := re.search(r"nearsyn_spark\.errors\.(\w+): (.*)", str(failure)):
-                raise getattr(errors, ours[1])(ours[2]) from None
-            raise
-        return [pickle.loads(row.value) for row in rows]
+        with workers_errors():
+            return [pickle.loads(row.value) for row in pickled._batches("value binary").collect()]
 
     def to_dataframe(self: "Flow[pa.Table]", schema: pa.Schema) -> DataFrame:
         batches = self.flat_map(lambda table: table.select(schema.names).cast(schema).to_batches(1 << 16))

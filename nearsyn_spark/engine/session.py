@@ -48,15 +48,13 @@ def local_memory_mb(worker_mb: int) -> int:
 
 def _local_options(worker_mb: int) -> dict[str, str]:
     cores = local_cores(worker_mb)
-    logging_file = Path(__file__).with_name("log4j2.properties").as_uri()
     return {
         "spark.master": f"local[{cores}]",
         "spark.driver.memory": f"{JVM_MB + cores * JVM_MB_A_CORE}m",
         "spark.driver.maxResultSize": "0",
         "spark.driver.host": "127.0.0.1",
         # The JVM only copies bytes, so its optimising compiler would cost more than it saves.
-        "spark.driver.extraJavaOptions": f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
-        f"-Dlog4j2.configurationFile={logging_file}",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from nearsyn_spark.engine.files import LocalFiles, local_path, missing_path
+from nearsyn_spark.engine.files import LocalFiles, missing_path
 from nearsyn_spark.evaluation import thesaurus
 from nearsyn_spark.evaluation.thesaurus import WORDNET_RANKS, AntonymScores, Gold, RatingScores, SynonymScores
 from nearsyn_spark.lookup.release import Release
 from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.wordlists import read_text, rows_of
+from nearsyn_spark.wordlists import local_text, rows_of
 from nearsyn_spark.wordnet import antonym_pairs, read_wordnet
 
 VERDICTS = dict.fromkeys(["1", "yes", "y", "true"], True) | dict.fromkeys(["0", "no", "n", "false"], False)
@@ -21,10 +21,6 @@ class ThesaurusReport(msgspec.Struct, omit_defaults=True):
     synonyms: dict[str, SynonymScores] = {}
     antonyms: AntonymScores | None = None
     ratings: dict[str, RatingScores] = {}
-
-
-def local_text(path: str) -> str:
-    return read_text(LocalFiles(), local_path(path) or path)
 
 
 @dataclass

@@ -1,60 +1,186 @@
-"""Ranking candidates for a gap with a release's classifiers."""
+"""Ranking candidates for gaps with a release's classifiers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array
-from nearsyn_spark.choice.context import MARKER_IDS, gap_context
-from nearsyn_spark.choice.cosine import cosines, present_words
-from nearsyn_spark.corpus.tokeniser import MARKERS
+from nearsyn_spark.arrays import Array, columns, positions_in
+from nearsyn_spark.association.contexts import attribute_relations
+from nearsyn_spark.choice.context import GapReader, column
+from nearsyn_spark.choice.model import DEFAULT_METHOD, KEYS, Model, Term, WordSpace, log_softmax, ranking
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.store import layouts
 
-METHODS = "discriminative", "cosine"
+UNTRAINED = "co-occurrence"
+BATCH = 4096
+# For candidates that are not a trained set: a context's usual share counts as much as this many observations.
+SMOOTHING = 500
+
+
+class Reason(msgspec.Struct, frozen=True):
+    feature: str
+    weight: float  # for this candidate over its strongest rival; negative if against
 
 
 class Candidate(msgspec.Struct, frozen=True):
     word: str
     score: float
+    probability: float | None  # calibrated; only the default method gives one
+    method: str
+    reasons: list[Reason]
+
+
+class Place(NamedTuple):
+    """Where candidates stand in a trained set."""
+
+    synset: dict[str, Any]
+    form: int
+    members: list[int]
+
+
+def reasons(terms: Sequence[Term], own: int, rival: int, top: int = 3) -> list[Reason]:
+    """The strongest features for one member against another, then the strongest the other way."""
+    ranked = sorted(
+        (Reason(term.name, float(term.scores[own] - term.scores[rival])) for term in terms), key=lambda r: -r.weight
+    )
+    return [r for r in ranked[:top] if r.weight > 0] + [r for r in ranked[: -top - 1 : -1] if r.weight < 0]
 
 
 class Chooser:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
-        self._models: dict[tuple[int, str], tuple[Array, Array]] = {}
+        self.model, self.synset = lru_cache(2048)(self._read_model), lru_cache(1 << 16)(self._read_synset)
+        self._place = lru_cache(1 << 16)(self._find_place)
 
     @cached_property
-    def _sets(self) -> list[dict]:
-        if "synsets" not in self.tables.records:
-            raise UsageError("this release has no classifiers: refresh it with --synsets FILE")
-        return [row for row in self.tables.read("synsets").to_pylist() if row["trained"]]
+    def space(self) -> WordSpace:
+        return WordSpace.of(self.tables.read("vectors"))
 
-    def _set_of(self, words: list[str]) -> dict:
-        if not (holding := [row for row in self._sets if set(words) <= set(row["words"])]):
-            asked, known = ",".join(words), [",".join(row["words"]) for row in self._sets]
-            raise UsageError(f"no trained set holds {asked}{nearest_hint(asked, known, or_all=False)}")
-        return min(holding, key=lambda row: len(row["words"]))
+    @cached_property
+    def reader(self) -> GapReader:
+        return GapReader(self.tables.tokeniser, self.tables.ids)
 
-    def _model(self, id: int, method: str) -> tuple[Array, Array]:
-        if (id, method) not in self._models:
-            rows = [row for row in self.tables.rows(layouts.CLASSIFIERS, id).to_pylist() if row["method"] == method]
-            ids = self.tables.ids | dict(zip(MARKERS, MARKER_IDS.tolist(), strict=True))
-            features = np.array([ids[row["feature"]] for row in rows], np.int32)
-            self._models[id, method] = features, np.array([row["weights"] for row in rows])
-        return self._models[id, method]
+    def _read_synset(self, id: int) -> dict[str, Any]:
+        return self.tables.rows(layouts.SYNSETS, id).to_pylist()[0]
+
+    def _read_model(self, id: int, method: str) -> Model:
+        rows = self.tables.rows(layouts.CLASSIFIERS, id)
+        return Model.from_row(rows.filter(pc.equal(rows["method"], method)), len(self.synset(id)["words"]))
+
+    def check_method(self, method: str) -> None:
+        if method not in KEYS:
+            raise UsageError(f"there is no method {method!r}{nearest_hint(method, KEYS)}")
+        if method != DEFAULT_METHOD and method not in self.tables.record("classifiers").facts["methods"]:
+            raise UsageError(f"this release has no {method} classifiers: refresh it with --set choice.methods={method}")
+
+    def _find_place(self, words: tuple[str, ...], method: str) -> Place | None:
+        """The smallest trained set that has all the words in one form."""
+        self.check_method(method)
+        if "classifiers" not in self.tables.records:
+            return None
+        members = defaultdict(list)
+        for word in words:
+            for row in self.tables.rows(layouts.MEMBERS, word).to_pylist():
+                if method == DEFAULT_METHOD or row["form"] == 0:
+                    members[row["synset_id"], row["form"]].append(row["member"])
+        places = [Place(self.synset(id), form, own) for (id, form), own in members.items() if len(own) == len(words)]
+        return min(places, key=lambda place: (place.form > 0, len(place.synset["words"])), default=None)
+
+    def _spelled(self, among: Sequence[str]) -> tuple[str, ...]:
+        if not among:
+            raise UsageError("no candidates were given")
+        return tuple(map(self.tables.spell, among))
+
+    def scores(self, contexts: Array, words: tuple[str, ...], method: str) -> tuple[Array, Array]:
+        """Each context's score for each word, and the words' counts."""
+        if not (place := self._place(words, method)):
+            return self._untrained_scores(contexts, words)
+        model, counts = self.model(place.synset["id"], method), np.zeros(len(place.synset["words"]))
+        for own in place.synset["spellings"]:
+            counts[own["member"]] += own["count"] * (own["form"] == place.form)
+        batches = (contexts[at : at + BATCH] for at in range(0, len(contexts), BATCH))
+        scores = np.concatenate([model.scores(some, self.space, place.form) for some in batches])[:, place.members]
+        if method == DEFAULT_METHOD:
+            scores = self.space.with_articles(log_softmax(scores), contexts, words)
+        return scores, counts[place.members]
 
     def choose(self, sentence: str, among: Sequence[str], method: str) -> list[Candidate]:
-        if method not in METHODS:
-            raise UsageError(f"there is no method {method!r}{nearest_hint(method, METHODS)}")
-        words = [self.tables.spell(word) for word in among]
-        synset = self._set_of(words)
-        features, matrix = self._model(synset["id"], method)
-        context = gap_context(sentence, self.tables.tokeniser, self.tables.ids)
-        scores = dict(zip(synset["words"], cosines(present_words(context[None], features), matrix)[0], strict=True))
-        counts = dict(zip(synset["words"], synset["counts"], strict=True))
-        ranked = sorted(zip(among, words, strict=True), key=lambda pair: (-scores[pair[1]], -counts[pair[1]]))
-        return [Candidate(typed, float(scores[word])) for typed, word in ranked]
+        words, contexts = self._spelled(among), self.reader.contexts([sentence])
+        scores, counts = self.scores(contexts, words, method)
+        order = ranking(scores[0], counts).tolist()
+        if place := self._place(words, method):
+            terms = self.model(place.synset["id"], method).terms(contexts[0], self.space, self.tables.words)
+            terms = [Term(term.name, term.scores[place.members]) for term in terms]
+        else:
+            terms = [
+                Term(name.format(self.tables.words[ids[0]]), own[0])
+                for name, ids, own in self._untrained_terms(contexts, words)
+                if ids[0] >= 0
+            ]
+        return [
+            Candidate(
+                among[at],
+                float(scores[0, at]),
+                float(np.exp(scores[0, at])) if place and method == DEFAULT_METHOD else None,
+                method if place else UNTRAINED,
+                reasons(terms, at, next((other for other in order if other != at), at)),
+            )
+            for at in order
+        ]
+
+    def choose_many(
+        self, sentences: Sequence[str], among: Sequence[Sequence[str]], method: str
+    ) -> tuple[list[str], Array]:
+        """The best candidate for each sentence, and its probability, or NaN if there is none."""
+        contexts, rows_of = self.reader.contexts(sentences), defaultdict(list)
+        for row, candidates in enumerate(among):
+            rows_of[tuple(candidates)].append(row)
+        chosen, probabilities = np.empty(len(sentences), object), np.full(len(sentences), np.nan)
+        for candidates, rows in rows_of.items():
+            words = self._spelled(candidates)
+            scores, counts = self.scores(contexts[rows], words, method)
+            chosen[rows] = np.array(candidates, object)[ranking(scores, counts)[:, 0]]
+            if method == DEFAULT_METHOD and self._place(words, method):
+                probabilities[rows] = np.exp(scores.max(axis=1))
+        return chosen.tolist(), probabilities
+
+    @cached_property
+    def word_counts(self) -> Array:
+        return self.tables.read("vocabulary", "count")["count"].to_numpy().astype(float)
+
+    def _untrained_scores(self, contexts: Array, words: tuple[str, ...]) -> tuple[Array, Array]:
+        """Naive Bayes over the words next to the gap."""
+        if not any(word in self.tables.ids for word in words):
+            self.tables.id_of(words[0])
+        counts = np.array(
+            [self.word_counts[self.tables.ids[word]] if word in self.tables.ids else 0.5 for word in words]
+        )
+        terms = [own for _, _, own in self._untrained_terms(contexts, words)]
+        return sum(terms, np.tile(np.log(counts), (len(contexts), 1))), counts
+
+    def _untrained_terms(self, contexts: Array, words: tuple[str, ...]) -> list[tuple[str, Array, Array]]:
+        facts = self.tables.records["contexts"].facts if "contexts" in self.tables.records else {}
+        if facts.get("context") not in ("positional", "directional", "bag"):
+            return []
+        usual, terms = self.word_counts / self.word_counts.sum(), []
+        rows = [self.tables.rows(layouts.CONTEXTS, self.tables.ids.get(word, -1)) for word in words]
+        for distance, name in ((-2, "{} · _"), (-1, "{} _"), (1, "_ {}"), (2, "_ · {}")):
+            relation, ids = (
+                attribute_relations(facts["context"], str(abs(distance)))[distance < 0],
+                contexts[:, column(distance)],
+            )
+            term = np.zeros((len(contexts), len(words)))
+            for own, cells in zip(term.T, rows, strict=True):
+                others, counts = columns(
+                    cells.filter(positions_in(cells["relation"], [relation]) == 0), "context_id", "count"
+                )
+                seen, known = np.bincount(others, counts, len(usual)), ids[ids >= 0]
+                own[ids >= 0] = np.log((seen[known] / usual[known] + SMOOTHING) / (counts.sum() + SMOOTHING))
+            terms.append((name, ids, term))
+        return terms

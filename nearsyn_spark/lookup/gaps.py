@@ -3,12 +3,12 @@
 import csv
 import io
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from nearsyn_spark.choice.context import GAP
-from nearsyn_spark.engine.files import LocalFiles, local_path
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.wordlists import read_text
+from nearsyn_spark.wordlists import local_text
 
 COLUMNS = {"candidates", "sentence"}
 # How a spreadsheet saves a cell that holds quotes or a separator.
@@ -17,8 +17,13 @@ QUOTED = re.compile(r'"((?:[^"]|"")*(?:""|[,;])(?:[^"]|"")*)"')
 
 class Gap(NamedTuple):
     cells: list[str]
-    candidates: list[str]
+    candidates: tuple[str, ...]
     sentence: str
+
+
+@lru_cache(1 << 16)
+def split_candidates(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[,;|]", text)))))
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
@@ -36,7 +41,7 @@ def _unquoted(cell: str) -> str:
 
 
 def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
-    text = re.sub(r"\r\n?", "\n", read_text(LocalFiles(), local_path(path) or path))
+    text = re.sub(r"\r\n?", "\n", local_text(path))
     for separator in "\t,;|":
         rows = _rows(text, separator)
         names = [[cell.strip(' "').lower() for cell in row] for row in rows[:10]]
@@ -50,7 +55,7 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
         if not "".join(row).strip():
             continue
         cells = (row + [""] * len(header))[: len(header)]
-        words = [word.strip() for word in re.split("[,;|]", cells[candidates].strip(' "')) if word.strip()]
+        words = split_candidates(cells[candidates].strip(' "'))
         if "".join(row[len(header) :]).strip():
             raise InputError(f"{path}, row {number}: it has {len(row)} cells, and the header has {len(header)}")
         if not words or len(GAP.findall(cells[sentence])) != 1:

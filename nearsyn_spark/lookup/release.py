@@ -1,14 +1,18 @@
 """A release, as Python programs use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 
 import msgspec
 import pyarrow as pa
 
+from nearsyn_spark.choice.model import DEFAULT_METHOD
+from nearsyn_spark.lookup.checker import Checker, Finding
 from nearsyn_spark.lookup.chooser import Candidate, Chooser
 from nearsyn_spark.lookup.evidence import Collocate, Comparison, Context, Evidence
+from nearsyn_spark.lookup.gaps import split_candidates
 from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.lookup.text import MemberIndex
 from nearsyn_spark.store import layouts
 
 
@@ -24,7 +28,9 @@ class Release:
 
     def __init__(self, tables: Tables) -> None:
         self.tables, self.number, self.settings = tables, tables.number, tables.settings
-        self._evidence, self._chooser = Evidence(tables), Chooser(tables)
+        self._evidence, self.chooser = Evidence(tables), Chooser(tables)
+        self.members = MemberIndex(self.chooser)
+        self._checker = Checker(self.chooser, self.members)
 
     @property
     def folders(self) -> dict[str, str]:
@@ -60,10 +66,24 @@ class Release:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self._evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
 
-    def choose(self, sentence: str, among: Sequence[str] | str, method: str = "discriminative") -> list[Candidate]:
-        """The candidates for the `___` in a sentence, the best first."""
-        words = among.split(",") if isinstance(among, str) else among
-        return self._chooser.choose(sentence, [word.strip() for word in words if word.strip()], method)
+    def choose(self, sentence: str, among: Sequence[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
+        """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
+        return self.chooser.choose(sentence, _listed(among), method)
+
+    def choose_many(self, gaps: Iterable[tuple[str, Sequence[str] | str]], method: str = DEFAULT_METHOD) -> list[str]:
+        """The best candidate for each (sentence, candidates). Much quicker than `choose` for each."""
+        pairs = list(gaps)
+        return self.chooser.choose_many(
+            [sentence for sentence, _ in pairs], [_listed(among) for _, among in pairs], method
+        )[0]
+
+    def check(self, text: str, induced: bool = False) -> list[Finding]:
+        """The places in a text where a near-synonym fits significantly better."""
+        return self._checker.check(text, induced)
+
+
+def _listed(among: Sequence[str] | str) -> Sequence[str]:
+    return split_candidates(among) if isinstance(among, str) else among
 
 
 def open(store: str | PathLike[str]) -> Release:

@@ -32,10 +32,10 @@ class Tables:
         return Tables(files, store, manifest.tables, Settings().recorded(manifest.settings), manifest.number)
 
     @staticmethod
-    def current(store: str | PathLike[str]) -> "Tables":
+    def current(store: str | PathLike[str], files: Readable | None = None) -> "Tables":
         path = local_path(str(store)) or str(store).rstrip("/")
         try:
-            files: Readable = LocalFiles() if path.startswith("/") else ArrowFiles(path)
+            files = files or (LocalFiles() if path.startswith("/") else ArrowFiles(path))
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"look-ups cannot reach {path} without Spark ({error}): copy the store here") from None
         if not releases.check_format(files, path) and not files.list(path):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.engine.jit import inline, kernel
+from nearsyn_spark.engine.jit import inline, kernel, prefetch
 from nearsyn_spark.similarity.scheme import finish, is_zero_if_absent, joint
 
 DIGITS = 11
@@ -93,13 +93,34 @@ def _lay_out(rows: Rows, word: int, dense: Array, factor: float) -> None:
 
 
 @inline
+def _term(scheme: Any, rows: Rows, dense: Array, at: int, from_other: bool) -> float:
+    x, y = dense[np.uint32(rows.attributes[at])], rows.weights[at]
+    if not is_zero_if_absent(scheme) and x == 0:
+        return 0.0
+    return joint(scheme, y, x) if from_other else joint(scheme, x, y)
+
+
+@inline
 def _exact(scheme: Any, rows: Rows, laid_out: int, other: int, dense: Array, from_other: bool) -> float:
     """sim(laid_out, other), or the reverse."""
-    word, neighbour, shared = (other, laid_out, 0.0) if from_other else (laid_out, other, 0.0)
-    for at in range(np.uint64(rows.offsets[other]), np.uint64(rows.offsets[other + 1])):
-        x, y = dense[np.uint32(rows.attributes[at])], rows.weights[at]
-        if is_zero_if_absent(scheme) or x != 0:
-            shared += joint(scheme, y, x) if from_other else joint(scheme, x, y)
+    word, neighbour = (other, laid_out) if from_other else (laid_out, other)
+    at, end, first, second, third, fourth = (
+        np.uint64(rows.offsets[other]),
+        np.uint64(rows.offsets[other + 1]),
+        0.0,
+        0.0,
+        0.0,
+        0.0,
+    )
+    while at + np.uint64(4) <= end:  # Four sums, so that each addition need not wait for the last.
+        first += _term(scheme, rows, dense, at, from_other)
+        second += _term(scheme, rows, dense, at + np.uint64(1), from_other)
+        third += _term(scheme, rows, dense, at + np.uint64(2), from_other)
+        fourth += _term(scheme, rows, dense, at + np.uint64(3), from_other)
+        at += np.uint64(4)
+    shared = (first + second) + (third + fourth)
+    for rest in range(at, end):
+        shared += _term(scheme, rows, dense, rest, from_other)
     score = finish(scheme, shared, rows.own[word], rows.own[neighbour])
     if score == 0 or not math.isfinite(score):
         return score
@@ -185,7 +206,11 @@ def rescore(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetr
     scored_for, latest = np.full(words, -1, np.int32), np.empty(words)
     for word in range(words):
         _lay_out(rows, word, dense, 1.0)
-        for partner in partners[bounds[word] : bounds[word + 1]]:
+        for at in range(bounds[word], bounds[word + 1]):
+            partner, coming = partners[at], rows.offsets[abs(partners[min(at + 1, len(partners) - 1)])]
+            for line in range(0, 64, 8):
+                prefetch(rows.weights, coming + line)
+                prefetch(rows.attributes, coming + line)
             other = abs(partner)
             if scored_for[other] != word or not symmetric:
                 scored_for[other], latest[other] = (

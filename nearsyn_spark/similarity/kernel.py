@@ -191,6 +191,10 @@ def sweep(
                         found[count] = place
                         count += 1
             for place in found[:count]:
+                free = tile[place] * finalists.scores.shape[1] + finalists.sizes[tile[place]]
+                prefetch(finalists.scores, free)
+                prefetch(finalists.others, free)
+            for place in found[:count]:
                 shared, other, sums[place] = sums[place], tile[place], 0
                 if shared == 0:
                     continue

@@ -13,7 +13,7 @@ import regex
 
 from nearsyn_spark.arrays import Array, columns, place_in_run, positions_in, run_starts
 from nearsyn_spark.engine.jit import inline, kernel
-from nearsyn_spark.morphology import families, untagged
+from nearsyn_spark.morphology import ANTONYM_RATE, families, negated_roots, untagged
 from nearsyn_spark.settings import PatternSettings
 
 DEPTH = 200  # candidates a word
@@ -21,8 +21,6 @@ HUB_NEIGHBOURS = 20
 HUB, STEM, LETTERS, GLOSS, OPPOSED, FAMILY, INFLECTED = 0.85, 0.55, 0.65, 0.55, -0.8, 0.5, -0.55
 # Pattern counts are taken per this many occurrences of the words, so that a larger corpus weighs the same.
 TYPICAL_COUNT = 3000
-ANTONYM_RATE = 3e-4
-NEGATIONS = "un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis"
 LETTERS_KEPT = 24
 
 
@@ -43,9 +41,8 @@ def lexicon(words: Sequence[str], counts: Array, hubness: Array, spelling: Array
     plain, ids = [untagged(word) for word in words], {word: id for id, word in enumerate(words)}
     is_word = np.array([bool(regex.match(r"[^\p{L}\p{N}]*\p{L}", word)) for word in plain], bool)
     letters = np.array([f"<{word}>" for word in plain], f"U{LETTERS_KEPT}").view(np.uint32).reshape(-1, LETTERS_KEPT)
-    roots = ((word[len(prefix) :] for prefix in NEGATIONS if word.startswith(prefix)) for word in words)
     negates = np.array(
-        [max((ids.get(root, -1) for root in own if len(root) > 2), default=-1) for own in roots], np.int32
+        [max((ids.get(root, -1) for root in negated_roots(word)), default=-1) for word in words], np.int32
     )
     return Lexicon(counts.astype(float), hubness, spelling, is_word, letters, *families(words), negates)
 

@@ -14,9 +14,12 @@ from nearsyn_spark.similarity.scheme import Scheme, own
 
 TILE = 12_800
 SPARSE_TILE = 1 << 16
-MAX_HEAD = 6144
+MAX_HEAD = 16_000
 # Costs in units of one scattered term: one candidate's weight against a panel, and one pair's sum moved.
-PANEL_COST, PAIR_COST = 2.6, 0.5
+PANEL_COST, PAIR_COST = 3.1, 0.5
+LOOK_UP_COST = 20
+# Frequent words share far more attributes than rare ones, so the first of the queries get a split of their own.
+FREQUENT_SHARE = 0.08
 # Twice the error of float32 sums, relative and absolute, and twice that of a weight rounded to 16 bits.
 MARGINS, ROUNDING_MARGIN = (2e-4, 1e-5), 2 / 256
 # How many times k candidates a heuristic search scores in full.
@@ -33,25 +36,25 @@ def _own_sums(scheme: Any, offsets: Array, weights: Array) -> Array:
 
 
 @kernel
-def _words_and_ranks(offsets: Array, attributes: Array, size: int) -> Array:
-    """For each attribute, the number of its words and the sum of their places."""
-    sums = np.zeros((size, 2))
-    for word in range(len(offsets) - 1):
+def _tally(offsets: Array, attributes: Array, size: int, start: int, stop: int) -> Array:
+    """For each attribute: its words among the queries, its later words, and the panels that those would meet."""
+    sums = np.zeros((size, 3))
+    for word in range(start, len(offsets) - 1):
         for attribute in attributes[offsets[word] : offsets[word + 1]]:
-            sums[np.uint32(attribute), 0] += 1
-            sums[np.uint32(attribute), 1] += word
+            sums[np.uint32(attribute), int(word >= stop)] += 1
+            sums[np.uint32(attribute), 2] += (min(word, stop) - start) / WIDTH
     return sums
 
 
 @kernel
-def _part(rows: Rows, numbers: Array, indexes: Array) -> Sparse:
+def _part(rows: Rows, start: int, numbers: Array, indexes: Array) -> Sparse:
     """The attributes whose number is not negative, under those numbers, in float32."""
     offsets, weights, size = (
         np.zeros(len(rows.offsets), np.int64),
         np.empty(len(indexes), np.float32),
         np.uint64(0),
     )
-    for word in range(len(offsets) - 1):
+    for word in range(start, len(offsets) - 1):
         for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
             number = numbers[np.uint32(rows.attributes[at])]
             indexes[size], weights[size] = number, rows.weights[at]
@@ -60,21 +63,23 @@ def _part(rows: Rows, numbers: Array, indexes: Array) -> Sparse:
     return Sparse(offsets, indexes[:size], weights[:size])
 
 
-def _head_and_tail(rows: Rows, attributes: int, queries: int, cost: float) -> tuple[Sparse, Sparse, int, int]:
-    """Split the attributes by which way of joining them costs less. Also gives how many are in each part."""
-    words, ranks = _words_and_ranks(rows.offsets, rows.attributes, attributes).T
-    saving = words * (words - 1) / 2 - cost * PANEL_COST * (ranks / WIDTH + words)
+def _head_and_tail(rows: Rows, attributes: int, band: range, cost: float) -> tuple[Sparse, Sparse, int, int]:
+    """Split the attributes by which way of joining them costs less for this band of queries. Also gives how
+    many are in each part."""
+    asking, later, panels = _tally(rows.offsets, rows.attributes, attributes, band.start, band.stop).T
+    scattered = asking * ((asking - 1) / 2 + later)
+    saving = scattered + LOOK_UP_COST * asking - cost * PANEL_COST * (panels + asking + later)
     head = np.flatnonzero(saving > 0)
     head = head[np.argsort(-saving[head])[:MAX_HEAD]]
-    if saving[head].sum() <= PAIR_COST * len(rows.own) ** 2 / 2 or queries < WIDTH // 4:
+    if saving[head].sum() <= PAIR_COST * len(band) * (len(rows.own) - (band.start + band.stop) / 2):
         head = head[:0]
-    is_tail = words > 1
+    is_tail = scattered > 0
     is_tail[head] = False
     parts = []
     for chosen, kind in ((head, np.uint16), (np.flatnonzero(is_tail), np.uint32)):
         numbers = np.full(attributes, -1, np.int32)
         numbers[chosen] = np.arange(len(chosen))
-        parts.append(_part(rows, numbers, np.empty(int(words[chosen].sum()) + 1, kind)))
+        parts.append(_part(rows, band.start, numbers, np.empty(int((asking + later)[chosen].sum()) + 1, kind)))
     return parts[0], parts[1], len(head), int(is_tail.sum())
 
 
@@ -140,7 +145,9 @@ def nearest(
     depth, margins = k * (HEURISTIC_DEPTH if heuristic else 1), _margins(scheme.measure, matrix.data)
     finalists = Finalists.empty(depth, margins, np.arange(words) < queries)
     dense = np.zeros(attributes)
-    _search(scheme, searched, attributes, in_second_block, queries, finalists, dense)
+    frequent = WIDTH * int(queries * FREQUENT_SHARE / WIDTH)
+    for band in filter(None, (range(frequent), range(frequent, queries))):
+        _search(scheme, searched, attributes, in_second_block, band, finalists, dense)
     best = Neighbours.empty(queries, k)
     rescore(scheme, rows, finalists, dense, scheme.measure.symmetric, best)
     return best
@@ -151,11 +158,11 @@ def _search(
     rows: Rows,
     attributes: int,
     in_second_block: Array | None,
-    queries: int,
+    band: range,
     finalists: Finalists,
     dense: Array,
 ) -> None:
-    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, queries, scheme.measure.hints.cost)
+    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, band, scheme.measure.hints.cost)
     tile_size = TILE if head_size else SPARSE_TILE
     stride = tile_size + 16  # Not a power of two, which would crowd the rows into the same cache sets.
     buffers = Buffers(
@@ -172,8 +179,8 @@ def _search(
     if not scheme.measure.symmetric:
         directions = [(scheme, True, False), (scheme.reversed(), False, True)]
     for earlier, later in zip(blocks, blocks[::-1], strict=True):
-        asking = earlier[earlier < queries]
-        for start in range(0, len(later), tile_size):
+        asking = earlier[(earlier >= band.start) & (earlier < band.stop)]
+        for start in range(np.searchsorted(later, band.start), len(later), tile_size):
             tile = later[start : start + tile_size]
             index = inverted(tail, tile, tail_size)
             for directed, *takers in directions:

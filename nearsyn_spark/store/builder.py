@@ -5,15 +5,18 @@ import math
 import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
+from msgspec.structs import replace
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.engine.cluster import Cluster, pack
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.engine.progress import progress
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.store import tables
 from nearsyn_spark.store.releases import check_format, create_store
 from nearsyn_spark.store.tables import RECORD, Layout, Part, Table
@@ -28,6 +31,8 @@ class Store:
         self.cluster = cluster
         self.path = cluster.resolve(path)
         self.files = cluster.files(self.path)
+        if any(entry.path == self.path and not entry.is_folder for entry in self.files.match(self.path)):
+            raise UsageError(f"the store {self.path} is a file: name a folder")
         check_format(self.files, self.path)
 
     def table(self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]) -> Table:
@@ -85,20 +90,24 @@ class Store:
 
     def reader(self, table: Table) -> Callable[[], Iterator[pa.Table]]:
         """A function with which any worker can stream the whole table."""
-        files, paths = self.files, [f"{table.folder(self.path)}/{part.file}" for part in table.parts]
-        return lambda: (rows for path in paths for rows in tables.read_row_groups(files, path))
+        paths = [f"{table.folder(self.path)}/{part.file}" for part in table.parts]
+        return partial(tables.read_files, self.files, paths)
 
-    def scan(self, table: Table, *columns: str, keep_order: bool = False) -> Flow[pa.Table]:
-        """A table's rows, read by the workers. With `keep_order`, each file is a task."""
-        files, folder = self.files, table.folder(self.path)
-        tasks = self.cluster.partitions(table.rows, 16)
+    def scan(self, source: Table | list[Table], *columns: str, keep_order: bool = False) -> Flow[pa.Table]:
+        """The rows of one table or several, read by the workers. With `keep_order`, each file is a task."""
+        files, sources = self.files, source if isinstance(source, list) else [source]
+        parts = [
+            replace(part, file=f"{table.folder(self.path)}/{part.file}") for table in sources for part in table.parts
+        ]
+        rows = sum(part.rows for part in parts)
+        tasks = self.cluster.partitions(rows, 16)
         shares = [
             (part, (index, count))
-            for part in table.parts
-            for count in [1 if keep_order else math.ceil(2 * tasks * part.rows / max(table.rows, 1))]
+            for part in parts
+            for count in [1 if keep_order else math.ceil(2 * tasks * part.rows / max(rows, 1))]
             for index in range(count)
         ]
         dealt = [[s] for s in shares] if keep_order else pack(shares, lambda s: s[0].rows / s[1][1], tasks)
         return Flow.of_tasks(self.cluster, dealt).flat_map(
-            lambda share: tables.read_row_groups(files, f"{folder}/{share[0].file}", columns or None, share[1])
+            lambda share: tables.read_row_groups(files, share[0].file, columns or None, share[1])
         )

@@ -35,7 +35,7 @@ PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)
 VOCABULARY = _layout("vocabulary", id=ID, word=TEXT, count=COUNT)
 COOCCURRENCE = _layout("cooccurrence", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
 PATTERNS = _layout("patterns", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
-VECTORS = _layout("vectors", id=ID, word=TEXT, vector=pa.list_(pa.float32()))
+VECTORS = _layout("vectors", id=ID, word=TEXT, vector=pa.list_(pa.float32()), fine=ID, broad=ID)
 DOCUMENTS = _layout("documents", first_id=ID, documents=ID, file=TEXT)
 CONTEXTS = _layout("contexts", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
 ATTRIBUTES = _layout("attributes", context_id=ID, relation=TEXT, count=COUNT, words=COUNT, entropy=REAL)
@@ -44,14 +44,36 @@ CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similar
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
-SYNSETS = _layout("synsets", id=ID, words=pa.list_(TEXT), counts=pa.list_(COUNT), trained=pa.bool_(), note=TEXT)
-EXAMPLES = _layout("examples", word=TEXT, context=pa.list_(ID), weight=REAL)
+_SPELLING = {"word": TEXT, "member": ID, "form": ID, "count": COUNT}
+SYNSETS = _layout(
+    "synsets",
+    "id",
+    1 << 10,
+    id=ID,
+    words=pa.list_(TEXT),
+    trained=pa.bool_(),
+    note=TEXT,
+    forms=pa.list_(TEXT),
+    spellings=pa.list_(pa.struct(_SPELLING)),
+)
+MEMBERS = _layout("members", "word", 1 << 12, **_SPELLING, synset_id=ID)
+EXAMPLES = _layout("examples", None, 1 << 14, word=TEXT, context=pa.list_(ID), order=ID, count=COUNT, weight=REAL)
+CHOICE_COUNTS = _layout("choice_counts", word=TEXT, feature=COUNT, count=COUNT)
+_MEASURES = {
+    "view": TEXT,
+    "examples": ID,
+    **dict.fromkeys(["accuracy", "low", "high", "top_two", "baseline"], REAL),
+    **dict.fromkeys(["confusion", "calibration"], pa.list_(REAL)),
+}
 CLASSIFIERS = _layout(
     "classifiers",
     "synset_id",
-    1 << 14,
+    6,
     synset_id=ID,
     method=TEXT,
-    feature=TEXT,
-    weights=pa.list_(pa.float32()),
+    features=pa.list_(COUNT),
+    **dict.fromkeys(["weights", "dense", "bias", "prior"], pa.list_(pa.float32())),
+    threshold=REAL,
+    evaluation=pa.list_(pa.struct(_MEASURES)),
 )
+EVALUATION = _layout("evaluation", synset_id=ID, method=TEXT, **_MEASURES)

@@ -17,6 +17,7 @@ from nearsyn_spark.engine.files import Files, Readable
 
 T = TypeVar("T")
 RECORD = "_table.json"
+READ_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -129,16 +130,20 @@ def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
 def read_row_groups(
     files: Readable, path: str, columns: Sequence[str] | None = None, share: tuple[int, int] = (0, 1)
 ) -> Iterator[pa.Table]:
-    """The rows of a file, or of the i-th of n equal shares of it, about a million at a time."""
+    """The rows of a file, or of the i-th of n equal shares of it, a few row groups at a time."""
     with files.open(path) as stream:
         metadata = pq.read_metadata(stream)
         coded = [name for name in metadata.schema.names if name == "relation"]
         parquet = pq.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
         total, (index, shares) = metadata.num_row_groups, share
         groups = range(total * index // shares, total * (index + 1) // shares)
-        step = max(1, (1 << 20) * total // max(metadata.num_rows, 1))
+        step = max(1, READ_BYTES // max(metadata.row_group(0).total_byte_size if total else 0, 1))
         for start in range(0, len(groups), step):
             yield parquet.read_row_groups(groups[start : start + step], columns, use_threads=False)
+
+
+def read_files(files: Readable, paths: Sequence[str]) -> Iterator[pa.Table]:
+    return (rows for path in paths for rows in read_row_groups(files, path))
 
 
 def read_table(files: Readable, store: str, table: Table, columns: Sequence[str] | None = None) -> pa.Table:

@@ -14,8 +14,10 @@ from scipy import linalg, sparse
 from nearsyn_spark.arrays import Array, columns, split_by
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.similarity.stage import Vectors
+from nearsyn_spark.vectors.classes import function_words, word_classes
 
-PASSES = 3
+FINE_CLASSES, BROAD_CLASSES, BROAD_DIMENSIONS = 400, 24, 48
+PASSES = 2
 SPARE_DIMENSIONS = 16
 # Fixed, not fitted to the cluster, so that float32 sums are always taken in the same order.
 WEIGHTS_A_TASK = 6_000_000
@@ -61,6 +63,22 @@ def word_vectors(vectors: Vectors, words: int, dimensions: int) -> Array:
     result = np.zeros((words, dimensions), np.float32)
     result[:, : basis.shape[1]] = basis[:, :dimensions]
     return result / np.maximum(np.linalg.norm(result, axis=1, keepdims=True), 1e-20)
+
+
+def vector_table(vectors: Vectors, vocabulary: pa.Table, dimensions: int) -> pa.Table:
+    values = word_vectors(vectors, len(vocabulary), dimensions)
+    alone, strongest = function_words(len(values)), values[:, :BROAD_DIMENSIONS]
+    return pa.table(
+        {
+            "id": vocabulary["id"],
+            "word": vocabulary["word"],
+            "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), dimensions),
+            "fine": word_classes(values, FINE_CLASSES, alone),
+            "broad": word_classes(
+                strongest / np.maximum(np.linalg.norm(strongest, axis=1, keepdims=True), 1e-20), BROAD_CLASSES, alone
+            ),
+        }
+    )
 
 
 def _multiplied(by_columns: Flow[pa.Table], groups: int, basis: Array) -> Array:

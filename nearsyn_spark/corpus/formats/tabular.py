@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -54,33 +55,52 @@ def read_columns(reading: Reading) -> Columns:
 def _read_csv(reading: Reading) -> Columns:
     layout = reading.piece.layout
     csv.field_size_limit(MAX_LINE_BYTES)
-    rows = csv.reader(_lines(reading), delimiter=layout["delimiter"], skipinitialspace=True)
-    numbered = ((rows.line_num, row) for row in rows if rows.line_num > layout["skip"] and "".join(row).strip())
-    least, width = max(layout["columns"]) + 1, layout["width"]
-    while batch := list(islice(numbered, BATCH_ROWS)):
-        bad = {number: row for number, row in batch if len(row) < least or "".join(row[width:]).strip()}
-        if bad:
-            reading.rows += len(bad)
-            reading.reject(
-                [(at, FAULTS[WRONG_FIELDS], _bytes(layout["delimiter"].join(row))) for at, row in bad.items()]
-            )
-            batch = [(number, row) for number, row in batch if number not in bad]
-        columns = [pa.array([_bytes(row[at]) for _, row in batch], pa.binary()) for at in layout["columns"]]
-        yield np.array([number for number, _ in batch], np.int64), columns
+    lines = chain.from_iterable(_line_groups(reading))
+    rows = csv.reader(islice(lines, layout["skip"], None), delimiter=layout["delimiter"], skipinitialspace=True)
+    while True:
+        before = layout["skip"] + rows.line_num
+        if not (batch := list(islice(rows, BATCH_ROWS))):
+            return
+        numbers = before + 1 + np.arange(len(batch))
+        if numbers[-1] != layout["skip"] + rows.line_num:  # Some quoted cells hold line breaks.
+            numbers[1:] += np.cumsum(["".join(row).count("\n") for row in batch[:-1]], dtype=np.int64)
+        if set(map(len, batch)) != {layout["width"]} or not all(map(itemgetter(layout["columns"][0]), batch)):
+            numbers, batch = _regular(reading, numbers, batch)
+        yield numbers, [_column(list(map(itemgetter(at), batch))) for at in layout["columns"]]
+
+
+def _regular(reading: Reading, numbers: Array, batch: list[list[str]]) -> tuple[Array, list[list[str]]]:
+    """Without the empty rows, and those with too few or too many cells."""
+    layout, kept = reading.piece.layout, []
+    for at, row in enumerate(batch):
+        if "".join(row).strip():
+            if len(row) > max(layout["columns"]) and not "".join(row[layout["width"] :]).strip():
+                kept.append(at)
+            else:
+                reading.rows += 1
+                reading.reject([(numbers[at], FAULTS[WRONG_FIELDS], _bytes(layout["delimiter"].join(row)))])
+    return numbers[kept], [batch[at] for at in kept]
+
+
+def _column(cells: list[str]) -> pa.Array:
+    try:
+        return pa.array(cells, pa.string())
+    except UnicodeEncodeError:  # Passed on as they are, so that the rows at fault can be named.
+        return pa.array(map(_bytes, cells), pa.binary())
 
 
 def _bytes(cell: str) -> bytes:
     return cell.encode(errors="surrogateescape")
 
 
-def _lines(reading: Reading) -> Iterator[str]:
+def _line_groups(reading: Reading) -> Iterator[Iterable[str]]:
     held = b""
     for chunk in chunks(reading.stream, reading.settings.encoding):
         whole, newline, held = (held + chunk).rpartition(b"\n")
         if len(held) > MAX_LINE_BYTES:
             raise csv.Error(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB")
-        yield from io.StringIO((whole + newline).decode(errors="surrogateescape"))
-    yield held.decode(errors="surrogateescape")
+        yield io.StringIO((whole + newline).decode(errors="surrogateescape"))
+    yield [held.decode(errors="surrogateescape")]
 
 
 def _read_parquet(reading: Reading) -> Columns:

@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.choice.cosine import cosines, initial_matrix
+from nearsyn_spark.choice.methods.cosine import initial_matrix, present_words, unit_columns
+from nearsyn_spark.choice.model import KEYS, Model
+from nearsyn_spark.choice.training import Training, draws
 from nearsyn_spark.engine.jit import kernel
 
 # Cosines of rival classes differ by hundredths or less, so the loss must be steep. Each pair is (γ, γ·ε).
@@ -76,32 +78,32 @@ def descend(
                     matrix[word, j] += delta
 
 
-def _draws(weights: Array, random: np.random.Generator) -> Array:
-    """One epoch: as many draws as examples, each in proportion to its weight, shuffled."""
-    cumulative = np.cumsum(weights)
-    points = (np.arange(len(weights)) + random.random()) * (cumulative[-1] / len(weights))
-    return random.permutation(np.searchsorted(cumulative, points).clip(max=len(weights) - 1))
-
-
 def _trained(examples: Examples, classes: int, trial: tuple[float, float], eta: float, epochs: int, seed: int) -> Array:
     matrix, random = initial_matrix(*examples, classes), np.random.default_rng(seed)
     (gamma, pace), present, size = trial, examples.present, len(examples.labels)
     offsets, features = present.indptr.astype(np.int64), present.indices.astype(np.int32)
     for epoch in range(epochs):
         steps = pace / gamma * (1 - (epoch + np.arange(size) / size) / epochs)
-        descend(matrix, offsets, features, examples.labels, _draws(examples.weights, random), steps, gamma, eta)
+        descend(matrix, offsets, features, examples.labels, draws(examples.weights, random), steps, gamma, eta)
     return matrix
 
 
-def train(examples: Examples, held_back: Array, classes: int, eta: float, epochs: int, seed: int) -> Array:
-    """Choose γ and ε by the errors on the held-back examples, then train on all."""
-    best = DEFAULT_TRIAL
+def fit(training: Training) -> Model:
+    """Choose γ and ε by the errors on a part of the examples, then train on all."""
+    own, settings = training.base_forms, training.settings
+    features, present = present_words(KEYS["discriminative"](own.contexts, training.background.space))
+    examples, held_back, best = Examples(present, own.members, own.weights), own.lots > 0.85, DEFAULT_TRIAL
+
+    def trained(examples: Examples, trial: tuple[float, float]) -> Array:
+        eta = settings.eta or math.inf
+        return unit_columns(_trained(examples, training.members, trial, eta, settings.epochs, settings.seed))
+
     if min(held_back.sum(), (~held_back).sum()) >= LEAST_TO_TUNE:
         fitting, checking = examples.select(~held_back), examples.select(held_back)
 
         def errors(trial: tuple[float, float]) -> float:
-            scores = cosines(checking.present, _trained(fitting, classes, trial, eta, epochs, seed))
-            return checking.weights[scores.argmax(axis=1) != checking.labels].sum()
+            chosen = (checking.present @ trained(fitting, trial)).argmax(axis=1)
+            return checking.weights[chosen != checking.labels].sum()
 
         best = min(TRIALS, key=errors)
-    return _trained(examples, classes, best, eta, epochs, seed)
+    return Model("discriminative", features, trained(examples, best))

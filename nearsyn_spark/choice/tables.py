@@ -1,0 +1,132 @@
+"""The tables of the `train` stage."""
+
+import logging
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nearsyn_spark import wordlists
+from nearsyn_spark.choice import stage, synsets
+from nearsyn_spark.choice.fitting import NEED_COUNTS
+from nearsyn_spark.choice.model import WordSpace
+from nearsyn_spark.choice.training import Background
+from nearsyn_spark.corpus.segment import TREE_FRAGMENTS
+from nearsyn_spark.morphology import is_english
+from nearsyn_spark.similarity.tables import SimilarityTables
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.tables import Table
+from nearsyn_spark.vectors.classes import function_words
+from nearsyn_spark.wordnet import read_wordnet
+
+log = logging.getLogger("nearsyn")
+LEAST_INDUCED_COUNT = 30
+
+
+class ChoiceTables:
+    def __init__(self, similar: SimilarityTables, source: str | None) -> None:
+        self.similar, self.count, self.store = similar, similar.count, similar.store
+        self.settings, self._given = self.count.settings.choice, self._read_sets(source) if source else None
+
+    def _read_sets(self, source: str) -> list[list[str]]:
+        path = self.store.cluster.resolve(source)
+        files = self.store.cluster.files(path)
+        if files.list(path) and all(entry.is_folder for entry in files.match(path)):
+            return [synset.words for synset in read_wordnet(files, path).values() if len(synset.words) > 1]
+        return wordlists.read_sets(self.store.read_text(source), source)
+
+    def tables(self) -> list[Table | None]:
+        return [self.synsets, self.members, self.examples, self.choice_counts, self.classifiers, self.evaluation]
+
+    def _once_each(self) -> stage.Segments:
+        """The rows that count each occurrence once. Contexts are of single words, as `choose` will see them."""
+        plan = self.count.plan
+        return plan.corpus.read([item for item in plan.supplying(1, 9) if item[0].order != TREE_FRAGMENTS])
+
+    def _longest(self) -> stage.Segments:
+        return self.count.plan.corpus.read(self.count.plan.longest_rows())
+
+    def _induced(self) -> list[tuple[str, ...]]:
+        nearest = self.store.scan(self.similar.thesaurus).map(
+            lambda rows: rows.filter(pc.field("rank") <= synsets.INDUCED_RANK)
+        )
+        words = self.count.words.to_pylist()
+        counts = dict(list(zip(words, self.count.word_counts, strict=True))[2 * function_words(len(words)) :])
+        rows = pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *nearest.collect()])
+        return synsets.induced(rows, counts, LEAST_INDUCED_COUNT, self.settings.induced_sets)
+
+    @cached_property
+    def synsets(self) -> Table:
+        def make() -> Any:
+            sets = self._induced() if self._given is None else wordlists.spelled_sets(self._given, self.count.tokeniser)
+            english = is_english(self.count.words[:100].to_pylist())
+            rows = stage.synset_rows(self._once_each(), sets, english, self.settings)
+            if untrained := rows.filter(pc.invert(rows["trained"])).select(["words", "note"]).to_pylist():
+                first = untrained[0]
+                log.warning(
+                    "%d of %d sets cannot be trained, such as %s: %s. The table synsets gives each reason",
+                    len(untrained),
+                    len(rows),
+                    "/".join(first["words"]),
+                    first["note"],
+                )
+            return rows, {"induced": self._given is None}
+
+        source = [self.similar.thesaurus, self.settings.induced_sets] if self._given is None else [self._given]
+        return self.store.table(layouts.SYNSETS, [self.count.vocabulary, self.settings.min_examples, *source], make)
+
+    @cached_property
+    def _sets(self) -> "list[synsets.Trainable]":
+        rows = self.store.read(self.synsets)
+        return synsets.trainable(rows.filter(rows["trained"]).to_pylist())
+
+    @cached_property
+    def members(self) -> Table:
+        return self.store.table(layouts.MEMBERS, [self.synsets], lambda: stage.member_rows(self._sets))
+
+    @cached_property
+    def examples(self) -> Table:
+        inputs = [self.synsets, stage.example_limit(self._sets, self.settings), self.settings.seed]
+        return self.store.table(
+            layouts.EXAMPLES,
+            inputs,
+            lambda: stage.examples(self._longest(), self._sets, self.count.words, self.settings),
+        )
+
+    @cached_property
+    def choice_counts(self) -> Table | None:
+        if not NEED_COUNTS.intersection(stage.methods_for(self._sets, self.settings)):
+            return None
+        return self.store.table(
+            layouts.CHOICE_COUNTS,
+            [self.synsets],
+            lambda: stage.feature_counts(self._once_each(), self._sets, self.count.words),
+        )
+
+    @cached_property
+    def classifiers(self) -> Table:
+        methods, sources = (
+            stage.methods_for(self._sets, self.settings),
+            [self.examples, *filter(None, [self.choice_counts])],
+        )
+        window = min(self.count.window, 4) if "network" in methods and self._sets else 0
+        pairs = self.count.window_pairs(window) if window else None
+
+        def make() -> Any:
+            space = WordSpace.of(self.store.read(self.similar.vectors))
+            words, counts = self.count.words, self.count.word_counts.astype(float)
+            expected = stage.expectations(self._longest(), space, words, counts, self.settings.seed)
+            background = Background(space, expected, counts, window, self.store.reader(pairs) if pairs else list)
+            return stage.classifiers(self.store.scan(sources), self._sets, words, background, self.settings), {
+                "methods": methods
+            }
+
+        return self.store.table(layouts.CLASSIFIERS, [*sources, self.similar.vectors, pairs, self.settings], make)
+
+    @cached_property
+    def evaluation(self) -> Table:
+        def make() -> Any:
+            return self.store.scan(self.classifiers, "synset_id", "method", "evaluation").map(stage.evaluation_rows)
+
+        return self.store.table(layouts.EVALUATION, [self.classifiers], make)

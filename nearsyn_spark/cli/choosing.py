@@ -1,0 +1,119 @@
+"""The commands that use the classifiers."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+import nearsyn_spark
+from nearsyn_spark.cli import options
+from nearsyn_spark.cli.output import print_columns, print_folders, print_json
+from nearsyn_spark.errors import UsageError
+
+if TYPE_CHECKING:
+    from nearsyn_spark.lookup.chooser import Reason
+    from nearsyn_spark.settings import Settings
+
+
+def _features(reasons: Sequence["Reason"], sign: int) -> str:
+    return ", ".join(reason.feature for reason in reasons if reason.weight * sign > 0)
+
+
+def _choose_one(store: str, sentence: str, among: str, method: str, as_json: bool) -> None:
+    found = nearsyn_spark.open(store).choose(sentence, among, method)
+    if as_json:
+        return print_json(found)
+    print_columns((own.word, own.score if own.probability is None else round(own.probability, 3)) for own in found)
+    for label, sign in (("for", 1), ("against", -1)):
+        if features := _features(found[0].reasons, sign):
+            click.echo(f"{label} {found[0].word}: {features}")
+    if found[0].method != method:
+        click.echo("These words are not a trained set, so they are ranked by co-occurrence counts alone.")
+    return None
+
+
+def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
+    from nearsyn_spark.lookup.gaps import read_gaps
+
+    release, (header, gaps) = nearsyn_spark.open(store), read_gaps(path)
+    chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
+    rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
+    if as_json:
+        return print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
+    return click.echo("\n".join("\t".join(cells) for cells in [[*header, "choice"], *rows]))
+
+
+def _choose_parquet(store: str, path: str, output: str, method: str, settings: "Settings") -> None:
+    from nearsyn_spark.choice import batch
+    from nearsyn_spark.engine.files import missing_path
+    from nearsyn_spark.engine.flow import workers_errors
+
+    cluster = options.cluster_for(settings)
+    source, target = cluster.resolve(path), cluster.resolve(output)
+    if not cluster.files(source).match(source):
+        raise missing_path(cluster.files(source), source)
+    if cluster.files(target).match(target):
+        raise UsageError(f"{target} exists already: name a new folder")
+    urls = [f"file://{own}" if own.startswith("/") else own for own in (source, target)]
+    with workers_errors():
+        batch.choose(cluster, cluster.spark.read.parquet(urls[0]), store, method).write.parquet(urls[1])
+    print_folders({"choices": target})
+
+
+@click.command()
+@click.argument("sentence", required=False)
+@click.option("--among", metavar="WORD,WORD", help="The candidates.")
+@click.option("--input", "gaps", metavar="GAPS.tsv", help="Many gaps: columns `candidates` and `sentence`.")
+@click.option("--output", metavar="DIR", help="Run as a Spark job, from parquet in --input to parquet here.")
+@options.store
+@click.option(
+    "--method", default="combined", help="combined (the default), discriminative, cosine, pmi, ngram or network."
+)
+@options.settings
+@options.as_json
+def choose(
+    sentence: str | None,
+    among: str | None,
+    gaps: str | None,
+    output: str | None,
+    store: str,
+    method: str,
+    settings: "Settings",
+    as_json: bool,
+) -> None:
+    """Rank candidates for the ___ in SENTENCE."""
+    if sentence and among and not gaps and not output:
+        _choose_one(store, sentence, among, method, as_json)
+    elif not gaps or sentence or among:
+        raise UsageError(
+            'give either --input, or a sentence and --among: choose "an ___ message" --among error,mistake'
+        )
+    elif output:
+        _choose_parquet(store, gaps, output, method, settings)
+    else:
+        _choose_rows(store, gaps, method, as_json)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@options.store
+@click.option("--induced", is_flag=True, help="Use sets that were induced from the thesaurus.")
+@options.as_json
+def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> None:
+    """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
+    from nearsyn_spark.wordlists import local_text
+
+    release = nearsyn_spark.open(store)
+    texts = [(name, sys.stdin.read() if name == "-" else local_text(name)) for name in files]
+    findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
+    if as_json:
+        return print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
+    for name, own in findings:
+        change = " ".join(f"{own.original} -> {own.replacement}".split())
+        click.echo(f"{name}:{own.line}:{own.column}: {change} ({own.odds:,.0f} to 1: {_features(own.reasons, 1)})")
+    return None
+
+
+COMMANDS = [choose, check]

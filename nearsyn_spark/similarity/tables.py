@@ -1,0 +1,79 @@
+"""The tables of the `similar` and `vectors` stages."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from nearsyn_spark import plugins
+from nearsyn_spark.association.tables import AssociationTables
+from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.errors import ShallowSearch
+from nearsyn_spark.similarity import rerank, stage
+from nearsyn_spark.similarity.measures import MEASURES, Measure
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.tables import Layout, Table
+from nearsyn_spark.vectors.stage import vector_table
+
+Lists = Flow[pa.Table]
+
+
+class SimilarityTables:
+    def __init__(self, associate: AssociationTables, own_measure: Measure | None) -> None:
+        self.associate, self.count, self.store = associate, associate.count, associate.store
+        self.settings = self.count.settings.similarity
+        self.measure = plugins.resolve("similarity.measure", self.settings.measure, MEASURES, own_measure)
+        self._queries_text = self.store.read_text(self.settings.queries)
+
+    def tables(self) -> list[Table]:
+        return [self.thesaurus] if self.settings.rerank == "none" else [self.count.patterns, self.thesaurus]
+
+    @cached_property
+    def query_ids(self) -> list[int] | None:
+        name = self.settings.queries
+        return self.count.ids_of(self._queries_text, name).tolist() if name else None
+
+    def _matrix(self) -> stage.Vectors:
+        table, facts = self.associate.associations, self.associate.contexts.facts
+        rows = self.store.scan(table, "word_id", "context_id", "relation", "weight")
+        cap = self.associate.settings.max_attributes
+        return stage.Vectors(rows, table.rows, facts["relations"], facts["context_ids"], cap)
+
+    def _nearest(self, k: int, queries: list[int] | None, shallow: bool = False) -> Lists:
+        return stage.neighbours(self._matrix(), self.count.words, self.measure, k, self.settings, queries, shallow)
+
+    def _search(self, layout: Layout, k: int, finish: Callable[[Lists], Lists]) -> Table:
+        inputs = [self.associate.associations, self.measure.name, k, self.query_ids, self.settings.heuristic]
+        try:
+            return self.store.table(layout, inputs, lambda: finish(self._nearest(k, self.query_ids, shallow=True)))
+        except ShallowSearch:
+            return self.store.table(layout, inputs, lambda: finish(self._nearest(k, self.query_ids)))
+
+    @cached_property
+    def thesaurus(self) -> Table:
+        k, words, groups = self.settings.neighbours, self.count.words, self.count.settings.patterns
+        if self.settings.rerank == "none":
+            return self._search(layouts.THESAURUS, k, lambda lists: stage.spelled(lists, words))
+        candidates = self._search(layouts.CANDIDATES, max(rerank.DEPTH, 2 * k), lambda lists: lists)
+        patterns = self.count.patterns
+
+        def make() -> Lists:
+            lists = own_lists = self.store.scan(candidates, keep_order=True)
+            if self.query_ids is not None:  # The candidates' own lists are needed too.
+                ids = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
+                own_lists = self._nearest(rerank.HUB_NEIGHBOURS, [id for some in ids for id in some])
+            hubness = stage.hubness(own_lists, len(words))
+            known = rerank.lexicon(words.to_pylist(), self.count.word_counts, hubness, stage.spelling_order(words))
+            return stage.spelled(stage.reranked(lists, known, self.store.reader(patterns), groups, k), words)
+
+        return self.store.table(layouts.THESAURUS, [candidates, patterns, groups, k], make)
+
+    @cached_property
+    def vectors(self) -> Table:
+        dimensions, vocabulary = self.count.settings.vectors.dimensions, self.count.vocabulary
+        return self.store.table(
+            layouts.VECTORS,
+            [self.associate.associations, dimensions],
+            lambda: vector_table(self._matrix(), self.store.read(vocabulary), dimensions),
+        )
