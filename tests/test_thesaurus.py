@@ -122,7 +122,7 @@ def test_evaluate_against_judgments_and_ratings(nearsyn, folder, tmp_path):
     )
     report = json.loads(
         nearsyn("evaluate", "--store", folder / "store", "--judgments", judgments, "--ratings", ratings, "--json")[1]
-    )
+    )["thesaurus"]
     assert (report["synonyms"]["mine.csv"]["queries"], report["synonyms"]["mine.csv"]["precision_at_1"]) == (4, 0.5)
     release = nearsyn_spark.open(folder / "store")
     expected = spearmanr([(rating, release.similarity(a, b)) for a, b, rating in rated]).statistic

@@ -52,7 +52,7 @@ def _summary(method: str, view: str, rows: list[dict[str, Any]]) -> Summary:
     return Summary(method, view, len(rows), int(sizes.sum()), accuracy, margin, pooled, top_two, baseline, calibration)
 
 
-def _report(rows: Sequence[dict[str, Any]]) -> ChoiceReport:
+def summarised(rows: Sequence[dict[str, Any]]) -> ChoiceReport:
     groups = defaultdict(list)
     for row in rows:
         groups[row["method"], row["view"]].append(row)
@@ -63,10 +63,10 @@ def _report(rows: Sequence[dict[str, Any]]) -> ChoiceReport:
 def from_training(release: Release) -> ChoiceReport:
     words = release.tables.read("synsets", "words")["words"]
     rows = release.table("evaluation").sort_by("synset_id").to_pylist()
-    return _report([{"words": words[row["synset_id"]].as_py(), **row} for row in rows])
+    return summarised([{"words": words[row["synset_id"]].as_py(), **row} for row in rows])
 
 
-def _measured(release: Release, words: tuple[str, ...], contexts: Array, answers: Array) -> Iterator[dict[str, Any]]:
+def measured(release: Release, words: tuple[str, ...], contexts: Array, answers: Array) -> Iterator[dict[str, Any]]:
     for method in release.tables.record("classifiers").facts["methods"]:
         for view, copies in views(contexts).items():
             scores, counts = release.chooser.scores(np.concatenate(copies), words, method)
@@ -83,10 +83,10 @@ def on_text(release: Release, content: str) -> ChoiceReport:
         if len(own := np.flatnonzero(found.forms == 0)):
             own = np.random.default_rng(id).permutation(own)[:MOST_A_SET]
             words = tuple(release.chooser.synset(id)["words"])
-            rows += _measured(release, words, text.contexts(found.starts[own], found.ends[own]), found.members[own])
+            rows += measured(release, words, text.contexts(found.starts[own], found.ends[own]), found.members[own])
     if not rows:
         raise InputError("the text holds no member of a trained set")
-    return _report(rows)
+    return summarised(rows)
 
 
 def on_gaps(release: Release, header: list[str], gaps: list[Gap], name: str) -> ChoiceReport:
@@ -103,5 +103,5 @@ def on_gaps(release: Release, header: list[str], gaps: list[Gap], name: str) -> 
     rows: list[dict[str, Any]] = []
     for words, own in groups.items():
         sentences, answers = zip(*own, strict=True)
-        rows += _measured(release, words, release.chooser.reader.contexts(sentences), np.array(answers))
-    return _report(rows)
+        rows += measured(release, words, release.chooser.reader.contexts(sentences), np.array(answers))
+    return summarised(rows)

@@ -42,7 +42,7 @@ class MemberIndex:
         self.chooser = chooser
 
     @cached_property
-    def _sets_of(self) -> dict[str, list[tuple[int, int, int]]]:
+    def sets_of(self) -> dict[str, list[tuple[int, int, int]]]:
         sets = defaultdict(list)
         for word, *place in zip(
             *self.chooser.tables.read("members", "word", "synset_id", "member", "form").to_pydict().values(),
@@ -53,7 +53,7 @@ class MemberIndex:
 
     @cached_property
     def _beginnings(self) -> set[str]:
-        return {word[: space.start()] for word in self._sets_of for space in regex.finditer(" ", word)}
+        return {word[: space.start()] for word in self.sets_of for space in regex.finditer(" ", word)}
 
     def occurrences(self, text: Text) -> dict[str, list[tuple[int, int]]]:
         """For each spelling, its first tokens and ends."""
@@ -61,7 +61,7 @@ class MemberIndex:
         for start, phrase in enumerate(words):
             end = start + 1
             while True:
-                if phrase in self._sets_of:
+                if phrase in self.sets_of:
                     found[phrase].append((start, end))
                 if phrase not in self._beginnings or end == len(words):
                     break
@@ -72,7 +72,7 @@ class MemberIndex:
         parts = defaultdict(list)
         for word, spans in self.occurrences(text).items():
             places = np.array(spans)
-            for id, member, form in self._sets_of[word]:
+            for id, member, form in self.sets_of[word]:
                 parts[id].append((places, member, form))
         found = {}
         for id, own in sorted(parts.items()):

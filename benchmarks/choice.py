@@ -1,0 +1,179 @@
+"""The classifiers of a release: training beside scikit-learn, batch speed, and what `check` flags and catches."""
+
+import argparse
+import atexit
+import random
+import shutil
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+from measure import report, timed
+from msgspec.structs import replace
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+import nearsyn_spark
+from nearsyn_spark.choice import stage, synsets
+from nearsyn_spark.choice.model import KEYS
+from nearsyn_spark.choice.training import Background
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.evaluation import choice
+from nearsyn_spark.lookup.gaps import read_gaps
+from nearsyn_spark.lookup.text import Text
+from nearsyn_spark.morphology import takes_an
+from nearsyn_spark.wordlists import local_text
+
+
+def held_out_gaps(release, text, ids, most=200):
+    """For each of these sets that the text uses: the contexts and the members written."""
+    found = release.members.by_set(text)
+    chosen = {id: np.flatnonzero(found[id].forms == 0)[:most] for id in ids if id in found}
+    return {
+        id: (text.contexts(found[id].starts[own], found[id].ends[own]), found[id].members[own])
+        for id, own in chosen.items()
+        if len(own)
+    }
+
+
+def accuracy(release, text, ids):
+    rows = []
+    for id, (contexts, members) in held_out_gaps(release, text, ids, 2000).items():
+        rows += choice.measured(release, tuple(release.chooser.synset(id)["words"]), contexts, members)
+    print(choice.summarised(rows).methods[0])
+
+
+def against_scikit_learn(release, text, ids):
+    """Both start from the same stored examples of these sets, use the same features, and are tested on the text."""
+    cluster, space, settings = Cluster(None, 1024), release.chooser.space, release.settings.choice
+    spark, tests = cluster.spark, held_out_gaps(release, text, ids)
+    sets = [own for own in synsets.trainable(release.table("synsets").to_pylist()) if own.id in tests]
+    words = sorted({spelling.word for own in sets for spelling in own.spellings})
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    ds.write_dataset(
+        ds.dataset(release.folders["examples"]).filter(ds.field("word").isin(words)),
+        folder,
+        format="parquet",
+        max_rows_per_file=50_000,
+        max_rows_per_group=50_000,
+    )
+    examples, shared = spark.read.parquet(folder), cluster.share((space, tests))
+
+    def ours():
+        zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)
+        found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
+        return stage.classifiers(
+            found, sets, pa.array(release.tables.words), Background(space, zeros, zeros, 0, list), own
+        ).collect()
+
+    def fit(rows: pd.DataFrame) -> pd.DataFrame:
+        space, tests = shared.value
+        test, answers = tests[rows.id[0]]
+        contexts = space.neutral(np.vstack([np.stack(rows.context), test]))
+        keys = KEYS["combined"](contexts, space)
+        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        row, column = np.nonzero((keys >= 0) & (counts[places] > 1))
+        words = sparse.csr_array((np.ones(len(row), np.float32), (row, places[row, column])), (len(keys), len(counts)))
+        features = sparse.hstack([words[:, counts > 1], sparse.csr_array(np.hstack(space.dense(contexts)))]).tocsr()
+        model = LogisticRegression(C=0.3).fit(features[: len(rows)], rows.member, rows.weight / rows.weight.mean())
+        return pd.DataFrame({"accuracy": [np.mean(model.predict(features[len(rows) :]) == answers)]})
+
+    members = [
+        (own.id, spelling.word, spelling.member) for own in sets for spelling in own.spellings if not spelling.form
+    ]
+    joined = examples.join(
+        spark.createDataFrame(members, "id int, word string, member int").hint("broadcast"), "word", "inner"
+    )
+    spark.conf.set("spark.sql.shuffle.partitions", 4 * cluster.cores)
+    seconds, _ = timed(ours, 2)
+    right = [
+        np.mean(release.chooser.scores(c, tuple(release.chooser.synset(id)["words"]), "combined")[0].argmax(1) == m)
+        for id, (c, m) in tests.items()
+    ]
+    report(f"ours, {len(sets)} sets", seconds, note=f"accuracy {np.mean(right):.3f}")
+    their_seconds, rows = timed(joined.groupBy("id").applyInPandas(fit, "accuracy double").collect)
+    report(
+        "scikit-learn under applyInPandas", their_seconds, seconds, f"accuracy {np.mean([row[0] for row in rows]):.3f}"
+    )
+
+
+def planted(release, content, text, share=0.02):
+    """The text with some words swapped for another member of one of their sets, and where those now are."""
+    chance, pieces, spans, done = random.Random(0), [], [], 0
+    sets_of = release.members.sets_of
+    for number, (word, start, end) in enumerate(text.tokens):
+        if word not in sets_of or chance.random() > share or text.tokens[number - 1].start < done:
+            continue
+        id, member, form = chance.choice(sets_of[word])
+        others = [
+            s["word"] for s in release.chooser.synset(id)["spellings"] if s["form"] == form and s["member"] != member
+        ]
+        other, before = chance.choice(others), text.tokens[number - 1]
+        if before.word in ("a", "an"):
+            pieces += [content[done : before.start], "an " if takes_an(other) else "a "]
+        else:
+            pieces.append(content[done:start])
+        pieces.append(other)
+        spans.append(len(pieces))
+        done = end
+    ends = np.cumsum(list(map(len, pieces)))
+    return "".join([*pieces, content[done:]]), ends[np.array(spans) - 1]
+
+
+def checking(release, content):
+    text = Text(release.chooser, content)
+    candidates = len({start for spans in release.members.occurrences(text).values() for start, _ in spans})
+    seconds, findings = timed(lambda: release.check(content))
+    report(
+        "check, untouched text",
+        seconds,
+        note=f"{len(findings):,} of {candidates:,} candidate words flagged: 1 in {candidates / len(findings):.0f}",
+    )
+    changed, ends = planted(release, content, text)
+    caught = np.isin(ends, [finding.end for finding in release.check(changed)])
+    print(f"check catches {caught.mean():.1%} of {len(ends):,} planted swaps", flush=True)
+
+
+def batch(store, path):
+    gaps = [(gap.sentence, gap.candidates) for gap in read_gaps(path)[1]]
+    release = nearsyn_spark.open(store)
+    release.choose_many({candidates: ("___", candidates) for _, candidates in gaps}.values())  # Loads the models.
+    for label in ("first sight of this text", "its words seen before"):
+        started = time.process_time()
+        release.choose_many(gaps)
+        print(f"batch choose, {label}: {len(gaps) / (time.process_time() - started):,.0f} gaps a second of one core")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store")
+    parser.add_argument("parts", nargs="+", choices=["accuracy", "scikit-learn", "check", "batch"])
+    parser.add_argument("--text", help="text that the release was not trained on")
+    parser.add_argument("--gaps", help="a TSV file of gaps, for `batch`")
+    parser.add_argument("--check-characters", type=int, default=1_000_000)
+    arguments = parser.parse_args()
+    if "batch" in arguments.parts:
+        batch(arguments.store, arguments.gaps)
+    if not arguments.text:
+        return
+    release, content = nearsyn_spark.open(arguments.store), local_text(arguments.text)
+    if "check" in arguments.parts:
+        lines = content.splitlines(keepends=True)
+        checking(release, "".join(lines[:: max(1, len(content) // arguments.check_characters)]))
+    if {"accuracy", "scikit-learn"} & set(arguments.parts):
+        text = Text(release.chooser, content)
+        ids = sorted(release.members.by_set(text))
+        sample = random.Random(0).sample(ids, min(200, len(ids)))
+    if "accuracy" in arguments.parts:
+        accuracy(release, text, sample)
+    if "scikit-learn" in arguments.parts:
+        against_scikit_learn(release, text, sample[:100])
+
+
+if __name__ == "__main__":
+    main()
