@@ -10,9 +10,12 @@ from measure import NEARSYN, report, run
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", metavar="DIR", help="use this store, and keep it")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="as for nearsyn, without --store")
-    with tempfile.TemporaryDirectory() as store:
-        usage = run([*NEARSYN, *parser.parse_args().arguments, "--store", store])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        store = arguments.keep or scratch
+        usage = run([*NEARSYN, *arguments.arguments, "--store", store])
         for record in sorted(Path(store).glob("tables/*/*/_table.json"), key=lambda path: path.stat().st_mtime):
             table, size = (
                 json.loads(record.read_text()),
