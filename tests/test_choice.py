@@ -166,7 +166,9 @@ def test_held_out_examples_do_not_leak_from_ngrams(pipeline, tmp_path):
     ]
     for order in (1, 2, 3, 4, 5):
         save(tmp_path / f"web/{order}gms/{order}gm-0000", tabbed(ngrams(rows, order)))
-    scores = rows_of(pipeline(tmp_path / "web", synsets=save(tmp_path / "sets.txt", "aa, bb")), "evaluation")
+    # No pair is this frequent, so the word vectors, which are made from the whole corpus, are all zero.
+    job = pipeline(tmp_path / "web", synsets=save(tmp_path / "sets.txt", "aa, bb"), association__min_count=1000)
+    scores = rows_of(job, "evaluation")
     assert len(scores) == 12 and all(0.42 < row["accuracy"] < 0.58 for row in scores)
 
 

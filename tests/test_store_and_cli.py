@@ -187,3 +187,8 @@ def test_a_cluster_with_corpus_and_store_on_another_file_system_matches_local_mo
 @pytest.mark.parametrize("preset", sorted((ROOT / "conf").glob("*.toml")), ids=lambda path: path.name)
 def test_presets_are_valid(preset):
     assert load_settings(preset) != load_settings()
+
+
+def test_the_settings_page_is_current():
+    page = subprocess.check_output([sys.executable, ROOT / "scripts/settings_reference.py"], text=True)
+    assert page == (ROOT / "docs/settings.md").read_text()
