@@ -27,14 +27,18 @@ def run(command: list[Any], **options: Any) -> Usage:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             total = max(total, sum(member.memory_full_info().pss for member in family))
-            workers = [m for m in family if "pyspark.daemon" in m.cmdline()]
-            worker = max([worker, *(_peak_resident(member) for member in workers)])
+            worker = max(worker, largest_worker(process))
             driver = max(driver, _peak_resident(process))
         with contextlib.suppress(psutil.TimeoutExpired):
             process.wait(1)
     if process.wait():
         raise SystemExit(f"failed: {command}")
     return Usage(time.perf_counter() - started, total / 2**20, worker / 2**20, driver / 2**20)
+
+
+def largest_worker(driver: psutil.Process) -> int:
+    workers = [member for member in driver.children(recursive=True) if "pyspark.daemon" in member.cmdline()]
+    return max(map(_peak_resident, workers), default=0)
 
 
 def _peak_resident(process: psutil.Process) -> int:

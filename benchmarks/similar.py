@@ -9,8 +9,9 @@ import os
 import tempfile
 
 import numpy as np
+import psutil
 import similaripy
-from measure import report, timed
+from measure import largest_worker, report, timed
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 from scipy import sparse
@@ -168,7 +169,8 @@ def main():
             kernels(matrix, arguments)
         if {"stage", "stage-alone"} & set(arguments.parts):
             cores = len(os.sched_getaffinity(0))
-            report(f"our stage, {cores} cores", seconds := stage_seconds(job))
+            seconds = stage_seconds(job)
+            report(f"our stage, {cores} cores", seconds, note=f"worker {largest_worker(psutil.Process()) >> 20} MB")
         if "stage" in arguments.parts:
             single = sparse.csr_matrix(matrix, dtype=np.float32)
             report(

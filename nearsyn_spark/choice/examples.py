@@ -16,7 +16,7 @@ from nearsyn_spark.counts.phrases import Phrases
 from nearsyn_spark.engine.jit import kernel
 
 BATCH = 1 << 17
-COUNTED_TEMPLATES = [*features.PAIRS, *features.FOURGRAMS]
+COUNTED_TEMPLATES = features.PAIRS + features.FOURGRAMS
 
 
 class Occurrences(NamedTuple):

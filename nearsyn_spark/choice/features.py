@@ -1,6 +1,7 @@
 """Features of a context, as integers that can be read back: six bits for a template, then up to three values."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ WORD, FINE_CLASS, BROAD_CLASS = "word", "fine class", "broad class"
 Template = tuple[tuple[int, str], ...]
 
 
-def _each(kind: str, *groups: Sequence[int]) -> list[Template]:
-    return [tuple((distance, kind) for distance in group) for group in groups]
+def _each(kind: str, *groups: Sequence[int]) -> tuple[Template, ...]:
+    return tuple(tuple((distance, kind) for distance in group) for group in groups)
 
 
 BAG: Template = ((0, WORD),)  # A word, wherever it stands.
@@ -34,6 +35,7 @@ CLASSES = [
 # The numbers are stored in tables: only append.
 TEMPLATES = [BAG, *PAIRS, *TRIGRAMS, *FOURGRAMS, *CLASSES]
 _SHIFT = -RARE_WORD
+_NEAR = [-4, -3, -2, -1, 1, 2, 3, 4]
 
 
 class WordClasses(NamedTuple):
@@ -49,22 +51,28 @@ def _values(ids: Array) -> Array:
     return np.where(ids < (1 << VALUE_BITS) - _SHIFT, ids, RARE_WORD).astype(np.int64) + _SHIFT
 
 
-def template_keys(contexts: Array, templates: Sequence[Template], classes: WordClasses | None = None) -> Array:
+@cache
+def _layout(templates: tuple[Template, ...]) -> tuple[Array, Array]:
+    """The templates' numbers, and for each of three parts the row of `template_keys`'s values that it reads."""
+    rows = np.full((3, len(templates)), 3 * len(_NEAR))
+    for at, template in enumerate(templates):
+        for part, (distance, kind) in enumerate(template):
+            rows[part, at] = (WORD, FINE_CLASS, BROAD_CLASS).index(kind) * len(_NEAR) + _NEAR.index(distance)
+    return np.array([TEMPLATES.index(template) for template in templates])[:, None] << 3 * VALUE_BITS, rows
+
+
+def template_keys(contexts: Array, templates: tuple[Template, ...], classes: WordClasses | None = None) -> Array:
     """A column of keys for each template. Without `classes`, a template over a rare word is ABSENT."""
-    keys, read = np.empty((len(templates), len(contexts)), np.int64), {}
-    for key, template in zip(keys, templates, strict=True):
-        key[:], missing = TEMPLATES.index(template) << 3 * VALUE_BITS, np.zeros(len(contexts), bool)
-        for number, (distance, kind) in enumerate(template):
-            if (distance, kind) not in read:
-                ids = contexts[:, column(distance)]
-                unknown = (ids == NOTHING) | ((ids == RARE_WORD) & (classes is None))
-                named = ids if kind == WORD or not classes else classes[kind == BROAD_CLASS].take(ids)
-                read[distance, kind] = _values(named), unknown
-            values, unknown = read[distance, kind]
-            key |= values << number * VALUE_BITS
-            missing |= unknown
-        key[missing] = ABSENT
-    return keys.T
+    ids, (numbers, rows) = contexts[:, column(_NEAR[0]) : column(_NEAR[-1]) + 1].T, _layout(templates)
+    values = np.zeros((3 * len(_NEAR) + 1, len(contexts)), np.int64)
+    missing = ids == NOTHING if classes else (ids == NOTHING) | (ids == RARE_WORD)
+    for kind, named in enumerate([ids, *(own.take(ids) for own in classes or ())]):
+        # A negative value stays negative when shifted, and so makes the whole key negative.
+        values[kind * len(_NEAR) : (kind + 1) * len(_NEAR)] = np.where(missing, ABSENT, _values(named))
+    keys = numbers | values[rows[0]]
+    for part in (1, 2):
+        keys |= values[rows[part]] << part * VALUE_BITS
+    return np.maximum(keys, ABSENT).T
 
 
 def word_keys(ids: Array) -> Array:

@@ -20,7 +20,7 @@ WRONG_ARTICLE = np.log(0.005)
 DEFAULT_METHOD = "combined"
 # Each slot of the dense features adds up the vectors at these distances, with this weight.
 SLOTS = [((-1,), 1.0), ((1,), 1.0), ((-2,), 0.7), ((2,), 0.7), ((-4, -3), 0.5), ((3, 4), 0.5)]
-COMBINED_TEMPLATES = [*features.PAIRS[:6], *features.TRIGRAMS, *features.FOURGRAMS, *features.CLASSES]
+COMBINED_TEMPLATES = (*features.PAIRS[:6], *features.TRIGRAMS, *features.FOURGRAMS, *features.CLASSES)
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,8 @@ class Model:
     def _places(self, keys: Array) -> Array:
         """Each key's row of weights; one past the last if it has none."""
         places = np.searchsorted(self.features, keys)
-        places[np.append(self.features, ABSENT).take(places) != keys] = len(self.features)
+        if len(self.features):
+            places[self.features.take(places, mode="clip") != keys] = len(self.features)
         return places
 
     def scores(self, contexts: Array, space: WordSpace, forms: Array | int = 0) -> Array:
@@ -122,9 +123,8 @@ class Model:
         keys = KEYS[self.method](contexts, space)
         present = keys != ABSENT
         rows, places = np.nonzero(present)[0], self._places(keys[present])
-        scores = np.stack(
-            [np.bincount(rows, np.append(own, 0).take(places), len(keys)) for own in self.weights.T], 1, dtype=float
-        )
+        rows, found = rows[places < len(self.features)], self.weights[places[places < len(self.features)]]
+        scores = np.stack([np.bincount(rows, own, len(keys)) for own in found.T], 1, dtype=float)
         if self.method in ("cosine", "discriminative"):
             return scores / np.sqrt(np.maximum(present.sum(axis=1, keepdims=True), 1))
         if self.method != DEFAULT_METHOD:

@@ -26,17 +26,22 @@ from nearsyn_spark.store import layouts
 from nearsyn_spark.vectors.classes import function_words
 
 Segments = Flow[tuple[Segment, Any]]
-BYTES_AN_EXAMPLE = 800
+BYTES_AN_EXAMPLE = 1000
 # Beyond this many sets, only the default method is trained unless others are asked for.
 FEW_SETS = 500
 SAMPLED_WORDS, SAMPLED_EXAMPLES = 8000, 60_000
 SET_OVERHEAD = 300  # in examples
 
 
+def _sliced(segments: Segments) -> Segments:
+    """With all of WordNet, most tokens are members, and each takes several 64-bit numbers."""
+    return segments.flat_map(lambda item: ((own, item[1]) for own in item[0].slices(3_000_000)))
+
+
 def synset_rows(segments: Segments, sets: Sequence[Sequence[str]], english: bool, settings: ChoiceSettings) -> pa.Table:
     words = synsets.all_spellings(sets, english)
     shared, none = segments.cluster.share(Members(words)), np.zeros(len(words), np.int64)
-    sums = segments.pipe(lambda items: [sum((shared.value.counts(*item) for item in items), none)])
+    sums = _sliced(segments).pipe(lambda items: [sum((shared.value.counts(*item) for item in items), none)])
     counts = dict(zip(words, sum(sums.collect(), none).tolist(), strict=True))
     return pa.Table.from_pylist(
         synsets.synset_rows(sets, counts, english, settings.min_examples), layouts.SYNSETS.schema
@@ -76,7 +81,7 @@ def examples(
     counts = _counts(sets)
     rates = example_limit(sets, settings) / np.maximum(np.array(list(counts.values()), float), 1)
     shared = segments.cluster.share((Members(list(counts)), words, rates))
-    return segments.flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], settings.seed))
+    return _sliced(segments).flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], settings.seed))
 
 
 def expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: Array, seed: int) -> Array:
@@ -87,7 +92,9 @@ def expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: 
     shared = segments.cluster.share(
         (Members(words.take(ids).to_pylist()), words, SAMPLED_EXAMPLES / max(len(ids), 1) / counts[ids])
     )
-    found = segments.flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], seed)).collect()
+    found = (
+        _sliced(segments).flat_map(lambda item: shared.value[0].examples(item[0], *shared.value[1:], seed)).collect()
+    )
     rows = pa.concat_tables(found or [layouts.EXAMPLES.schema.empty_table()])
     sample = np.column_stack([positions_in(rows["word"], words), contexts_of(rows)])
     sample = sample[np.argsort(hash_rows(sample, seed))[:SAMPLED_EXAMPLES]]
@@ -104,7 +111,7 @@ def feature_counts(segments: Segments, sets: Sequence[Trainable], words: pa.Arra
             {"word": shared.value[0].words.take(sums["member"]), "feature": sums["feature"], "count": sums["count_sum"]}
         )
 
-    found = segments.flat_map(lambda item: shared.value[0].features(*item, shared.value[1]))
+    found = _sliced(segments).flat_map(lambda item: shared.value[0].features(*item, shared.value[1]))
     return found.pipe(lambda batches: gathered(batches, 2_000_000)).map(summed)
 
 

@@ -1,7 +1,9 @@
 """A segment: a few million tokens with their own dictionary. Shards are made of segments."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -53,6 +55,13 @@ class Segment:
         kept = {name: getattr(self, name)[mask] for name, mask in masks.items() if len(getattr(self, name))}
         piece_rows = np.diff(offsets_of(keep)[offsets_of(self.piece_rows)])
         return replace(self, piece_rows=piece_rows, **kept)
+
+    def slices(self, tokens: int) -> Iterator["Segment"]:
+        """Whole rows, about so many tokens at a time, with only their words and weights."""
+        cuts = np.unique([*np.searchsorted(self.offsets, np.arange(0, len(self.tokens), tokens)), len(self.lengths)])
+        for first, last in pairwise(cuts):
+            own = self.tokens[self.offsets[first] : self.offsets[last]]
+            yield replace(self, tokens=own, lengths=self.lengths[first:last], weights=self.weights[first:last])
 
     def to_row(self) -> pa.Table:
         """One row of a shard. Arrays are stored as bytes: parquet's lists cost more than parsing the corpus."""

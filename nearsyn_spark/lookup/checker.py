@@ -48,7 +48,9 @@ class Checker:
         self._may_suggest = lru_cache(1 << 16)(self._is_safe)
 
     def _is_safe(self, word: str, other: str) -> bool:
-        """Neither a slur nor, by its prefix or by the corpus's patterns, the opposite."""
+        """Not a slur; not the opposite, by its prefix or the corpus's patterns; and not `Gore` for `Al Gore`."""
+        if f" {word} " in f" {other} " or f" {other} " in f" {word} ":
+            return False
         if is_slur(other) or word in negated_roots(other) or other in negated_roots(word):
             return False
         ids = [self.tables.ids.get(own, -1) for own in (word, other)]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-import pyarrow.compute as pc
 
 from nearsyn_spark.arrays import Array, columns, positions_in
 from nearsyn_spark.association.contexts import attribute_relations
@@ -71,7 +70,7 @@ class Chooser:
 
     def _read_model(self, id: int, method: str) -> Model:
         rows = self.tables.rows(layouts.CLASSIFIERS, id)
-        return Model.from_row(rows.filter(pc.equal(rows["method"], method)), len(self.synset(id)["words"]))
+        return Model.from_row(rows.slice(rows["method"].to_pylist().index(method), 1), len(self.synset(id)["words"]))
 
     def check_method(self, method: str) -> None:
         if method not in KEYS:

@@ -11,7 +11,8 @@ from nearsyn_spark.engine.files import ArrowFiles, LocalFiles, Readable, local_p
 from nearsyn_spark.errors import InputError, UsageError, nearest_hint
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import releases
-from nearsyn_spark.store.tables import KeyedTable, Layout, Table, read_table
+from nearsyn_spark.store.keyed import KeyedTable
+from nearsyn_spark.store.tables import Layout, Table, read_table
 
 
 class Tables:

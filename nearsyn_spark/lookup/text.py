@@ -53,7 +53,7 @@ class MemberIndex:
 
     @cached_property
     def _beginnings(self) -> set[str]:
-        return {word[: space.start()] for word in self.sets_of for space in regex.finditer(" ", word)}
+        return {word.rsplit(" ", cut)[0] for word in self.sets_of for cut in range(1, word.count(" ") + 1)}
 
     def occurrences(self, text: Text) -> dict[str, list[tuple[int, int]]]:
         """For each spelling, its first tokens and ends."""

@@ -104,9 +104,9 @@ def _rows(
     spelling: Array,
     table: tuple[Array, int] | None,
 ) -> Rows:
+    """Scales `weights` in place."""
     owns = _own_sums(scheme, offsets, weights)
     if scale := scheme.measure.scale:
-        raw, weights = weights, np.empty_like(weights)
         for first in range(0, len(owns), 256):  # In slices, whose temporaries stay in the cache.
             bounds = offsets[first : first + 257]
             span, of_word = (
@@ -114,7 +114,7 @@ def _rows(
                 np.repeat(owns[first : first + 256], np.diff(bounds)),
             )
             of_attribute, longest = (table[0].take(attributes[span]), table[1]) if table else (np.zeros(0), 0)
-            weights[span] = scale(raw[span], Totals(of_word, of_attribute, longest))
+            weights[span] = scale(weights[span], Totals(of_word, of_attribute, longest))
     return Rows(offsets, attributes, weights, owns, spelling)
 
 
@@ -127,27 +127,30 @@ def nearest(
     queries: int | None = None,
     table_totals: tuple[Array, int] | None = None,
     heuristic: int = 0,
+    overwrite: bool = False,
 ) -> Neighbours:
     """The k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
 
     It is quickest with the longest rows first. `spelling` breaks ties, and names the rows in the result.
     `table_totals` holds the sum of each column and the length of the longest row, over all blocks.
+    `overwrite` saves memory by spoiling the matrix.
     """
     words, attributes = matrix.shape
     queries = words if queries is None else queries
     offsets, spelling = matrix.indptr.astype(np.int64), spelling.astype(np.int32)
     indices = matrix.indices.astype(np.int32, copy=False)
-    rows = searched = _rows(scheme, offsets, indices, matrix.data, spelling, table_totals)
+    searched = None
     if heuristic:
         keep = strongest(np.repeat(np.arange(words), np.diff(offsets)), matrix.data, heuristic)
         kept_offsets = np.searchsorted(np.flatnonzero(keep), offsets)
         searched = _rows(scheme, kept_offsets, indices[keep], matrix.data[keep], spelling, table_totals)
+    rows = _rows(scheme, offsets, indices, matrix.data if overwrite else matrix.data.copy(), spelling, table_totals)
     depth, margins = k * (HEURISTIC_DEPTH if heuristic else 1), _margins(scheme.measure, matrix.data)
     finalists = Finalists.empty(depth, margins, np.arange(words) < queries)
     dense = np.zeros(attributes)
     frequent = WIDTH * int(queries * FREQUENT_SHARE / WIDTH)
     for band in filter(None, (range(frequent), range(frequent, queries))):
-        _search(scheme, searched, attributes, in_second_block, band, finalists, dense)
+        _search(scheme, searched or rows, attributes, in_second_block, band, finalists, dense)
     best = Neighbours.empty(queries, k)
     rescore(scheme, rows, finalists, dense, scheme.measure.symmetric, best)
     return best

@@ -26,7 +26,7 @@ from nearsyn_spark.similarity.scheme import Scheme, check_compiles
 from nearsyn_spark.similarity.search import HEURISTIC_DEPTH, nearest
 
 MAX_ATTRIBUTES = 100_000_000
-BYTES_A_WEIGHT = 36
+BYTES_A_WEIGHT = 24
 BYTES_A_NEIGHBOUR = 64
 WORKER_OVERHEAD = 384 << 20
 
@@ -107,7 +107,8 @@ def _matrix(parcels: list[pa.Table], ids: Array, words: int, attributes: int) ->
     parcels.reverse()
     while parcels:
         _place(*columns(parcels.pop(), "word", "attribute", "weight"), free, indices, data)
-    pa.default_memory_pool().release_unused()
+        if len(parcels) % 256 == 0:
+            pa.default_memory_pool().release_unused()
     matrix = sparse.csr_array((data, indices, offsets.astype(np.int32)), shape=(len(ids), attributes))
     matrix.sort_indices()  # So that exact sums are always taken in one order.
     return matrix
@@ -163,6 +164,7 @@ def neighbours(
             queries=int(is_query[ids].sum()),
             table_totals=totals,
             heuristic=heuristic,
+            overwrite=True,
         )
         row, neighbour, score = best.flattened()
         word = spelling[ids][row]

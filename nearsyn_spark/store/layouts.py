@@ -68,7 +68,7 @@ _MEASURES = {
 CLASSIFIERS = _layout(
     "classifiers",
     "synset_id",
-    6,
+    1,
     synset_id=ID,
     method=TEXT,
     features=pa.list_(COUNT),

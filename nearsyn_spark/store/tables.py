@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nearsyn_spark.arrays import gathered
@@ -152,34 +151,3 @@ def read_table(files: Readable, store: str, table: Table, columns: Sequence[str]
             return pq.ParquetFile(stream, pre_buffer=False).read(columns, use_threads=False)
 
     return pa.concat_tables(map(read, table.parts))
-
-
-class KeyedTable:
-    """Reads the rows of one key from a sorted table, touching only the row groups that can hold it."""
-
-    def __init__(self, files: Readable, store: str, table: Table, layout: Layout) -> None:
-        self.files, self.folder, self.parts, self.layout = files, table.folder(store), table.parts, layout
-        self._opened: dict[str, tuple[pq.FileMetaData, list[tuple[Any, Any]]]] = {}
-
-    def rows(self, key: Any) -> pa.Table:
-        found = [
-            self._read(f"{self.folder}/{part.file}", key)
-            for part in self.parts
-            if part.rows and part.first_key <= key <= part.last_key
-        ]
-        return pa.concat_tables(found) if found else self.layout.schema.empty_table()
-
-    def _read(self, path: str, key: Any) -> pa.Table:
-        column = self.layout.sorted_by
-        with self.files.open(path) as stream:
-            if path not in self._opened:
-                metadata = pq.read_metadata(stream)
-                index = metadata.schema.names.index(column)
-                bounds = [metadata.row_group(at).column(index).statistics for at in range(metadata.num_row_groups)]
-                self._opened[path] = metadata, [(bound.min, bound.max) for bound in bounds]
-            metadata, bounds = self._opened[path]
-            # Parquet keeps no bounds for a group with a very long key.
-            groups = [at for at, (low, high) in enumerate(bounds) if None in (low, high) or low <= key <= high]
-            parquet = pq.ParquetFile(stream, metadata=metadata, pre_buffer=False)
-            rows = parquet.read_row_groups(groups, use_threads=False)
-        return rows.filter(pc.equal(rows[column], key))

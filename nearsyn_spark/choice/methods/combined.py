@@ -18,7 +18,7 @@ EXPECTATION_WEIGHT = 0.5
 OTHER_FORMS_WEIGHT = 0.5
 LEAST_FEATURE_COUNT = 2
 # A feature whose weights differ by less than this is not worth storing.
-LEAST_EFFECT = 0.03
+LEAST_EFFECT = 0.05
 # For each vector added: its column of the context, its slot and its weight.
 PLACES = np.array([(column(d), slot, weight) for slot, (own, weight) in enumerate(SLOTS) for d in own], np.float32)
 
