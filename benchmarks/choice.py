@@ -20,6 +20,7 @@ import nearsyn_spark
 from nearsyn_spark.choice import stage, synsets
 from nearsyn_spark.choice.model import KEYS
 from nearsyn_spark.choice.training import Background
+from nearsyn_spark.choice.workload import Workload
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.evaluation import choice
@@ -68,7 +69,7 @@ def against_scikit_learn(release, text, ids):
         zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)
         found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
         return stage.classifiers(
-            found, sets, pa.array(release.tables.words), Background(space, zeros, zeros, 0, list), own
+            found, Workload(sets, own), pa.array(release.tables.words), Background(space, zeros, zeros, 0, list)
         ).collect()
 
     def fit(rows: pd.DataFrame) -> pd.DataFrame:

@@ -27,10 +27,7 @@ def ours(runs):
     from nearsyn_spark.settings import Settings
     from nearsyn_spark.store.builder import Store
 
-    cluster, settings = (
-        Cluster(None, 1024),
-        Settings().updated({"counts.vocabulary": WORDS, "counts.min_count": 1}),
-    )
+    cluster, settings = (Cluster(None, 1024), Settings().updated({"counts.vocabulary": WORDS, "counts.min_count": 1}))
 
     def count(files, output):
         tables = Pipeline(Store(cluster, output), files, settings).build(["count"])
@@ -57,8 +54,10 @@ def spark_sql(runs):
         spark.read.parquet(f"{output}/vocabulary").createOrReplaceTempView("v")
         structs = [f"named_struct('a', w[{a}], 'b', w[{b}], 'd', {b - a})" for a, b in [(0, 1), (0, 2), *LATER_PAIRS]]
         spark.sql(f"""
-            SELECT /*+ BROADCAST(x, y) */ x.id AS first_id, y.id AS second_id, CAST(d AS string) AS relation, sum(n) AS count
-            FROM (SELECT inline(if(w[4] = '</s>', array({", ".join(structs)}), array({", ".join(structs[:2])}))), n FROM grams)
+            SELECT /*+ BROADCAST(x, y) */
+              x.id AS first_id, y.id AS second_id, CAST(d AS string) AS relation, sum(n) AS count
+            FROM (SELECT inline(if(w[4] = '</s>', array({", ".join(structs)}), array({", ".join(structs[:2])}))), n
+              FROM grams)
             JOIN v x ON x.word = a JOIN v y ON y.word = b GROUP BY x.id, y.id, d
         """).write.parquet(f"{output}/cooccurrence")
         return f"{output}/vocabulary", f"{output}/cooccurrence"

@@ -24,10 +24,7 @@ def copy_file(path, output, copies):
         random = np.random.default_rng(copy)
         draw = np.where(rare & (copy > 0), random.random(len(words)), 1)
         spelled = pc.if_else(draw < RESPELLED_SHARE, pc.binary_join_element_wise(words, f"q{copy}", ""), words)
-        order, moved = (
-            np.arange(len(words)),
-            np.flatnonzero((draw >= RESPELLED_SHARE) & (draw < 2 * RESPELLED_SHARE)),
-        )
+        order, moved = (np.arange(len(words)), np.flatnonzero((draw >= RESPELLED_SHARE) & (draw < 2 * RESPELLED_SHARE)))
         order[moved] = random.permutation(moved)
         text = pc.binary_join(pa.ListArray.from_arrays([0, len(tokens)], spelled.take(order[tokens])), " ")
         with xopen(output / f"{copy:02}-{path.name.split('.')[0]}.txt.gz", "wb", threads=0) as file:

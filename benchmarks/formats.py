@@ -51,8 +51,7 @@ def write_inputs(arguments, folder):
     for name, row in NGRAM_ROWS.items():
         yield write(f"{name}.gz", ["ngram,count\n"] * (name == "csv") + [row(*cells) for cells in rows])
     pq.write_table(
-        pa.table({"ngram": [row[0] for row in rows], "count": [int(row[1]) for row in rows]}),
-        folder / "counts",
+        pa.table({"ngram": [row[0] for row in rows], "count": [int(row[1]) for row in rows]}), folder / "counts"
     )
     yield folder / "counts"
     with gzip.open(arguments.text, "rt") as lines:

@@ -17,10 +17,7 @@ def main():
         store = arguments.keep or scratch
         usage = run([*NEARSYN, *arguments.arguments, "--store", store])
         for record in sorted(Path(store).glob("tables/*/*/_table.json"), key=lambda path: path.stat().st_mtime):
-            table, size = (
-                json.loads(record.read_text()),
-                sum(file.stat().st_size for file in record.parent.iterdir()),
-            )
+            table, size = (json.loads(record.read_text()), sum(file.stat().st_size for file in record.parent.iterdir()))
             report(
                 table["name"],
                 table["seconds"],

@@ -30,14 +30,12 @@ def main():
             best = (-scores).argpartition(11)[:11]
             theirs[word] = [vectors.index_to_key[at] for at in best[(-scores[best]).argsort()][1:]]
     odd = {word: right for word, right in gold.items() if release.tables.ids[word] % 2}
-    for name, lists in [
-        ("ours", thesaurus.lists_of(release.table("thesaurus"), gold)),
-        ("skip-gram", theirs),
-    ]:
+    for name, lists in [("ours", thesaurus.lists_of(release.table("thesaurus"), gold)), ("skip-gram", theirs)]:
         for half, own in [("all", gold), ("odd", odd)]:
             scores = thesaurus.score_synonyms(lists, own, 10)
             print(
-                f"{name:<10} {half} {scores.queries:,} queries: hit@10 {scores.hit_at_10:.3f}, P@1 {scores.precision_at_1:.3f}"
+                f"{name:<10} {half} {scores.queries:,} queries:",
+                f"hit@10 {scores.hit_at_10:.3f}, P@1 {scores.precision_at_1:.3f}",
             )
 
     def their_similarity(*pair):
@@ -47,7 +45,8 @@ def main():
     for path, (name, ours) in zip(arguments.ratings, judgments.rating_scores(release).items(), strict=True):
         their = thesaurus.score_ratings(thesaurus.read_ratings(local_text(path), path), their_similarity)
         print(
-            f"{name}: ours {ours.spearman:.3f}, skip-gram {their.spearman:.3f}; covered {ours.coverage:.1%}, {their.coverage:.1%}"
+            f"{name}: ours {ours.spearman:.3f}, skip-gram {their.spearman:.3f};",
+            f"covered {ours.coverage:.1%}, {their.coverage:.1%}",
         )
 
 

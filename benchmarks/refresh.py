@@ -49,9 +49,7 @@ def main():
         refresh = [*NEARSYN, "refresh", arguments.corpus, "--synsets", arguments.synsets, "--store"]
         ours = run([*refresh, f"{scratch}/first"], env=cold)
         report(
-            "refresh, first ever",
-            ours.seconds,
-            note=f"{ours.total_mb:,.0f} MB in all, worker {ours.worker_mb:,.0f} MB",
+            "refresh, first ever", ours.seconds, note=f"{ours.total_mb:,.0f} MB in all, worker {ours.worker_mb:,.0f} MB"
         )
         report("refresh, nothing changed", run([*refresh, f"{scratch}/first"], env=cold).seconds)
         seconds, vectors = skip_gram(arguments.corpus, scratch)

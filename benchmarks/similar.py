@@ -64,11 +64,7 @@ def kernels(matrix, arguments):
     seconds, ours = timed(lambda: our_kernel(matrix, "cosine"), arguments.repeats)
     report("our kernel, cosine", seconds)
     for name in arguments.measures[1:]:
-        report(
-            f"our kernel, {name}",
-            timed(lambda name=name: our_kernel(matrix, name), arguments.repeats)[0],
-            seconds,
-        )
+        report(f"our kernel, {name}", timed(lambda name=name: our_kernel(matrix, name), arguments.repeats)[0], seconds)
     single = sparse.csr_matrix(matrix, dtype=np.float32)
     unit = similaripy.normalization.normalize(single, norm="l2")
     transposed = unit.T.tocsr()
@@ -126,8 +122,7 @@ def spark_peers(job):
         rows = grouped.rdd.map(lambda row: Vectors.sparse(words, [tuple(entry) for entry in row[2]]))
         entries = RowMatrix(rows, numCols=words).columnSimilarities().entries
         return write_top(
-            "mllib",
-            spark.createDataFrame(entries.map(lambda e: (e.i, e.j, e.value)), "a long, b long, s double"),
+            "mllib", spark.createDataFrame(entries.map(lambda e: (e.i, e.j, e.value)), "a long, b long, s double")
         )
 
     for name, peer in (("Spark SQL self-join", self_join), ("MLlib columnSimilarities", column_similarities)):
@@ -158,9 +153,7 @@ def main():
         )
     with tempfile.TemporaryDirectory() as scratch:
         job = Pipeline(
-            Store(Cluster(spark, settings.engine.worker_mb), arguments.store or scratch),
-            arguments.corpus,
-            settings,
+            Store(Cluster(spark, settings.engine.worker_mb), arguments.store or scratch), arguments.corpus, settings
         )
         matrix = matrix_of(job)
         pairs = (np.bincount(matrix.indices).astype(float) ** 2).sum()
@@ -173,11 +166,7 @@ def main():
             report(f"our stage, {cores} cores", seconds, note=f"worker {largest_worker(psutil.Process()) >> 20} MB")
         if "stage" in arguments.parts:
             single = sparse.csr_matrix(matrix, dtype=np.float32)
-            report(
-                f"similaripy in memory, {cores} threads",
-                timed(lambda: by_similaripy(single, cores))[0],
-                seconds,
-            )
+            report(f"similaripy in memory, {cores} threads", timed(lambda: by_similaripy(single, cores))[0], seconds)
         if spark:
             spark_peers(job)
 

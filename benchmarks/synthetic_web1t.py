@@ -43,10 +43,7 @@ def rows(order, count, seed):
         rare = random.random((order, BATCH)) < 0.04
         ranks[rare] = (100_000 * (WORDS / 100_000) ** random.random(rare.sum())).astype(np.int64)
         ranks = ranks[:, np.argsort(ranks[0])]
-        yield (
-            ranks,
-            40 * random.pareto(1.5, BATCH) + 40 + TOP_COUNT / 4 ** (order - 1) / (ranks + 1.0).prod(axis=0),
-        )
+        yield (ranks, 40 * random.pareto(1.5, BATCH) + 40 + TOP_COUNT / 4 ** (order - 1) / (ranks + 1.0).prod(axis=0))
 
 
 def make(path, order, count, seed):
@@ -60,11 +57,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     output = parser.parse_args().output
-    files = [
-        ("2gms/2gm-0000.gz", 2, 120_000_000),
-        ("1gms/vocab.gz", 1, WORDS),
-        ("2gms/2gm-0001.gz", 2, 10_000_000),
-    ]
+    files = [("2gms/2gm-0000.gz", 2, 120_000_000), ("1gms/vocab.gz", 1, WORDS), ("2gms/2gm-0001.gz", 2, 10_000_000)]
     files += [(f"3gms/3gm-000{number}.gz", 3, 10_000_000) for number in range(3)]
     with ProcessPoolExecutor() as pool:
         jobs = [

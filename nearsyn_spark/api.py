@@ -20,6 +20,7 @@ from nearsyn_spark.choice import stage as choice
 from nearsyn_spark.choice.model import DEFAULT_METHOD, WordSpace
 from nearsyn_spark.choice.synsets import trainable
 from nearsyn_spark.choice.training import Background
+from nearsyn_spark.choice.workload import Workload
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.corpus.stage import segments_of_texts
 from nearsyn_spark.counts import stage as counts
@@ -164,10 +165,11 @@ def train(
     space = WordSpace.of(vector_table(_matrix(cluster, associations, settings), known, settings.vectors.dimensions))
     spelled = wordlists.spelled_sets(synsets, tokeniser_of(settings.corpus))
     rows = choice.synset_rows(segments, spelled, is_english(words[:100].to_pylist()), own)
-    sets = trainable(rows.to_pylist())
+    work = Workload(trainable(rows.to_pylist()), own)
     seen = np.array([row["count"] for row in vocabulary.orderBy("id").collect()], float)
     background = Background(space, choice.expectations(segments, space, words, seen, own.seed), seen, 0, list)
-    models = choice.classifiers(choice.examples(segments, sets, words, own), sets, words, background, own)
+    examples = choice.examples(segments, work.counts, work.limit, words, own.seed)
+    models = choice.classifiers(examples, work, words, background)
     listed = Flow.of_tasks(cluster, [[rows]]).to_dataframe(layouts.SYNSETS.schema)
     return Classifiers(listed, models.to_dataframe(layouts.CLASSIFIERS.schema))
 

@@ -102,9 +102,9 @@ def inflections(word: str) -> dict[str, tuple[str, ...]]:
     import lemminflect
 
     parts, forms = word.split(" "), {}
-    first, last = (lemminflect.getAllInflections(parts[at]) if word.islower() else {} for at in (0, -1))
+    lexicon = [lemminflect.getAllInflections(parts[at]) if word.islower() else {} for at in (0, -1)]
     for form, tags in FORMS.items():
-        at, known = (len(parts) - 1, last) if form == "plural" else (0, first)
+        at, known = (len(parts) - 1, lexicon[-1]) if form == "plural" else (0, lexicon[0])
         spellings = dict.fromkeys(known[tag][0] for tag in tags if tag in known)
         if spellings:
             forms[form] = tuple(" ".join([*parts[:at], spelling, *parts[at + 1 :]]) for spelling in spellings)

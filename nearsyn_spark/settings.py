@@ -71,8 +71,7 @@ class CountSettings(Section, frozen=True):
 
 class AssociationSettings(Section, frozen=True):
     context: Annotated[
-        Context | None,
-        doc("what a word's attributes are; unset, `positional`, or `dependency` for Syntactic Ngrams"),
+        Context | None, doc("what a word's attributes are; unset, `positional`, or `dependency` for Syntactic Ngrams")
     ] = None
     measure: Annotated[str, doc("the weight of an attribute: a name, or `module:function`")] = "ppmi"
     min_count: Annotated[Positive, doc("least count of a pair")] = 1

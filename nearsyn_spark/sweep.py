@@ -71,11 +71,7 @@ def plot(results: Sequence[Result], path: str) -> None:
     }
     figure = Figure(figsize=(4.2 * len(contexts) + 1.8, 4), layout="constrained")
     panels = dict(
-        zip(
-            contexts,
-            figure.subplots(1, len(contexts), sharex=True, sharey=True, squeeze=False)[0],
-            strict=True,
-        )
+        zip(contexts, figure.subplots(1, len(contexts), sharex=True, sharey=True, squeeze=False)[0], strict=True)
     )
     for result in results:
         panels[result.context].plot(

@@ -10,22 +10,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-WORDS = [
-    "the",
-    "of",
-    "a",
-    "null",
-    "nan",
-    "café",
-    "straße",
-    "1,000",
-    "well-known",
-    "john's",
-    '"',
-    "#",
-    "\\",
-    "日",
-]
+WORDS = ["the", "of", "a", "null", "nan", "café", "straße", "1,000", "well-known", "john's", '"', "#", "\\", "日"]
 WORDS += [f"w{number}" + "x" * (number % 13) for number in range(150)]
 
 
@@ -89,17 +74,11 @@ def counts_of(pipeline):
 def choice_corpus(seed, count=3000):
     """`strong` goes with drinks and `powerful` with machines, but for one time in twenty."""
     chance, rows = random.Random(seed), []
-    nouns = {
-        "strong": ["tea", "coffee", "brew", "cocoa"],
-        "powerful": ["engine", "computer", "motor", "turbine"],
-    }
+    nouns = {"strong": ["tea", "coffee", "brew", "cocoa"], "powerful": ["engine", "computer", "motor", "turbine"]}
     verbs = {"strong": ["drank", "poured", "sipped"], "powerful": ["built", "started", "repaired"]}
     for _ in range(count):
         kind = chance.choices(list(nouns), [2, 1])[0]
         word = kind if chance.random() > 0.05 else chance.choice(list(nouns))
-        subject, ending = (
-            chance.choice(["we", "they", "she", "he"]),
-            chance.choice(["today", "again", "there"]),
-        )
+        subject, ending = (chance.choice(["we", "they", "she", "he"]), chance.choice(["today", "again", "there"]))
         rows.append([subject, chance.choice(verbs[kind]), "a", word, chance.choice(nouns[kind]), ending, "."])
     return rows

@@ -25,40 +25,20 @@ GOOD = "".join(f"word{number} x\t{number + 1}\n" for number in range(300))
         ("a", "text", f"fine\nan {'x' * 10_001}.", "row 2: a word or n-gram is longer"),
         ("a", "google-books-2012", "a\t1990\t1\t1\nb\t1990\t1\n", "row 2: the row has the wrong fields"),
         ("a", "google-books-2020", "a\t1990,1,1\nb\t1990,1,1\t1991,2\n", "row 2: the count is missing"),
-        (
-            "a",
-            "coca",
-            "3\tof\tthe\tend\n4\tof\tthe\tend\n2\tof\tthe\n",
-            "row 3: the row has the wrong fields",
-        ),
+        ("a", "coca", "3\tof\tthe\tend\n4\tof\tthe\tend\n2\tof\tthe\n", "row 3: the row has the wrong fields"),
         ("a", "conllu", CONLLU.replace("\t5\tcase", "\t9\tcase"), "row 5: a word's index or head"),
         ("a", "conllu", CONLLU.replace("\tADP", ""), "row 5: the row has the wrong fields"),
-        (
-            "a",
-            "syntactic-ngrams",
-            "x\ta/DT/det/2 x/NN/dep/0\t3\nx\tx/0\t3\n",
-            "row 2: the row has the wrong fields",
-        ),
+        ("a", "syntactic-ngrams", "x\ta/DT/det/2 x/NN/dep/0\t3\nx\tx/0\t3\n", "row 2: the row has the wrong fields"),
         ("a", "text-jsonl", '{"text": "a"}\n{"text": "b"\n', "row 2: the row is not JSON"),
         ("a.csv", "table-csv", "ngram,count\na,1\nb,8.89E+09\n", "row 3: the count is missing"),
         ("a.csv", "table-csv", "ngram,count\na,1\nb,1,234\n", "row 3: the row has the wrong fields"),
         ("a.csv", "table-csv", "ngram;count\na;1.000\n", "row 2: the count is missing"),
         ("a.arpa", "", "\\data\\\nngram 1=2\n\n\\1-grams:\n-1.0\ta\n", "ARPA"),
         ("a.txt", "", "text".encode("utf-16"), "corpus.encoding=utf-16"),
-        (
-            "a.txt",
-            "",
-            "born in 1990\ndied in 2001\nhe wrote books\n",
-            "corpus.format=text or corpus.format=counts",
-        ),
+        ("a.txt", "", "born in 1990\ndied in 2001\nhe wrote books\n", "corpus.format=text or corpus.format=counts"),
         ("a.txt", "", "5\tlook\tup\tat\tto\n4\tgo\ton\tRG\tend\n", "corpus.order=2 or corpus.order=4"),
         ("a.txt", "", "5\tin\t1990\n", "corpus.format=coca .* corpus.format=counts"),
-        (
-            "a.jsonl",
-            "",
-            '{"title": "a", "abstract": "b"}\n',
-            "corpus.text_field; choose from title, abstract",
-        ),
+        ("a.jsonl", "", '{"title": "a", "abstract": "b"}\n', "corpus.text_field; choose from title, abstract"),
         ("a.csv", "", "x,y,z\n1,2,3\n", "a table with no column"),
         ("a.bin", "", b"\0\1\2\3", "not text"),
         ("a.txt", "", "", "empty"),
@@ -100,10 +80,7 @@ def test_a_bad_file_exits_3_and_leaves_the_release(spark, nearsyn, tmp_path):
 
 def test_an_allowed_share_of_bad_rows_goes_to_rejects(pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "PIECE_BYTES", 1000)
-    path, store = (
-        save(tmp_path / "a", GOOD.encode() + b"no count\n\xff x\t2\nlast x\t1\n"),
-        tmp_path / "store",
-    )
+    path, store = (save(tmp_path / "a", GOOD.encode() + b"no count\n\xff x\t2\nlast x\t1\n"), tmp_path / "store")
     job = pipeline(path, store=store, corpus__bad_rows=0.01)
     assert len(counts_of(job)[1]) == 301
     assert sorted((row["row"], row["text"]) for row in rows_of(job, "rejects")) == [
@@ -124,10 +101,7 @@ def test_a_sentence_with_a_bad_line_is_dropped_whole(pipeline, tmp_path):
 
 
 def test_counts_among_prose_are_not_guessed_at(pipeline, tmp_path):
-    (
-        save(tmp_path / "docs/a.txt", as_text(sentences(0, 900))),
-        save(tmp_path / "docs/note.txt", "Copyright 2020"),
-    )
+    (save(tmp_path / "docs/a.txt", as_text(sentences(0, 900))), save(tmp_path / "docs/note.txt", "Copyright 2020"))
     assert counts_of(pipeline(tmp_path / "docs"))[0]["2020"] == 1
     save(tmp_path / "docs/prices", GOOD)
     with pytest.raises(InputError, match=r"prices looks like web1t.*corpus\.format=text"):

@@ -217,7 +217,8 @@ def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, f
 
 
 def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
-    text = "The program printed a Mistake message. He made two\nERRORS again.\n\nShe has provided a speech. They gave a speech."
+    text = "The program printed a Mistake message. He made two\nERRORS again.\n\n"
+    text += "She has provided a speech. They gave a speech."
     findings = release.check(text)
     assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
         (1, 21, "a Mistake", "an Error"),
@@ -237,7 +238,7 @@ def test_check_never_suggests_an_antonym_or_a_slur(release):
     )
     assert [own.suggestion for own in release.check("the kraut is fluent")] == ["german"]
     assert is_slur("Krauts") and not is_slur("sauerkraut")
-    assert [takes_an(word) for word in "hour unit error unusual one onerous european 8th".split()] == [
+    assert [takes_an(word) for word in ["hour", "unit", "error", "unusual", "one", "onerous", "european", "8th"]] == [
         1,
         0,
         1,

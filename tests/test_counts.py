@@ -32,10 +32,7 @@ def test_the_vocabulary_is_cut_by_count_then_spelling_and_cut_words_keep_their_p
 
 
 def test_min_count_keeps_words_with_exactly_that_count(pipeline, tmp_path):
-    assert words_of(pipeline(save(tmp_path / "a.txt", "a a b b b c c c c"), counts__min_count=3)) == [
-        "c",
-        "b",
-    ]
+    assert words_of(pipeline(save(tmp_path / "a.txt", "a a b b b c c c c"), counts__min_count=3)) == ["c", "b"]
 
 
 def test_no_pair_crosses_a_sentence_end(pipeline, tmp_path):
@@ -74,10 +71,7 @@ def test_cells_add_up_whatever_their_size(cells):
 
 def web1t(folder, rows, orders):
     for order in orders:
-        save(
-            folder / f"{order}gms" / ("vocab.gz" if order == 1 else f"{order}gm-0000.gz"),
-            tabbed(ngrams(rows, order)),
-        )
+        save(folder / f"{order}gms" / ("vocab.gz" if order == 1 else f"{order}gm-0000.gz"), tabbed(ngrams(rows, order)))
     return folder
 
 

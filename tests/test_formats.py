@@ -78,8 +78,7 @@ def test_complete_counts_in_any_format_equal_their_text(pipeline, tmp_path, layo
         cut = chance.randrange(20, len(lines) - 20)
         for part, own in enumerate([lines[:cut], lines[cut:]]):
             save(
-                tmp_path / "corpus" / (name.format(n=order, part=part) + chance.choice(PACKINGS)),
-                header + "".join(own),
+                tmp_path / "corpus" / (name.format(n=order, part=part) + chance.choice(PACKINGS)), header + "".join(own)
             )
     job = pipeline(tmp_path / "corpus", counts__window=2 + 2 * seed)
     assert counts_of(job) == count_plainly(rows, 2 + 2 * seed)
@@ -105,9 +104,7 @@ def test_text_and_counts_in_containers(pipeline, tmp_path, monkeypatch):
     save(tmp_path / "c.csv.gz", table.getvalue())
     counts = [(" ".join(ngram), count) for n in (1, 2, 3) for ngram, count in ngrams(rows, n).items()]
     pq.write_table(
-        pa.table(list(zip(*counts, strict=True)), ["ngram", "count"]),
-        tmp_path / "d.parquet",
-        row_group_size=500,
+        pa.table(list(zip(*counts, strict=True)), ["ngram", "count"]), tmp_path / "d.parquet", row_group_size=500
     )
     for name in ["a.jsonl", "b.parquet", "c.csv.gz", "d.parquet"]:
         assert counts_of(pipeline(tmp_path / name)) == count_plainly(rows), name
@@ -257,12 +254,6 @@ def test_conllu_gives_windows_and_dependencies(pipeline, tmp_path, monkeypatch):
 
 
 def test_syntactic_ngrams(pipeline, tmp_path):
-    (
-        save(tmp_path / "google/arcs.00-of-99.gz", SYNTACTIC),
-        save(tmp_path / "google/biarcs.00-of-99.gz", SYNTACTIC),
-    )
-    assert counts_of(pipeline(tmp_path / "google"))[1] == {
-        ("cafés", "and/or", "cc"): 12,
-        ("x", "big", "amod"): 3,
-    }
+    (save(tmp_path / "google/arcs.00-of-99.gz", SYNTACTIC), save(tmp_path / "google/biarcs.00-of-99.gz", SYNTACTIC))
+    assert counts_of(pipeline(tmp_path / "google"))[1] == {("cafés", "and/or", "cc"): 12, ("x", "big", "amod"): 3}
     assert counts_of(pipeline(tmp_path / "google", corpus__years="-2000"))[1] == {("cafés", "and/or", "cc"): 5}

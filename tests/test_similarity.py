@@ -96,19 +96,11 @@ def branching_least(x, y):
 @pytest.mark.parametrize(
     ("oracle", "own"),
     [
-        (
-            "precision",
-            Measure(joint=lambda x, y: x, finish=lambda shared, w_u, w_v: shared / w_u, symmetric=False),
-        ),
+        ("precision", Measure(joint=lambda x, y: x, finish=lambda shared, w_u, w_v: shared / w_u, symmetric=False)),
         ("dice", Measure(joint=branching_least, finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v))),
         (
             "cosine",
-            Measure(
-                lambda x, y: x * y,
-                lambda x: x**2,
-                lambda shared, a, b: shared / math.sqrt(a * b),
-                signed=True,
-            ),
+            Measure(lambda x, y: x * y, lambda x: x**2, lambda shared, a, b: shared / math.sqrt(a * b), signed=True),
         ),
     ],
 )
@@ -178,20 +170,13 @@ def vectors_of(job):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_the_block_join_equals_brute_force(pipeline, text, measure, blocks, association, context):
     options = {"similarity__measure": measure, "similarity__blocks": blocks, "similarity__neighbours": 7}
-    options |= {
-        "association__measure": association,
-        "association__context": context,
-        "similarity__rerank": "none",
-    }
+    options |= {"association__measure": association, "association__context": context, "similarity__rerank": "none"}
     job = pipeline(text, store=text.parent / "store", **options)
     assert_best(thesaurus_of(job), dense_similarities(vectors_of(job), measure), words_of(job), 7)
 
 
 def test_blocks_and_partitions_do_not_change_a_bit(pipeline, text):
-    first, second = (
-        pipeline(text, similarity__blocks=1),
-        pipeline(text, similarity__blocks=4, worker_bytes=400_000),
-    )
+    first, second = (pipeline(text, similarity__blocks=1), pipeline(text, similarity__blocks=4, worker_bytes=400_000))
     assert rows_of(first, "thesaurus") == rows_of(second, "thesaurus")
 
 
@@ -207,11 +192,7 @@ def test_own_measures_from_a_file_reach_the_workers(pipeline, text, tmp_path):
     source += "precision = Measure(lambda x, y: x, finish=lambda s, u, v: s / u, symmetric=False)\n"
     source += "broken = Measure(lambda x, y: open(x))\n"
     own = save(tmp_path / "own.py", source)
-    options = {
-        "store": text.parent / "store",
-        "association__measure": f"{own}:root",
-        "similarity__rerank": "none",
-    }
+    options = {"store": text.parent / "store", "association__measure": f"{own}:root", "similarity__rerank": "none"}
     job = pipeline(text, similarity__measure=f"{own}:precision", similarity__neighbours=3, **options)
     assert all(row["weight"] == math.sqrt(row["count"]) for row in rows_of(job, "associations"))
     assert_best(thesaurus_of(job), dense_similarities(vectors_of(job), "precision"), words_of(job), 3)

@@ -21,10 +21,7 @@ def split(text, **options):
     ("text", "expected"),
     [
         ("It ended. Then (again) it began!", "it ended . | then ( again ) it began ! |"),
-        (
-            "Dr. J. Smith of the U.S. paid 1,000.50, e.g. today",
-            "dr. j. smith of the u.s. paid 1,000.50 , e.g. today",
-        ),
+        ("Dr. J. Smith of the U.S. paid 1,000.50, e.g. today", "dr. j. smith of the u.s. paid 1,000.50 , e.g. today"),
         ('He said "stop." She left', 'he said " stop . " | she left'),
         ("John’s well-known dog isn't", "john's well-known dog isn't"),
         ("wait... what", "wait ... what"),

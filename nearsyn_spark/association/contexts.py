@@ -91,11 +91,7 @@ class Marginals:
         lengths = np.diff(starts, append=len(word))
         if min_count > 1:
             keep = count >= min_count
-            rows, count, lengths = (
-                rows.filter(keep),
-                count[keep],
-                np.add.reduceat(keep, starts, dtype=np.int64),
-            )
+            rows, count, lengths = (rows.filter(keep), count[keep], np.add.reduceat(keep, starts, dtype=np.int64))
         at = self.places(rows).astype(np.intp)
         return rows, Cells(
             O=count.astype(float),

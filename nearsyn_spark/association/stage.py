@@ -43,10 +43,7 @@ def attributes(cells: Flow[pa.Table], relations: Sequence[str], context_ids: int
 
 
 def associations(
-    cells: Flow[pa.Table],
-    marginals: Marginals,
-    measure: Callable[[Cells], Array],
-    settings: AssociationSettings,
+    cells: Flow[pa.Table], marginals: Marginals, measure: Callable[[Cells], Array], settings: AssociationSettings
 ) -> Flow[pa.Table]:
     """`cells` is sorted by word within each task, and no word is in two tasks."""
     shared = cells.cluster.share(marginals)

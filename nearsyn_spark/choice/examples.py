@@ -54,8 +54,6 @@ class Members:
     def examples(self, segment: Segment, vocabulary: pa.Array, rates: Array, seed: int) -> Iterator[pa.Table]:
         """A row of weight w is kept with chance w · rate, and then weighs what it stands for."""
         found, tokens = self.find(segment), _vocabulary_ids(segment, vocabulary)
-        # N-grams can be stitched only if they are all there, so more of them are kept.
-        rates = rates * (4 if segment.order > 0 else 1)
         draws = _draws(segment.tokens, segment.offsets, hash_words(segment.words), found.rows, found.starts, seed)
         keep = np.flatnonzero(draws < segment.weights[found.rows] * rates[found.members])
         keep = keep[np.argsort(found.members[keep], kind="stable")]
@@ -121,10 +119,22 @@ def contexts_of(rows: pa.Table) -> Array:
 
 
 class WordExamples(NamedTuple):
+    """In the order of their hashes, which is as good as random."""
+
     contexts: Array
     counts: Array
     weights: Array
     lots: Array
+
+    def sampled(self, limit: int) -> "WordExamples":
+        """About `limit` of them at most, the heavier the likelier, with the same total weight."""
+        if len(self.weights) <= limit:
+            return self
+        least = self.weights.sum() / limit
+        keep = (np.arange(len(self.weights)) + 0.5) / len(self.weights) < self.weights / least
+        weights = np.maximum(self.weights[keep], least)
+        weights *= self.weights.sum() / weights.sum()
+        return WordExamples(self.contexts[keep], self.counts[keep], weights, self.lots[keep])
 
 
 def gathered_examples(rows: pa.Table, total: int, limit: int, seed: int) -> WordExamples:
@@ -138,15 +148,11 @@ def gathered_examples(rows: pa.Table, total: int, limit: int, seed: int) -> Word
         ngrams, _, loads = _merged(contexts[own], counts[own], weights[own], seed)
         chains, loads = stitched(ngrams, np.rint(loads))
         parts.append((chains, loads * (counts[own].sum() / weights[own].sum()), loads))
-    contexts, counts, weights = (
-        parts[0] if len(parts) == 1 else _merged(*map(np.concatenate, zip(*parts, strict=True)), seed)
-    )
-    if len(parts) > 1 and len(weights) > limit:  # Their order is as good as random.
-        rate = limit / weights.sum()
-        keep = (np.arange(len(weights)) + 0.5) / len(weights) < weights * rate
-        contexts, counts, weights = contexts[keep], counts[keep], np.maximum(weights[keep], 1 / rate)
+    contexts, counts, weights = map(np.concatenate, zip(*parts, strict=True))
+    if len(parts) > 1:
+        contexts, counts, weights = _merged(contexts, counts, weights, seed)
     lots = hash_rows(contexts[:, column(-4) : column(4) + 1], seed + 1) / 2.0**64
-    return WordExamples(contexts, counts, weights * (total / max(weights.sum(), 1e-300)), lots)
+    return WordExamples(contexts, counts, weights * (total / max(weights.sum(), 1e-300)), lots).sampled(limit)
 
 
 def _merged(contexts: Array, counts: Array, weights: Array, seed: int) -> tuple[Array, Array, Array]:

@@ -106,7 +106,7 @@ def describe(key: int, words: Sequence[str]) -> str:
     """`a _ message`, with `·` for any token and `[note]` for any word of the class of `note`."""
     template, shown = TEMPLATES[key >> 3 * VALUE_BITS], {0: "_"}
     for number, (distance, kind) in enumerate(template):
-        name = word_name(int(first_ids(np.int64(key >> number * VALUE_BITS))), words)
+        name = word_name(int(first_ids(np.array(key >> number * VALUE_BITS))), words)
         shown[distance] = name if kind == WORD else f"[{name}]"
     return (
         f"… {shown[0]} …"

@@ -18,6 +18,7 @@ from nearsyn_spark.choice.training import Background, Counted, Examples, Trainin
 from nearsyn_spark.settings import ChoiceSettings
 
 HELD_OUT = 0.1
+MOST_A_SET = 80_000  # examples, so that the largest set fits a worker
 FITS: dict[str, Callable[[Training], Model]] = {
     "discriminative": discriminative.fit,
     "cosine": cosine.fit,
@@ -34,13 +35,17 @@ class Job(NamedTuple):
     background: Background
     links: Links
     settings: ChoiceSettings
-    ids: Mapping[str, int]
+    ids: Mapping[str, int]  # of every spelling, in the order that tasks number them
+    limit: int
 
 
 def _examples(synset: Trainable, of_word: Mapping[str, WordExamples]) -> tuple[Examples, Array]:
     parts, priors = [], np.zeros((1 + max(own.form for own in synset.spellings), synset.members))
+    sizes, limit = np.array([len(of_word[own.word].lots) for own in synset.spellings]), MOST_A_SET
+    while np.minimum(sizes, limit).sum() > MOST_A_SET:
+        limit = limit * 9 // 10
     for word, member, form, count in synset.spellings:
-        own = of_word[word]
+        own = of_word[word].sampled(limit)
         labels = np.full(len(own.lots), member, np.int32), np.full(len(own.lots), form, np.int32)
         parts.append(Examples(own.contexts, *labels, own.counts, own.weights, own.lots))
         priors[form, member] += count
@@ -57,13 +62,10 @@ def _without(by_member: list[tuple[Array, Array]], totals: Array, tests: Example
 
 
 def fit_set(
-    synset: Trainable,
-    of_word: Mapping[str, WordExamples],
-    counts_of_word: Mapping[str, tuple[Array, Array]],
-    job: Job,
+    synset: Trainable, of_word: Mapping[str, WordExamples], counts_of_word: Mapping[str, tuple[Array, Array]], job: Job
 ) -> Iterator[dict[str, Any]]:
     """For each method, a row of `classifiers` that also holds its rows of `evaluation`."""
-    methods, ngram_view, background, links, settings, _ = job
+    methods, ngram_view, background, links, settings, *_ = job
     examples, priors = _examples(synset, of_word)
     words = [own.word for own in synset.spellings if own.form == 0]
     held_out, space = examples.lots < HELD_OUT, background.space

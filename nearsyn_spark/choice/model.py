@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.choice import features
-from nearsyn_spark.choice.context import RARE_WORD, REACH, column
+from nearsyn_spark.choice.context import RARE_WORD, REACH, column, function_words
 from nearsyn_spark.choice.features import ABSENT, WordClasses
 from nearsyn_spark.morphology import is_english, takes_an
-from nearsyn_spark.vectors.classes import function_words
 
 WRONG_ARTICLE = np.log(0.005)
 DEFAULT_METHOD = "combined"
@@ -63,6 +61,8 @@ class WordSpace:
 
     def topics(self, contexts: Array) -> Array:
         """The sum of each context's topical words, scaled to nearly unit length."""
+        from scipy import sparse  # Slow to load, and other look-ups do without it.
+
         counted = self.topical.take(contexts)
         bounds = np.append(0, counted.sum(axis=1).cumsum())
         shape = len(contexts), len(self.vectors)
@@ -71,7 +71,7 @@ class WordSpace:
 
     def dense(self, contexts: Array) -> list[Array]:
         """A matrix for each of SLOTS, and one for the topic."""
-        slots = [np.float32(weight) * sum(self.vectors[contexts[:, column(d)]] for d in own) for own, weight in SLOTS]
+        slots = [weight * self.vectors[contexts[:, list(map(column, own))]].sum(axis=1) for own, weight in SLOTS]
         return [*slots, self.topics(contexts)]
 
 

@@ -55,10 +55,8 @@ def alarm_threshold(scores: Array, prior: Array, members: Array, weights: Array,
     """The least log-odds at which at most `rate` of held-out examples are flagged: both as they came, and as the
     model's own probabilities expect, which steadies the figure where examples are few."""
     worst, shares = objections(scores, prior).max(axis=2), weights / max(weights.sum(), 1e-300)
-    seen, expected = (
-        (worst[np.arange(len(worst)), members], shares),
-        (worst.ravel(), (np.exp(scores) * shares[:, None]).ravel()),
-    )
+    seen = (worst[np.arange(len(worst)), members], shares)
+    expected = (worst.ravel(), (np.exp(scores) * shares[:, None]).ravel())
     threshold = LEAST_LOG_ODDS if len(worst) else np.inf
     for odds, mass in (seen, expected):
         order = np.argsort(-odds)

@@ -53,7 +53,8 @@ def all_spellings(sets: Iterable[Sequence[str]], english: bool) -> list[str]:
 
 def _forms(members: Sequence[str], counts: Mapping[str, int], least: int) -> list[tuple[str, list[tuple[str, ...]]]]:
     """The inflections that every member has, each with the members' spellings."""
-    own, found = [inflections(word) for word in members], {}
+    own = [inflections(word) for word in members]
+    found: dict[tuple[tuple[str, ...], ...], str] = {}
     for form in own[0]:
         spellings = [word.get(form, ()) for word in own]
         flat = [word for some in spellings for word in some]
@@ -77,7 +78,8 @@ def synset_rows(
             twin = first_with.setdefault(frozenset(common), id)
             trained, note = twin == id, note if twin == id else f"{note}, which leaves set {twin}".lstrip(", ")
         words = common if trained else list(given)
-        forms = [("base", [(word,) for word in words]), *(_forms(words, counts, least) if english and trained else [])]
+        forms: list[tuple[str, list[tuple[str, ...]]]] = [("base", [(word,) for word in words])]
+        forms += _forms(words, counts, least) if english and trained else []
         spellings = [
             {"word": word, "member": member, "form": number, "count": counts[word]}
             for number, (_, own) in enumerate(forms)

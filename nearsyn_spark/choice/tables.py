@@ -9,15 +9,16 @@ import pyarrow.compute as pc
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.choice import stage, synsets
+from nearsyn_spark.choice.context import function_words
 from nearsyn_spark.choice.fitting import NEED_COUNTS
 from nearsyn_spark.choice.model import WordSpace
 from nearsyn_spark.choice.training import Background
+from nearsyn_spark.choice.workload import Workload
 from nearsyn_spark.corpus.segment import TREE_FRAGMENTS
 from nearsyn_spark.morphology import is_english
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
-from nearsyn_spark.vectors.classes import function_words
 from nearsyn_spark.wordnet import read_wordnet
 
 log = logging.getLogger("nearsyn")
@@ -77,40 +78,37 @@ class ChoiceTables:
         return self.store.table(layouts.SYNSETS, [self.count.vocabulary, self.settings.min_examples, *source], make)
 
     @cached_property
-    def _sets(self) -> "list[synsets.Trainable]":
+    def _work(self) -> Workload:
         rows = self.store.read(self.synsets)
-        return synsets.trainable(rows.filter(rows["trained"]).to_pylist())
+        return Workload(synsets.trainable(rows.filter(rows["trained"]).to_pylist()), self.settings)
 
     @cached_property
     def members(self) -> Table:
-        return self.store.table(layouts.MEMBERS, [self.synsets], lambda: stage.member_rows(self._sets))
+        return self.store.table(layouts.MEMBERS, [self.synsets], lambda: stage.member_rows(self._work))
 
     @cached_property
     def examples(self) -> Table:
-        inputs = [self.synsets, stage.example_limit(self._sets, self.settings), self.settings.seed]
+        limit, seed = self._work.limit, self.settings.seed
         return self.store.table(
             layouts.EXAMPLES,
-            inputs,
-            lambda: stage.examples(self._longest(), self._sets, self.count.words, self.settings),
+            [self.synsets, limit, seed],
+            lambda: stage.examples(self._longest(), self._work.counts, limit, self.count.words, seed),
         )
 
     @cached_property
     def choice_counts(self) -> Table | None:
-        if not NEED_COUNTS.intersection(stage.methods_for(self._sets, self.settings)):
+        if not NEED_COUNTS.intersection(self._work.methods):
             return None
         return self.store.table(
             layouts.CHOICE_COUNTS,
             [self.synsets],
-            lambda: stage.feature_counts(self._once_each(), self._sets, self.count.words),
+            lambda: stage.feature_counts(self._once_each(), self._work, self.count.words),
         )
 
     @cached_property
     def classifiers(self) -> Table:
-        methods, sources = (
-            stage.methods_for(self._sets, self.settings),
-            [self.examples, *filter(None, [self.choice_counts])],
-        )
-        window = min(self.count.window, 4) if "network" in methods and self._sets else 0
+        work, sources = self._work, [self.examples, *filter(None, [self.choice_counts])]
+        window = min(self.count.window, 4) if "network" in work.methods and work.sets else 0
         pairs = self.count.window_pairs(window) if window else None
 
         def make() -> Any:
@@ -118,9 +116,8 @@ class ChoiceTables:
             words, counts = self.count.words, self.count.word_counts.astype(float)
             expected = stage.expectations(self._longest(), space, words, counts, self.settings.seed)
             background = Background(space, expected, counts, window, self.store.reader(pairs) if pairs else list)
-            return stage.classifiers(self.store.scan(sources), self._sets, words, background, self.settings), {
-                "methods": methods
-            }
+            size = sum(table.rows for table in sources[1:]) // 4 + self.examples.rows
+            return stage.classifiers(self.store.scan(sources), work, words, background, size), {"methods": work.methods}
 
         return self.store.table(layouts.CLASSIFIERS, [*sources, self.similar.vectors, pairs, self.settings], make)
 

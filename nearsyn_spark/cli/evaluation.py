@@ -34,13 +34,7 @@ def _print_thesaurus(report: "ThesaurusReport") -> None:
     synonyms = ((name, s.queries, s.hit_at_10, s.precision_at_1, s.recall[-1]) for name, s in report.synonyms.items())
     print_columns(synonyms, ("synonyms", "queries", "hit@10", "P@1", "recall"))
     if scores := report.antonyms:
-        row = (
-            "WordNet",
-            scores.antonyms,
-            scores.marked_antonyms,
-            scores.marked_synonyms,
-            scores.precision,
-        )
+        row = ("WordNet", scores.antonyms, scores.marked_antonyms, scores.marked_synonyms, scores.precision)
         print_columns([row], ("antonyms", "pairs", "marked", "synonyms marked", "precision"))
     ratings = ((name, s.pairs, s.coverage, s.spearman) for name, s in report.ratings.items())
     print_columns(ratings, ("ratings", "pairs", "covered", "Spearman"))

@@ -79,7 +79,9 @@ def discover(
     def judge(item: Input) -> None:
         item.reason = _why_not_data(item, inputs, web1t_homes)
         if not item.reason:
-            item.verdict = known.get(item.source) or detect(files_of(item.source.path), item.source, settings)
+            item.verdict = known.get(item.source)
+            if not item.verdict or item.verdict == Verdict(item.source):  # It was left by its name, unopened.
+                item.verdict = detect(files_of(item.source.path), item.source, settings)
             item.reason = item.verdict.reason
 
     with ThreadPoolExecutor(8) as pool:  # Remote files answer slowly.

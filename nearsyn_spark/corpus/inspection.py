@@ -137,10 +137,8 @@ def inspect(cluster: Cluster, paths: Sequence[str], settings: Settings) -> Inspe
     words = min(settings.counts.vocabulary, 8 * starts**0.55)
     weights = min(12 * starts**0.82, words**2)
     work += weights * (SECONDS_A_WEIGHT + words * SECONDS_A_WORD_AND_WEIGHT)
-    cores, left = (
-        local_cores(settings.engine.worker_mb),
-        {item.source.name: item.reason for item in inputs if item.reason},
-    )
+    cores = local_cores(settings.engine.worker_mb)
+    left = {item.source.name: item.reason for item in inputs if item.reason}
     return Inspection(
         parts, left, cores, round(START_SECONDS + work / cores), local_memory_mb(settings.engine.worker_mb)
     )

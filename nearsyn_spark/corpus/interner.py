@@ -113,7 +113,7 @@ def _number(
         if not slots[slot, 0]:
             free = bounds[words]
             if 2 * words >= len(slots) or free + length + 8 > len(text):
-                return np.int64(index), words
+                return int(np.int64(index)), words
             for offset in range(length):
                 text[free + offset] = data[at + offset]
             slots[slot, 0], slots[slot, 1] = key, words

@@ -125,12 +125,7 @@ def _scan_pieces(store: Store, pieces: list[Piece], settings: CorpusSettings, fa
     cluster, files = store.cluster, store.files
 
     def cost(piece: Piece) -> int:
-        packed = piece.source.member or posixpath.splitext(piece.source.path)[1] in (
-            ".gz",
-            ".bz2",
-            ".xz",
-            ".zst",
-        )
+        packed = piece.source.member or posixpath.splitext(piece.source.path)[1] in (".gz", ".bz2", ".xz", ".zst")
         return ((piece.end or piece.source.size) - piece.start) * (4 if packed else 1) + 10_000
 
     def write(folder: str) -> tuple[list[Part], dict[str, Any]]:

@@ -64,9 +64,7 @@ class Tokeniser(msgspec.Struct, frozen=True):
         possessives = sum(count for word, count in counts.items() if word.endswith("'s") and word != "'s")
         compounds = sum(count for word, count in counts.items() if "-" in word[1:-1] and word[0].isalpha())
         return msgspec.structs.replace(
-            self,
-            split_clitics=counts.get("'s", 0) > possessives,
-            split_hyphens=counts.get("-", 0) > 10 * compounds,
+            self, split_clitics=counts.get("'s", 0) > possessives, split_hyphens=counts.get("-", 0) > 10 * compounds
         )
 
     def spell(self, text: str) -> str:

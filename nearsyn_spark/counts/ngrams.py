@@ -41,12 +41,7 @@ class Spelling(NamedTuple):
 
 
 def write_ngrams(
-    cluster: Cluster,
-    paths: Sequence[str],
-    output: str,
-    store: str | None,
-    cutoffs: Cutoffs,
-    settings: CorpusSettings,
+    cluster: Cluster, paths: Sequence[str], output: str, store: str | None, cutoffs: Cutoffs, settings: CorpusSettings
 ) -> dict[str, str]:
     """Returns each order's folder."""
     output = cluster.resolve(output)

@@ -116,11 +116,7 @@ def pattern_pairs(
         for at, word in fixed[1:]:
             starts = starts[tokens[starts + at] == local[word]]
         rows = np.searchsorted(offsets, starts, "right") - 1
-        x, y, ends = (
-            ids[tokens[starts + parts.index("X")]],
-            ids[tokens[starts + parts.index("Y")]],
-            offsets[rows + 1],
-        )
+        x, y, ends = (ids[tokens[starts + parts.index("X")]], ids[tokens[starts + parts.index("Y")]], offsets[rows + 1])
         counts_here = (starts == offsets[rows]) | (tokens[ends - 1] == END_ID)
         keep = counts_here & (starts + len(parts) <= ends) & (x >= 0) & (y >= 0) & (x != y)
         yield grid.keys(x[keep], y[keep], relation), segment.weights[rows[keep]]

@@ -60,11 +60,7 @@ class Phrases:
             ending[node] = index
         self._parts = pa.array(list(parts), pa.string())
         edges = sorted(children)
-        self._trie = (
-            np.array(edges, np.int64),
-            np.array([children[e] for e in edges], np.int64),
-            np.array(ending),
-        )
+        self._trie = (np.array(edges, np.int64), np.array([children[e] for e in edges], np.int64), np.array(ending))
 
     def find(self, segment: Segment) -> Array:
         """Rows of (start, length, phrase), overlapping ones included."""
@@ -83,10 +79,7 @@ class Phrases:
         keep[ranges(starts + 1, lengths - 1)] = False
         kept_before = offsets_of(keep)
         joined = replace(
-            segment,
-            words=words,
-            tokens=tokens[keep],
-            lengths=np.diff(kept_before[segment.offsets]).astype(np.int32),
+            segment, words=words, tokens=tokens[keep], lengths=np.diff(kept_before[segment.offsets]).astype(np.int32)
         )
         if not len(segment.heads):
             return joined

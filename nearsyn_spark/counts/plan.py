@@ -38,10 +38,7 @@ class Plan:
     @property
     def identity(self) -> list[Any]:
         """The files and how they were grouped, which is all that the counts depend on."""
-        return [
-            self.corpus.fingerprint,
-            [(ngrams.name, list(ngrams.spans().items())) for ngrams in self.ngrams],
-        ]
+        return [self.corpus.fingerprint, [(ngrams.name, list(ngrams.spans().items())) for ngrams in self.ngrams]]
 
     def supplying(self, shortest: int, longest: int) -> Work:
         wanted = (2 << min(longest, 61)) - (1 << shortest)
@@ -108,11 +105,7 @@ class Plan:
                 log.warning("%s: %s", ngrams.name, note)
             for length, order in ngrams.orders.items():
                 for name in order.files:
-                    details[name] |= {
-                        "corpus": ngrams.name,
-                        "note": note,
-                        "orders": [*details[name]["orders"], length],
-                    }
+                    details[name] |= {"corpus": ngrams.name, "note": note, "orders": [*details[name]["orders"], length]}
         for reason, count in Counter(item.reason for item in self.corpus.inputs if item.reason).items():
             example = next(item.source.name for item in self.corpus.inputs if item.reason == reason)
             log.info("left %s%s: %s", example, f" and {count - 1} more" if count > 1 else "", reason)

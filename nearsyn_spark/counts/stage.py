@@ -43,10 +43,7 @@ def _most_frequent(sums: pa.Table, settings: CountSettings) -> pa.Table:
 def vocabulary(segments: Segments, dictionary_words: int, settings: CountSettings, places: int = 1) -> pa.Table:
     """`dictionary_words` is the summed size of the segments' dictionaries; `places` is the longest order."""
     cluster = segments.cluster
-    limit, partitions = (
-        cluster.worker_bytes // BYTES_A_WORD,
-        cluster.partitions(dictionary_words, BYTES_A_WORD),
-    )
+    limit, partitions = (cluster.worker_bytes // BYTES_A_WORD, cluster.partitions(dictionary_words, BYTES_A_WORD))
     sums = segments.map(lambda item: pairs.word_counts(*item, places)).pipe(
         lambda tables: (_summed([batch], places) for batch in gathered(tables, limit))
     )
@@ -111,12 +108,7 @@ def pattern_counts(segments: Segments, rows: int, words: pa.Array, patterns: lis
 
 
 def occurrences(
-    segments: Segments,
-    tokens: int,
-    words: pa.Array,
-    first_documents: dict[int, int],
-    documents: int,
-    by_file: bool,
+    segments: Segments, tokens: int, words: pa.Array, first_documents: dict[int, int], documents: int, by_file: bool
 ) -> Flow[pa.Table]:
     """How often each word occurs in each document."""
     grid, shared = Grid(len(words), documents, 1), segments.cluster.share((words, first_documents))

@@ -78,7 +78,8 @@ def measured(release: Release, words: tuple[str, ...], contexts: Array, answers:
 
 def on_text(release: Release, content: str) -> ChoiceReport:
     """Each occurrence of a member is a gap, and the author's word is the answer."""
-    text, rows = Text(release.chooser, content), []
+    text = Text(release.chooser, content)
+    rows: list[dict[str, Any]] = []
     for id, found in release.members.by_set(text).items():
         if len(own := np.flatnonzero(found.forms == 0)):
             own = np.random.default_rng(id).permutation(own)[:MOST_A_SET]

@@ -74,11 +74,7 @@ def score_synonyms(lists: Lists, gold: Gold, depth: int, reachable: Gold | None 
     so_far, answers = hits.sum(axis=0).cumsum()[:depth], sum(map(len, (reachable or gold).values()))
     precision, recall = so_far / len(gold) / np.arange(1, depth + 1), so_far / max(answers, 1)
     return SynonymScores(
-        len(gold),
-        float(hits[:, :10].any(axis=1).mean()),
-        float(hits[:, 0].mean()),
-        precision.tolist(),
-        recall.tolist(),
+        len(gold), float(hits[:, :10].any(axis=1).mean()), float(hits[:, 0].mean()), precision.tolist(), recall.tolist()
     )
 
 

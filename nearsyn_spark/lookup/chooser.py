@@ -170,10 +170,8 @@ class Chooser:
         usual, terms = self.word_counts / self.word_counts.sum(), []
         rows = [self.tables.rows(layouts.CONTEXTS, self.tables.ids.get(word, -1)) for word in words]
         for distance, name in ((-2, "{} · _"), (-1, "{} _"), (1, "_ {}"), (2, "_ · {}")):
-            relation, ids = (
-                attribute_relations(facts["context"], str(abs(distance)))[distance < 0],
-                contexts[:, column(distance)],
-            )
+            relation = attribute_relations(facts["context"], str(abs(distance)))[distance < 0]
+            ids = contexts[:, column(distance)]
             term = np.zeros((len(contexts), len(words)))
             for own, cells in zip(term.T, rows, strict=True):
                 others, counts = columns(

@@ -19,13 +19,7 @@ class Tables:
     def __init__(
         self, files: Readable, store: str, tables: dict[str, Table], settings: Settings, number: int = 0
     ) -> None:
-        self.files, self.store, self.records, self.settings, self.number = (
-            files,
-            store,
-            tables,
-            settings,
-            number,
-        )
+        self.files, self.store, self.records, self.settings, self.number = (files, store, tables, settings, number)
         self._keyed: dict[str, KeyedTable] = {}
 
     @staticmethod

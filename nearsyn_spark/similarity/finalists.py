@@ -41,12 +41,7 @@ class Finalists(NamedTuple):
         shape = len(wanted), 2 * k + 16
         floors = np.where(wanted, -np.inf, np.inf).astype(np.float32)
         return Finalists(
-            k,
-            margins,
-            np.empty(shape, np.float32),
-            np.empty(shape, np.int32),
-            np.zeros(len(wanted), np.int32),
-            floors,
+            k, margins, np.empty(shape, np.float32), np.empty(shape, np.int32), np.zeros(len(wanted), np.int32), floors
         )
 
 
@@ -104,14 +99,9 @@ def _term(scheme: Any, rows: Rows, dense: Array, at: int, from_other: bool) -> f
 def _exact(scheme: Any, rows: Rows, laid_out: int, other: int, dense: Array, from_other: bool) -> float:
     """sim(laid_out, other), or the reverse."""
     word, neighbour = (other, laid_out) if from_other else (laid_out, other)
-    at, end, first, second, third, fourth = (
-        np.uint64(rows.offsets[other]),
-        np.uint64(rows.offsets[other + 1]),
-        0.0,
-        0.0,
-        0.0,
-        0.0,
-    )
+    at = np.uint64(rows.offsets[other])
+    end = np.uint64(rows.offsets[other + 1])
+    first = second = third = fourth = 0.0
     while at + np.uint64(4) <= end:  # Four sums, so that each addition need not wait for the last.
         first += _term(scheme, rows, dense, at, from_other)
         second += _term(scheme, rows, dense, at + np.uint64(1), from_other)
@@ -177,10 +167,7 @@ def make_room(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, word:
     last_score, last_spelling, kept = best.scores[0, k - 1], best.spellings[0, k - 1], 0
     for at in range(size):
         if exact[at] > last_score or (exact[at] == last_score and rows.spelling[others[at]] <= last_spelling):
-            finalists.scores[word, kept], finalists.others[word, kept] = (
-                finalists.scores[word, at],
-                others[at],
-            )
+            finalists.scores[word, kept], finalists.others[word, kept] = (finalists.scores[word, at], others[at])
             kept += 1
     finalists.sizes[word] = kept
 
@@ -213,10 +200,7 @@ def rescore(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetr
                 prefetch(rows.attributes, coming + line)
             other = abs(partner)
             if scored_for[other] != word or not symmetric:
-                scored_for[other], latest[other] = (
-                    word,
-                    _exact(scheme, rows, word, other, dense, partner < 0),
-                )
+                scored_for[other], latest[other] = (word, _exact(scheme, rows, word, other, dense, partner < 0))
             if latest[other] != 0 and math.isfinite(latest[other]):
                 asking, found = (other, word) if partner < 0 else (word, other)
                 _insert(best, asking, rows.spelling[found], latest[other])

@@ -13,15 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.engine.jit import inline, kernel, prefetch
 from nearsyn_spark.similarity.finalists import Finalists, Rows, make_room
-from nearsyn_spark.similarity.lanes import (
-    filled,
-    load,
-    load_panel,
-    scatter_add,
-    store,
-    transpose_square,
-    where_present,
-)
+from nearsyn_spark.similarity.lanes import filled, load, load_panel, scatter_add, store, transpose_square, where_present
 from nearsyn_spark.similarity.scheme import finish, joint_of_lanes, joint_where_shared
 
 WIDTH = 64
@@ -79,6 +71,8 @@ def _add_head(scheme: Any, head: Sparse, tile: Array, first: int, buffers: Buffe
     panel, square, sums, stride = buffers.panel, buffers.square, buffers.sums, buffers.sums.shape[1]
     for start in range(first - first % 16, len(tile), 16):
         for place in range(start, min(start + 16, len(tile))):
+            for lane in range(4 * (place - start), 4 * (place - start + 1)):  # Where these sums will be put.
+                prefetch(sums, lane * stride + start)
             total = filled((load(square, 0, WIDTH), 0))
             for at in range(u64(head.offsets[tile[place]]), u64(head.offsets[tile[place] + 1])):
                 x = load_panel(panel, head.indexes[at] * WIDTH, WIDTH)
@@ -109,10 +103,7 @@ def _add_tail(scheme: Any, tail: Sparse, word: int, index: Sparse, cursors: Arra
         added += remaining
         while start < end:
             # A run past the list's end adds zeros, which is quicker than a loop whose end is hard to predict.
-            y, inside = (
-                load(index.weights, start, RUN),
-                load(FIRST_LANES, RUN - min(remaining, RUN), RUN),
-            )
+            y, inside = (load(index.weights, start, RUN), load(FIRST_LANES, RUN - min(remaining, RUN), RUN))
             scatter_add(sums, places, start, where_present((inside, joint_of_lanes(scheme, filled((y, weight)), y))))
             start, remaining = start + u64(RUN), remaining - RUN
     return added
@@ -171,13 +162,7 @@ def sweep(
             if has_head or 12 * added > size:
                 floor = finalists.floors[word] if for_queries else never
                 _flag_promising(
-                    scheme,
-                    sums[first : len(tile)],
-                    owns[word],
-                    tile_owns[first:],
-                    floor,
-                    tile_floors[first:],
-                    flags,
+                    scheme, sums[first : len(tile)], owns[word], tile_owns[first:], floor, tile_floors[first:], flags
                 )
                 flags[size : size + 8] = 0
                 for group in range((size + 7) // 8):

@@ -79,14 +79,10 @@ MEASURES = {
         hints=replace(_LEAST, sensitivity=2),
     ),
     "dice": Measure(
-        joint=lambda x, y: min(x, y),
-        finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v),
-        hints=_LEAST,
+        joint=lambda x, y: min(x, y), finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v), hints=_LEAST
     ),
     "lin": Measure(
-        joint=lambda x, y: x + y,
-        finish=lambda shared, w_u, w_v: shared / (w_u + w_v),
-        hints=Hints(sensitivity=1),
+        joint=lambda x, y: x + y, finish=lambda shared, w_u, w_v: shared / (w_u + w_v), hints=Hints(sensitivity=1)
     ),
     "overlap": Measure(
         joint=lambda x, y: min(x, y),

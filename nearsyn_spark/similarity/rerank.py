@@ -126,10 +126,7 @@ def reranked(
     words, others, similarity, alike = words[keep], others[keep], similarity[keep], alike[keep]
     bounds = np.append(run_starts(words), len(words))
 
-    log_hubness, is_inflected = (
-        np.log(np.maximum(known.hubness, 1e-300)),
-        known.base != np.arange(len(known.base)),
-    )
+    log_hubness, is_inflected = (np.log(np.maximum(known.hubness, 1e-300)), known.base != np.arange(len(known.base)))
     standing = np.log(similarity) - HUB * log_hubness[others] - (1 - HUB) * log_hubness[words]
     glossed, opposed = _pattern_counts(patterns, groups, words, others, len(known.counts))
     occurrences = np.sqrt(known.counts[words] * known.counts[others])

@@ -49,11 +49,7 @@ def _tally(offsets: Array, attributes: Array, size: int, start: int, stop: int) 
 @kernel
 def _part(rows: Rows, start: int, numbers: Array, indexes: Array) -> Sparse:
     """The attributes whose number is not negative, under those numbers, in float32."""
-    offsets, weights, size = (
-        np.zeros(len(rows.offsets), np.int64),
-        np.empty(len(indexes), np.float32),
-        np.uint64(0),
-    )
+    offsets, weights, size = (np.zeros(len(rows.offsets), np.int64), np.empty(len(indexes), np.float32), np.uint64(0))
     for word in range(start, len(offsets) - 1):
         for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
             number = numbers[np.uint32(rows.attributes[at])]
@@ -97,22 +93,14 @@ def _aligned(size: int, kind: type = np.float32) -> Array:
 
 
 def _rows(
-    scheme: Scheme,
-    offsets: Array,
-    attributes: Array,
-    weights: Array,
-    spelling: Array,
-    table: tuple[Array, int] | None,
+    scheme: Scheme, offsets: Array, attributes: Array, weights: Array, spelling: Array, table: tuple[Array, int] | None
 ) -> Rows:
     """Scales `weights` in place."""
     owns = _own_sums(scheme, offsets, weights)
     if scale := scheme.measure.scale:
         for first in range(0, len(owns), 256):  # In slices, whose temporaries stay in the cache.
             bounds = offsets[first : first + 257]
-            span, of_word = (
-                slice(bounds[0], bounds[-1]),
-                np.repeat(owns[first : first + 256], np.diff(bounds)),
-            )
+            span, of_word = slice(bounds[0], bounds[-1]), np.repeat(owns[first : first + 256], np.diff(bounds))
             of_attribute, longest = (table[0].take(attributes[span]), table[1]) if table else (np.zeros(0), 0)
             weights[span] = scale(weights[span], Totals(of_word, of_attribute, longest))
     return Rows(offsets, attributes, weights, owns, spelling)
@@ -188,18 +176,4 @@ def _search(
             index = inverted(tail, tile, tail_size)
             for directed, *takers in directions:
                 buffers.sums.fill(0)
-                sweep(
-                    directed,
-                    scheme,
-                    rows,
-                    head,
-                    tail,
-                    owns,
-                    asking,
-                    tile,
-                    index,
-                    *takers,
-                    finalists,
-                    buffers,
-                    dense,
-                )
+                sweep(directed, scheme, rows, head, tail, owns, asking, tile, index, *takers, finalists, buffers, dense)

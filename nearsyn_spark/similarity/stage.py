@@ -16,6 +16,7 @@ from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.engine.jit import kernel
+from nearsyn_spark.engine.scratch import Scratch
 from nearsyn_spark.errors import ShallowSearch, UsageError
 from nearsyn_spark.plugins import Plugin
 from nearsyn_spark.settings import PatternSettings, SimilaritySettings
@@ -25,6 +26,7 @@ from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.similarity.scheme import Scheme, check_compiles
 from nearsyn_spark.similarity.search import HEURISTIC_DEPTH, nearest
 
+MOST_SHUFFLED_BLOCKS = 2
 MAX_ATTRIBUTES = 100_000_000
 BYTES_A_WEIGHT = 24
 BYTES_A_NEIGHBOUR = 64
@@ -40,6 +42,7 @@ class Vectors:
     relations: Sequence[str]
     context_ids: int
     attribute_cap: int = 0
+    scratch: Scratch | None = None
 
     @property
     def attributes(self) -> int:
@@ -49,7 +52,7 @@ class Vectors:
         relations = self.relations
         if self.attributes >= MAX_ATTRIBUTES:
             raise UsageError(
-                f"words × relations is {self.attributes:,}, and the limit is {MAX_ATTRIBUTES:,}: lower counts.vocabulary"
+                f"words × relations is {self.attributes:,}, past {MAX_ATTRIBUTES:,}: lower counts.vocabulary"
             )
 
         def convert(rows: pa.Table) -> pa.Table:
@@ -114,6 +117,23 @@ def _matrix(parcels: list[pa.Table], ids: Array, words: int, attributes: int) ->
     return matrix
 
 
+def _paired(
+    entries: Flow[pa.Table], blocks: int, pairs: list[tuple[int, int]], scratch: Scratch | None
+) -> Flow[pa.Table]:
+    """A task for each pair of blocks, with the entries of both.
+
+    A shuffle holds a copy of each block for each of its pairs. Past a few blocks that would fill the disks, so
+    each is written once and read by the tasks that need it.
+    """
+    by_block = entries.flat_map(lambda rows: split_by(rows["word"].to_numpy() % blocks, rows))
+    if scratch is None or blocks <= MOST_SHUFFLED_BLOCKS:
+        copies = by_block.flat_map(lambda own: ((task, own[1]) for task, pair in enumerate(pairs) if own[0] in pair))
+        return copies.shuffle(len(pairs))
+    paths = by_block.shuffle(blocks).pipe(lambda parcels: [scratch.write(parcels)]).collect()
+    tasks = [[paths[block] for block in set(pair)] for pair in pairs]
+    return Flow.of_tasks(entries.cluster, tasks).flat_map(scratch.read)
+
+
 def neighbours(
     vectors: Vectors,
     words: pa.Array,
@@ -145,10 +165,6 @@ def neighbours(
     outputs = cluster.partitions(len(words) * k, 4 * BYTES_A_NEIGHBOUR)
     words_an_output = max(1, math.ceil(len(words) / outputs))
 
-    def to_pairs(batch: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-        for block, rows in split_by(batch["word"].to_numpy() % blocks, batch):
-            yield from ((task, rows) for task, pair in enumerate(pairs) if block in pair)
-
     def search(parcels: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
         if not (held := list(parcels)):
             return
@@ -171,12 +187,7 @@ def neighbours(
         yield from split_by(
             word // words_an_output,
             pa.table(
-                {
-                    "word": word,
-                    "neighbour": neighbour,
-                    "score": score,
-                    "ends_list": place_in_run(row) == kept - 1,
-                }
+                {"word": word, "neighbour": neighbour, "score": score, "ends_list": place_in_run(row) == kept - 1}
             ),
         )
 
@@ -200,7 +211,7 @@ def neighbours(
             }
         )
 
-    return entries.flat_map(to_pairs).shuffle(len(pairs)).pipe(search).shuffle(outputs).pipe(merge)
+    return _paired(entries, blocks, pairs, vectors.scratch).pipe(search).shuffle(outputs).pipe(merge)
 
 
 def hubness(lists: Flow[pa.Table], words: int) -> Array:

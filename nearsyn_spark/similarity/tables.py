@@ -38,7 +38,7 @@ class SimilarityTables:
         table, facts = self.associate.associations, self.associate.contexts.facts
         rows = self.store.scan(table, "word_id", "context_id", "relation", "weight")
         cap = self.associate.settings.max_attributes
-        return stage.Vectors(rows, table.rows, facts["relations"], facts["context_ids"], cap)
+        return stage.Vectors(rows, table.rows, facts["relations"], facts["context_ids"], cap, self.store.scratch)
 
     def _nearest(self, k: int, queries: list[int] | None, shallow: bool = False) -> Lists:
         return stage.neighbours(self._matrix(), self.count.words, self.measure, k, self.settings, queries, shallow)

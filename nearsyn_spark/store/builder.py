@@ -16,6 +16,7 @@ from nearsyn_spark import wordlists
 from nearsyn_spark.engine.cluster import Cluster, pack
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.engine.progress import progress
+from nearsyn_spark.engine.scratch import Scratch
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.store import tables
 from nearsyn_spark.store.releases import check_format, create_store
@@ -34,6 +35,7 @@ class Store:
         if any(entry.path == self.path and not entry.is_folder for entry in self.files.match(self.path)):
             raise UsageError(f"the store {self.path} is a file: name a folder")
         check_format(self.files, self.path)
+        self.scratch = Scratch(self.files, f"{self.path}/scratch")
 
     def table(self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]) -> Table:
         """The table that these inputs give. `make` runs only if it does not exist yet."""
@@ -53,7 +55,10 @@ class Store:
         self.files.delete(folder)
         started = time.monotonic()
         with progress(name, self.cluster.tasks_done_and_total):
-            parts, facts = write(folder)
+            try:
+                parts, facts = write(folder)
+            finally:
+                self.files.delete(self.scratch.folder)
         wanted = {part.file for part in parts}
         for entry in self.files.list(folder):
             if posixpath.basename(entry.path) not in wanted:  # Left by a task that Spark ran again.

@@ -94,11 +94,7 @@ def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Ite
         files.create(f"{folder}/{part.file}") as stream,
         # Without Arrow's own schema in the file, a dictionary column reads back as plain strings.
         pq.ParquetWriter(
-            stream,
-            first.schema,
-            store_schema=False,
-            use_dictionary=strings,
-            write_statistics=[key] if key else False,
+            stream, first.schema, store_schema=False, use_dictionary=strings, write_statistics=[key] if key else False
         ) as writer,
     ):
         for batch in chain([first], batches):

@@ -9,11 +9,6 @@ FITTED_WORDS = 20_000
 ROUNDS = 6
 
 
-def function_words(words: int) -> int:
-    """How many of the most frequent words are each a class by itself, and say nothing of a sentence's topic."""
-    return min(60, words // 50)
-
-
 def word_classes(vectors: Array, classes: int, alone: int) -> Array:
     """For each word, the id of the most frequent word of its class. The first `alone` words are their own."""
     fitted, ids = vectors[alone:FITTED_WORDS], np.arange(len(vectors))

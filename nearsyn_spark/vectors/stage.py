@@ -12,9 +12,10 @@ import pyarrow as pa
 from scipy import linalg, sparse
 
 from nearsyn_spark.arrays import Array, columns, split_by
+from nearsyn_spark.choice.context import function_words
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.similarity.stage import Vectors
-from nearsyn_spark.vectors.classes import function_words, word_classes
+from nearsyn_spark.vectors.classes import word_classes
 
 FINE_CLASSES, BROAD_CLASSES, BROAD_DIMENSIONS = 400, 24, 48
 PASSES = 2
@@ -93,10 +94,8 @@ def _multiplied(by_columns: Flow[pa.Table], groups: int, basis: Array) -> Array:
 
     def add(parcels: Iterable[pa.Table]) -> Iterator[tuple[int, Array]]:
         if held := sorted(parcels, key=lambda rows: rows["group"][0].as_py()):
-            first, last = (
-                min(rows["word"][0].as_py() for rows in held),
-                max(rows["word"][-1].as_py() for rows in held),
-            )
+            first = min(rows["word"][0].as_py() for rows in held)
+            last = max(rows["word"][-1].as_py() for rows in held)
             total = np.zeros((last + 1 - first, shared.value.shape[1]), np.float32)
             for rows in held:
                 total[rows["word"].to_numpy() - first] += (

@@ -44,11 +44,9 @@ def _numbered(keys: Array, least: int) -> tuple[Array, Array, Array]:
     """The keys that occur `least` times, and each example's as a sparse row of their numbers."""
     flat = keys.ravel()
     size = 1 << int(np.log2(2 * np.count_nonzero(flat >= 0) + 2) + 0.5)
-    shift, table, homes = (
-        np.uint64(64 - int(np.log2(size))),
-        np.full(2 * size, -1, np.int64),
-        np.empty(len(flat), np.int32),
-    )
+    shift = np.uint64(64 - int(np.log2(size)))
+    table = np.full(2 * size, -1, np.int64)
+    homes = np.empty(len(flat), np.int32)
     golden = np.uint64(0x9E3779B97F4A7C15)
     for at, key in enumerate(flat):
         prefetch(table, 2 * np.int64(np.uint64(flat[min(at + 16, len(flat) - 1)]) * golden >> shift))
@@ -144,7 +142,8 @@ def expectations(space: WordSpace, ids: Array, contexts: Array) -> Array:
     x, y = np.hstack(space.dense(space.neutral(contexts))), space.vectors[ids]
     if len(x) < 10 * x.shape[1]:
         return np.zeros((y.shape[1], x.shape[1]), np.float32)
-    x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+    x -= x.mean(axis=0)
+    y -= y.mean(axis=0)
     means = np.linalg.solve(y.T @ y / len(y) + 1e-3 * np.eye(y.shape[1]), y.T @ x / len(y))
     spread = x.T @ x / len(x)
     return np.linalg.solve(spread + (np.trace(spread) / len(spread) + 1e-9) * np.eye(len(spread)), means.T).T.astype(

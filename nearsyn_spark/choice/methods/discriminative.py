@@ -30,14 +30,7 @@ class Examples(NamedTuple):
 
 @kernel
 def descend(
-    matrix: Array,
-    offsets: Array,
-    features: Array,
-    labels: Array,
-    order: Array,
-    steps: Array,
-    gamma: float,
-    eta: float,
+    matrix: Array, offsets: Array, features: Array, labels: Array, order: Array, steps: Array, gamma: float, eta: float
 ) -> None:
     """One update for each example in `order`, with that ε from `steps`.
 

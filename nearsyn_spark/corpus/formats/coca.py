@@ -80,10 +80,7 @@ def _recognise(sample: Sample) -> dict[str, Any] | None:
             "comes first, or corpus.format=counts if it comes last"
         )
     fields = Counter(map(len, rows)).most_common(1)[0][0]
-    return {
-        "fields": fields,
-        "words": _words_a_row(sample, [row for row in rows if len(row) == fields], fields),
-    }
+    return {"fields": fields, "words": _words_a_row(sample, [row for row in rows if len(row) == fields], fields)}
 
 
 COCA = Reader("coca", "coca", "ngrams", _recognise, _read)

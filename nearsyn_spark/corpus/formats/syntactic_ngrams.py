@@ -5,16 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.corpus.formats.fields import (
-    SLASH,
-    SPACE,
-    TAB,
-    find,
-    find_back,
-    number,
-    sum_of_years,
-    trimmed,
-)
+from nearsyn_spark.corpus.formats.fields import SLASH, SPACE, TAB, find, find_back, number, sum_of_years, trimmed
 from nearsyn_spark.corpus.formats.trees import parse_trees
 from nearsyn_spark.corpus.reading import WRONG_FIELDS, Reader, Reading, most_lines
 from nearsyn_spark.corpus.streams import Block

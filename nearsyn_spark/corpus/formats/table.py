@@ -82,12 +82,7 @@ def _recognise_by_content(sample: Sample) -> dict[str, Any] | None:
         for count in (1, 0):
             fits = [len(row) > 1 and not any(row[2:]) and _plain_number(row[count]).isdigit() for row in rows]
             if any(fits) and 2 * sum(fits) >= sum(map(any, rows)) and fits.index(True) <= tabular.TITLE_ROWS:
-                return {
-                    "delimiter": delimiter,
-                    "skip": fits.index(True),
-                    "columns": [1 - count, count],
-                    "width": 2,
-                }
+                return {"delimiter": delimiter, "skip": fits.index(True), "columns": [1 - count, count], "width": 2}
     return None
 
 
