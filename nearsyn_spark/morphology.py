@@ -102,7 +102,7 @@ def inflections(word: str) -> dict[str, tuple[str, ...]]:
     import lemminflect
 
     parts, forms = word.split(" "), {}
-    lexicon = [lemminflect.getAllInflections(parts[at]) if word.islower() else {} for at in (0, -1)]
+    lexicon: list[dict] = [lemminflect.getAllInflections(parts[at]) if word.islower() else {} for at in (0, -1)]
     for form, tags in FORMS.items():
         at, known = (len(parts) - 1, lexicon[-1]) if form == "plural" else (0, lexicon[0])
         spellings = dict.fromkeys(known[tag][0] for tag in tags if tag in known)

@@ -71,8 +71,6 @@ def _add_head(scheme: Any, head: Sparse, tile: Array, first: int, buffers: Buffe
     panel, square, sums, stride = buffers.panel, buffers.square, buffers.sums, buffers.sums.shape[1]
     for start in range(first - first % 16, len(tile), 16):
         for place in range(start, min(start + 16, len(tile))):
-            for lane in range(4 * (place - start), 4 * (place - start + 1)):  # Where these sums will be put.
-                prefetch(sums, lane * stride + start)
             total = filled((load(square, 0, WIDTH), 0))
             for at in range(u64(head.offsets[tile[place]]), u64(head.offsets[tile[place] + 1])):
                 x = load_panel(panel, head.indexes[at] * WIDTH, WIDTH)

@@ -14,7 +14,7 @@ from nearsyn_spark.similarity.scheme import Scheme, own
 
 TILE = 12_800
 SPARSE_TILE = 1 << 16
-MAX_HEAD = 16_000
+MAX_HEAD = 6000
 # Costs in units of one scattered term: one candidate's weight against a panel, and one pair's sum moved.
 PANEL_COST, PAIR_COST = 3.1, 0.5
 LOOK_UP_COST = 20
