@@ -1,5 +1,6 @@
 """The nearest neighbours within one block of words, or between two."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,7 @@ def nearest(
     finalists = Finalists.empty(depth, margins, np.arange(words) < queries)
     dense = np.zeros(attributes)
     frequent = WIDTH * int(queries * FREQUENT_SHARE / WIDTH)
-    for band in filter(None, (range(frequent), range(frequent, queries))):
+    for band in filter(None, (range(frequent, queries), range(frequent))):
         _search(scheme, searched or rows, attributes, in_second_block, band, finalists, dense)
     best = Neighbours.empty(queries, k)
     rescore(scheme, rows, finalists, dense, scheme.measure.symmetric, best)
@@ -174,6 +175,9 @@ def _search(
         for start in range(np.searchsorted(later, band.start), len(later), tile_size):
             tile = later[start : start + tile_size]
             index = inverted(tail, tile, tail_size)
-            for directed, *takers in directions:
+            # Words of like frequency first: they score highest, so later candidates are turned away sooner.
+            for (directed, *takers), some in product(
+                directions, np.split(asking, [np.searchsorted(asking, tile[0])])[::-1]
+            ):
                 buffers.sums.fill(0)
-                sweep(directed, scheme, rows, head, tail, owns, asking, tile, index, *takers, finalists, buffers, dense)
+                sweep(directed, scheme, rows, head, tail, owns, some, tile, index, *takers, finalists, buffers, dense)
