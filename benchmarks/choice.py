@@ -69,7 +69,7 @@ def against_scikit_learn(release, text, ids):
         zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)
         found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
         return stage.classifiers(
-            found, Workload(sets, own), pa.array(release.tables.words), Background(space, zeros, zeros, 0, list)
+            found, Workload(sets, own), pa.array(release.tables.words), Background(space, zeros, zeros, 0, None)
         ).collect()
 
     def fit(rows: pd.DataFrame) -> pd.DataFrame:

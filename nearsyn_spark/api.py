@@ -167,7 +167,7 @@ def train(
     rows = choice.synset_rows(segments, spelled, is_english(words[:100].to_pylist()), own)
     work = Workload(trainable(rows.to_pylist()), own)
     seen = np.array([row["count"] for row in vocabulary.orderBy("id").collect()], float)
-    background = Background(space, choice.expectations(segments, space, words, seen, own.seed), seen, 0, list)
+    background = Background(space, choice.expectations(segments, space, words, seen, own.seed), seen, 0, None)
     examples = choice.examples(segments, work.counts, work.limit, words, own.seed)
     models = choice.classifiers(examples, work, words, background)
     listed = Flow.of_tasks(cluster, [[rows]]).to_dataframe(layouts.SYNSETS.schema)

@@ -148,7 +148,7 @@ class RefreshSettings(Section, frozen=True):
 
 
 class EngineSettings(Section, frozen=True):
-    worker_mb: Annotated[Annotated[int, Meta(ge=512)], doc("memory budget of one Python worker")] = 1024
+    worker_mb: Annotated[Annotated[int, Meta(ge=768)], doc("memory budget of one Python worker")] = 1024
 
 
 class Settings(Section, frozen=True):

@@ -207,7 +207,7 @@ def test_stitching_keeps_every_ngram_and_finds_each_occurrence_once(rows, cut_of
 
 def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, folder):
     options = {"synsets": folder / "sets.txt", "choice__max_examples": 300, "choice__methods": "cosine"}
-    first, second = pipeline(folder / "a.txt", **options), pipeline(folder / "a.txt", worker_bytes=2_000_000, **options)
+    first, second = pipeline(folder / "a.txt", **options), pipeline(folder / "a.txt", worker_bytes=1_000_000, **options)
     assert rows_of(first, "classifiers") == rows_of(second, "classifiers")
     sampled = [row["weight"] for row in rows_of(first, "examples") if row["word"] == "strong"]
     assert len(sampled) < 600 and sum(sampled) == pytest.approx(count_plainly(english(0))[0]["strong"], rel=0.4)

@@ -10,7 +10,6 @@ from nearsyn_spark.arrays import Array
 from nearsyn_spark.choice import features, scoring
 from nearsyn_spark.choice.context import views
 from nearsyn_spark.choice.examples import COUNTED_TEMPLATES, WordExamples
-from nearsyn_spark.choice.links import Links
 from nearsyn_spark.choice.methods import combined, cosine, counting, discriminative
 from nearsyn_spark.choice.model import DEFAULT_METHOD, Model
 from nearsyn_spark.choice.synsets import Trainable
@@ -18,7 +17,7 @@ from nearsyn_spark.choice.training import Background, Counted, Examples, Trainin
 from nearsyn_spark.settings import ChoiceSettings
 
 HELD_OUT = 0.1
-MOST_A_SET = 80_000  # examples, so that the largest set fits a worker
+MOST_A_SET = 60_000  # examples, so that the largest set fits a worker
 FITS: dict[str, Callable[[Training], Model]] = {
     "discriminative": discriminative.fit,
     "cosine": cosine.fit,
@@ -33,7 +32,6 @@ class Job(NamedTuple):
     methods: list[str]
     tests_ngram_view: bool
     background: Background
-    links: Links
     settings: ChoiceSettings
     ids: Mapping[str, int]  # of every spelling, in the order that tasks number them
     limit: int
@@ -65,11 +63,11 @@ def fit_set(
     synset: Trainable, of_word: Mapping[str, WordExamples], counts_of_word: Mapping[str, tuple[Array, Array]], job: Job
 ) -> Iterator[dict[str, Any]]:
     """For each method, a row of `classifiers` that also holds its rows of `evaluation`."""
-    methods, ngram_view, background, links, settings, *_ = job
+    methods, ngram_view, background, settings, *_ = job
     examples, priors = _examples(synset, of_word)
     words = [own.word for own in synset.spellings if own.form == 0]
     held_out, space = examples.lots < HELD_OUT, background.space
-    whole = Training(examples, priors, np.array([job.ids[word] for word in words]), None, links, background, settings)
+    whole = Training(examples, priors, np.array([job.ids[word] for word in words]), None, background, settings)
     tests = examples.select(held_out & (examples.forms == 0))
     partial = whole if methods == [DEFAULT_METHOD] else replace(whole, examples=examples.select(~held_out))
     if NEED_COUNTS.intersection(methods):

@@ -7,25 +7,28 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
-from nearsyn_spark.arrays import Array, columns, gathered, positions_in, ranges, split_by
+from nearsyn_spark.arrays import Array, columns, gathered, positions_in, ranges, split_by, strongest, whole_runs
+from nearsyn_spark.association.stage import contexts
 from nearsyn_spark.choice import synsets
 from nearsyn_spark.choice.context import RARE_WORD, function_words
 from nearsyn_spark.choice.examples import Members, contexts_of, gathered_examples
 from nearsyn_spark.choice.fitting import Job, fit_set
-from nearsyn_spark.choice.links import Links
+from nearsyn_spark.choice.links import LINKS_A_WORD, significance
 from nearsyn_spark.choice.methods import combined
 from nearsyn_spark.choice.model import WordSpace
 from nearsyn_spark.choice.training import Background
 from nearsyn_spark.choice.workload import Workload, spelling_counts
 from nearsyn_spark.corpus.hashing import hash_rows
 from nearsyn_spark.corpus.segment import Segment
-from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.counts.stage import distances
+from nearsyn_spark.engine.flow import Flow, release_memory, task_number
 from nearsyn_spark.settings import ChoiceSettings
 from nearsyn_spark.store import layouts
 
 Segments = Flow[tuple[Segment, Any]]
-BYTES_AN_EXAMPLE = 1100
+BYTES_AN_EXAMPLE = 700
 SAMPLED_WORDS, SAMPLED_EXAMPLES = 8000, 60_000
 
 
@@ -82,6 +85,23 @@ def feature_counts(segments: Segments, work: Workload, words: pa.Array) -> Flow[
     return found.pipe(lambda batches: gathered(batches, 2_000_000)).map(summed)
 
 
+def network(pairs: Flow[pa.Table], rows: int, counts: Array, window: int) -> sparse.csr_array:
+    """Each word's strongest links, from the cooccurrence table."""
+    shared, total = pairs.cluster.share(counts), counts.sum()
+
+    def links(cells: pa.Table) -> tuple[Array, ...]:
+        word, other, together = columns(cells, "word_id", "context_id", "count")
+        t = significance(together, shared.value[word], shared.value[other], total, window)
+        keep = np.flatnonzero(t)
+        keep = keep[strongest(word[keep], t[keep], LINKS_A_WORD)]
+        return word[keep], other[keep], t[keep].astype(np.float32)
+
+    bags, _ = contexts(pairs, rows, len(counts), distances(window), "bag")
+    found = bags.pipe(lambda batches: whole_runs(batches, "word_id")).map(links).collect()
+    word, other, t = map(np.concatenate, zip(np.zeros((3, 0), np.int32), *found, strict=True))
+    return sparse.csr_array((t, (word, other)), (len(counts), len(counts)))
+
+
 def classifiers(
     found: Flow[pa.Table], work: Workload, words: pa.Array, background: Background, stored_rows: int = 0
 ) -> Flow[pa.Table]:
@@ -95,8 +115,7 @@ def classifiers(
     firsts = np.searchsorted(np.concatenate(needs)[by_spelling], np.arange(len(spellings) + 1))
     ids = positions_in(spellings, words)
     id_of = dict(zip(work.counts, np.where(ids < 0, RARE_WORD, ids).tolist(), strict=True))
-    links = Links(background.pairs, background.word_counts, background.window)
-    job = Job(work.methods, work.is_small, background, links, work.settings, id_of, work.limit)
+    job = Job(work.methods, work.is_small, background, work.settings, id_of, work.limit)
     addresses, shared = cluster.share((spellings, firsts, wanted_by)), cluster.share((tasks, job))
 
     def to_tasks(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
@@ -130,7 +149,7 @@ def _train_task(sets: list[synsets.Trainable], parcels: Iterable[pa.Table], job:
         if len(job.methods) > 1:
             features, counts = columns(taken(layouts.CHOICE_COUNTS, word), "feature", "count")
             counts_of_word[word] = features, counts
-    pa.default_memory_pool().release_unused()
+    release_memory()
     for synset in sets:
         yield pa.Table.from_pylist(list(fit_set(synset, of_word, counts_of_word, job)), layouts.CLASSIFIERS.schema)
 

@@ -115,7 +115,8 @@ class ChoiceTables:
             space = WordSpace.of(self.store.read(self.similar.vectors))
             words, counts = self.count.words, self.count.word_counts.astype(float)
             expected = stage.expectations(self._longest(), space, words, counts, self.settings.seed)
-            background = Background(space, expected, counts, window, self.store.reader(pairs) if pairs else list)
+            links = stage.network(self.store.scan(pairs), pairs.rows, counts, window) if pairs else None
+            background = Background(space, expected, counts, window, links)
             size = sum(table.rows for table in sources[1:]) // 4 + self.examples.rows
             return stage.classifiers(self.store.scan(sources), work, words, background, size), {"methods": work.methods}
 

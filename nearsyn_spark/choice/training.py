@@ -1,15 +1,13 @@
 """What a method is trained from."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from scipy import sparse
 
 from nearsyn_spark.arrays import Array
-from nearsyn_spark.choice.links import Links
 from nearsyn_spark.choice.model import WordSpace
 from nearsyn_spark.settings import ChoiceSettings
 
@@ -34,7 +32,7 @@ class Background:
     expectations: Array  # see methods/combined.py
     word_counts: Array
     window: int
-    pairs: Callable[[], Iterable[pa.Table]]  # streams the cooccurrence table
+    links: sparse.csr_array | None  # t-scores, for the network method
 
 
 class Counted(NamedTuple):
@@ -51,7 +49,6 @@ class Training:
     priors: Array  # forms × members: their counts
     member_ids: Array  # in the vocabulary, or RARE_WORD
     counted: Counted | None
-    links: Links
     background: Background
     settings: ChoiceSettings
 

@@ -20,6 +20,7 @@ from nearsyn_spark.corpus.tokeniser import GOOGLE_TAGS, MARKERS, Tokeniser
 from nearsyn_spark.engine.jit import kernel
 
 SEGMENT_TOKENS = 12_000_000
+ROW_COST = 3  # in tokens: its length and weight
 SEGMENT_WORDS = 1_000_000
 MARKER_IDS = {"<s>": START_ID, "</s>": END_ID, "<unk>": UNKNOWN_ID, "_start_": START_ID, "_end_": END_ID}
 ARRAYS = "tokens", "lengths", "weights", "records", "heads", "labels"
@@ -58,7 +59,7 @@ class SegmentBuilder:
         for name, values in arrays.items():
             self._arrays[name].append(values)
         self._piece_rows[piece] += rows
-        self._tokens += len(tokens)
+        self._tokens += len(tokens) + ROW_COST * rows
 
     def flush(self) -> list[Segment]:
         if not self._tokens:

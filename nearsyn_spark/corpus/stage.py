@@ -1,6 +1,7 @@
 """The scan: each corpus file is read once, ever, into a shard. Every later pass reads shards."""
 
 import logging
+import math
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -130,7 +131,7 @@ def _scan_pieces(store: Store, pieces: list[Piece], settings: CorpusSettings, fa
 
     def write(folder: str) -> tuple[list[Part], dict[str, Any]]:
         if pieces:
-            tasks = cluster.partitions(sum(map(cost, pieces)), cluster.worker_bytes // TASK_BYTES)
+            tasks = cluster.cores * math.ceil(sum(map(cost, pieces)) / TASK_BYTES / cluster.cores)
             dealt = [[(p, cluster.files(p.source.path)) for p in task] for task in pack(pieces, cost, tasks)]
             flow = Flow.of_tasks(cluster, dealt)
             facts.tasks = flow.pipe(

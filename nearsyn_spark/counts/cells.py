@@ -11,7 +11,7 @@ from nearsyn_spark.engine.jit import kernel
 
 Cells = tuple[Array, Array]
 # Keys, counts, their copies while sorting, and room for uneven partitions.
-BYTES_A_CELL = 128
+BYTES_A_CELL = 104
 
 
 @dataclass(frozen=True)

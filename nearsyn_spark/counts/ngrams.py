@@ -22,7 +22,7 @@ from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.settings import CorpusSettings, CountSettings
 from nearsyn_spark.store.builder import Store
 
-BYTES_A_WINDOW = 200
+BYTES_A_WINDOW = 140
 BATCH = 1 << 19
 
 

@@ -14,6 +14,7 @@ from nearsyn_spark.engine.hadoop import HadoopFiles
 from nearsyn_spark.engine.session import start_session
 
 T = TypeVar("T")
+IDLE_WORKER_MB = 420  # Python, its libraries and the compiler
 
 
 class Cluster:
@@ -21,12 +22,13 @@ class Cluster:
 
     def __init__(self, spark: SparkSession | None, worker_mb: int) -> None:
         self._spark = spark
-        self.worker_bytes = worker_mb << 20
+        self.worker_mb = worker_mb
+        self.worker_bytes = worker_mb - IDLE_WORKER_MB << 20  # what a task's data may take
 
     @property
     def spark(self) -> SparkSession:
         if self._spark is None:
-            self._spark = start_session(self.worker_bytes >> 20)
+            self._spark = start_session(self.worker_mb)
         return self._spark
 
     @property

@@ -3,6 +3,7 @@
 Spark schedules, retries and shuffles. It never sees a row of ours, only Arrow tables packed as bytes.
 """
 
+import ctypes
 import itertools
 import pickle
 import re
@@ -40,6 +41,13 @@ def workers_errors() -> Iterator[None]:
         if ours := re.search(r"nearsyn_spark\.errors\.(\w+): (.*)", str(failure)):
             raise getattr(errors, ours[1])(ours[2]) from None
         raise
+
+
+def release_memory() -> None:
+    """Arrow and the C library each keep what the other could use, and a worker outlives its tasks."""
+    pa.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def task_number() -> int:
@@ -83,7 +91,12 @@ class Flow(Generic[T]):
 
     def _batches(self: "Flow[pa.RecordBatch]", schema: StructType | str) -> DataFrame:
         step = self.step
-        return self.source.mapInArrow(lambda batches: iter(step(batches)), schema)
+
+        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
+            release_memory()
+            yield from step(batches)
+
+        return self.source.mapInArrow(run, schema)
 
     def shuffle(self: "Flow[tuple[int, pa.Table]]", partitions: int) -> "Flow[pa.Table]":
         """Send each table to the task with that number. It may arrive in slices, in any order."""

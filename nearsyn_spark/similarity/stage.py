@@ -14,7 +14,7 @@ from scipy import sparse
 from nearsyn_spark.arrays import Array, columns, offsets_of, place_in_run, run_starts, split_by, whole_runs
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.engine.flow import Flow, release_memory, task_number
 from nearsyn_spark.engine.jit import kernel
 from nearsyn_spark.engine.scratch import Scratch
 from nearsyn_spark.errors import ShallowSearch, UsageError
@@ -30,7 +30,6 @@ MOST_SHUFFLED_BLOCKS = 2
 MAX_ATTRIBUTES = 100_000_000
 BYTES_A_WEIGHT = 24
 BYTES_A_NEIGHBOUR = 64
-WORKER_OVERHEAD = 384 << 20
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,8 @@ def spelling_order(words: pa.Array) -> Array:
 
 def block_count(cluster: Cluster, weights: int, words: int, k: int) -> int:
     """Enough that two blocks fit a worker, and that the cores finish together."""
-    needed = 2 * (weights * BYTES_A_WEIGHT + words * k * BYTES_A_NEIGHBOUR) / (cluster.worker_bytes - WORKER_OVERHEAD)
-    blocks = max(math.ceil(needed), math.ceil(math.sqrt(2 * cluster.cores)))
+    needed = 2 * (weights * BYTES_A_WEIGHT + words * k * BYTES_A_NEIGHBOUR) / cluster.worker_bytes
+    blocks = max(min(math.ceil(needed), words), math.ceil(math.sqrt(2 * cluster.cores)))
     return blocks + blocks % 2
 
 
@@ -111,7 +110,7 @@ def _matrix(parcels: list[pa.Table], ids: Array, words: int, attributes: int) ->
     while parcels:
         _place(*columns(parcels.pop(), "word", "attribute", "weight"), free, indices, data)
         if len(parcels) % 256 == 0:
-            pa.default_memory_pool().release_unused()
+            release_memory()
     matrix = sparse.csr_array((data, indices, offsets.astype(np.int32)), shape=(len(ids), attributes))
     matrix.sort_indices()  # So that exact sums are always taken in one order.
     return matrix

@@ -43,12 +43,14 @@ def fit_ngram(training: Training) -> Model:
 def fit_network(training: Training) -> Model:
     """Edmonds (1997): a word d links from the candidate adds (1/d³)·Σ tᵢ/i along its best shortest path; d ≤ 2."""
     assert training.counted
-    links, word_counts = training.links, training.background.word_counts
-    together = _pairs(training.counted, links.window, len(word_counts))
-    weights = significance(together, word_counts[:, None], training.counted.totals, word_counts.sum(), links.window)
+    links, word_counts, window = training.background.links, training.background.word_counts, training.background.window
+    together = _pairs(training.counted, window, len(word_counts))
+    weights = significance(together, word_counts[:, None], training.counted.totals, word_counts.sum(), window or 1)
+    if links is None:  # The corpus has no pairs.
+        return _word_model("network", weights)
     for direct in weights.T:
         near = np.flatnonzero(direct)
-        onward, second = links.matrix[near].tocoo(), np.zeros(len(direct))
+        onward, second = links[near].tocoo(), np.zeros(len(direct))
         np.maximum.at(second, onward.col, (direct[near][onward.row] + onward.data / 2) / 8)
         np.copyto(direct, second, where=direct == 0)
     return _word_model("network", weights)
