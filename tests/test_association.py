@@ -46,7 +46,7 @@ def expected_weights(cells, measure):
             "log-frequency": lambda: math.log(count) + 1,
             "conditional": lambda: count / rows[i],
             "pmi": lambda: nltk.pmi(*margins),
-            "ppmi": lambda: max(0, nltk.pmi(count, (rows[i], smoothed[j] * total), total)),
+            "ppmi": lambda: max(0, nltk.pmi(count, (rows[i], smoothed[j] * total), total) - math.log2(2)),
             "npmi": lambda: nltk.pmi(*margins) / -math.log2(count / total),
             "lmi": lambda: count * nltk.pmi(*margins),
             "llr": lambda: math.copysign(nltk.likelihood_ratio(*margins), nltk.pmi(*margins)),

@@ -17,6 +17,7 @@ from nearsyn_spark.choice.context import NOTHING, REACH, contexts_at, views
 from nearsyn_spark.choice.stitching import stitched
 from nearsyn_spark.corpus.tokeniser import Tokeniser
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.lookup.gaps import read_gaps
 from nearsyn_spark.morphology import is_slur, takes_an
 
 METHODS = ["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
@@ -29,8 +30,8 @@ def english(seed):
         "the program printed an error message", "the program printed two errors today", "he made a mistake again",
         "he made two mistakes again", "they give a speech", "they gave a speech", "she has given a speech",
         "they provide full funding", "they provided full funding", "she has provided full funding",
-        "the hot sun burned", "the cold snow froze", "it went from hot to cold", "the kraut is sour",
-        "the german is fluent", "we ate ice cream cones", "we ate gelato in rome",
+        "the hot sun burned", "the cold snow froze", "it went from hot to cold", "sour pickled kraut tastes good",
+        "one native german speaks fluently", "we ate ice cream cones", "we ate gelato in rome",
     ]  # fmt: skip
     for _ in range(150):
         rows += [
@@ -233,10 +234,10 @@ def test_check_never_suggests_an_antonym_or_a_slur(release):
     assert release.choose("the ___ sun burned", "hot,cold")[0].probability > 0.99 and not release.check(
         "the cold sun burned"
     )
-    assert release.choose("the ___ is sour", "german,kraut")[0].probability > 0.96 and not release.check(
-        "the german is sour"
+    assert release.choose("sour pickled ___ tastes good", "german,kraut")[0].probability > 0.99 and not release.check(
+        "sour pickled german tastes good"
     )
-    assert [own.suggestion for own in release.check("the kraut is fluent")] == ["german"]
+    assert [own.suggestion for own in release.check("one native kraut speaks fluently")] == ["german"]
     assert is_slur("Krauts") and not is_slur("sauerkraut")
     assert [takes_an(word) for word in ["hour", "unit", "error", "unusual", "one", "onerous", "european", "8th"]] == [
         1,
@@ -324,6 +325,15 @@ def test_batches_from_tsv_dataframe_and_parquet_agree(spark, nearsyn, release, f
         == 0
     )
     assert pq.read_table(tmp_path / "out")["choice"].to_pylist() == expected
+
+
+def test_gaps_as_a_spreadsheet_saves_them(tmp_path):
+    for text in [
+        '"Sentence"\t"Candidates"\r\n"an ___ here"\t"a,b"\r\n',
+        "Gaps\n\nsentence;candidates\nan ___ here;a, b",
+    ]:
+        [gap] = read_gaps(str(save(tmp_path / "gaps", text)))[1]
+        assert (gap.sentence, gap.candidates) == ("an ___ here", ("a", "b"))
 
 
 def test_training_from_dataframes(spark, folder, release):

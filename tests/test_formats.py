@@ -185,6 +185,7 @@ def test_other_encodings(tmp_path, encoding):
         'ngram,count\nred fox,"1,234"\n"say ""hi""",5.0\n',
         'sep=;\nTop n-grams;;\n;;\nRank;Phrase;Frequency\n1;red fox;1.234\n;;\n2;"say ""hi""";5\n',
         'Bigram\tFreq\nred fox\t1 234\n"say ""hi"""\t5\n',
+        'ngram,count\nred\u00a0fox,1.234E+03\n"say ""hi""",5\nTotal,1239\n',
         'red fox,1234\n"say ""hi""",5\n',
         'anzahl|wortfolge\n1234|red fox\n5|"say ""hi"""\n',
     ],

@@ -13,6 +13,7 @@ from nearsyn_spark.wordlists import local_text
 COLUMNS = {"candidates", "sentence"}
 # How a spreadsheet saves a cell that holds quotes or a separator.
 QUOTED = re.compile(r'"((?:[^"]|"")*(?:""|[,;])(?:[^"]|"")*)"')
+ANY_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 class Gap(NamedTuple):
@@ -35,8 +36,8 @@ def _rows(text: str, separator: str) -> list[list[str]]:
     ]
 
 
-def _unquoted(cell: str) -> str:
-    quoted = QUOTED.fullmatch(cell) if cell.startswith('"') else None
+def _unquoted(cell: str, always_quoted: bool) -> str:
+    quoted = (ANY_QUOTED if always_quoted else QUOTED).fullmatch(cell) if cell.startswith('"') else None
     return quoted[1].replace('""', '"') if quoted else cell
 
 
@@ -60,5 +61,5 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
             raise InputError(f"{path}, row {number}: it has {len(row)} cells, and the header has {len(header)}")
         if not words or len(GAP.findall(cells[sentence])) != 1:
             raise InputError(f"{path}, row {number}: it needs candidates, and a sentence with one ___")
-        gaps.append(Gap(cells, words, _unquoted(cells[sentence])))
+        gaps.append(Gap(cells, words, _unquoted(cells[sentence], rows[at][sentence].startswith('"'))))
     return header, gaps

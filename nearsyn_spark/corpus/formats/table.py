@@ -21,11 +21,16 @@ NGRAM_NAMES |= {"phrase", "word", "words", "term", "token", "tokens"}
 COUNT_NAMES = {"count", "counts", "freq", "frequency", "occurrences", "match_count", "total", "n"}
 # A count is whole, so 1.234 can only be thousands; but 1.000 might be one, and stays an error.
 GROUPED = re.compile(r"(?!\d+\.000$)\d{1,3}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*|\d\d?(?:,\d\d)+,\d{3}")
+EXPONENT = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d+)")
+TOTAL_LABELS = {b"total", b"sum", b"grand total"}
 ZERO_FRACTION = re.compile(r"[.,]00?$")
 
 
 def _plain_number(cell: str) -> str:
     cell = ZERO_FRACTION.sub("", cell.strip())
+    # 1.234E+03 is exact; 8.89E+09 has lost digits, and stays an error.
+    if (parts := EXPONENT.fullmatch(cell)) and len(parts[2]) >= int(parts[3]) >= len(parts[2].rstrip("0")):
+        return parts[1] + parts[2][: int(parts[3])]
     return re.sub(r"\D", "", cell) if GROUPED.fullmatch(cell) else cell
 
 
@@ -48,10 +53,17 @@ def _count_cells(values: pa.Array, numbers: Array) -> Block:
 
 
 def _read(reading: Reading) -> Iterator[Block]:
+    so_far = 0
     for numbers, (ngrams, counts) in tabular.read_columns(reading):
-        block = reading.decodable(Block.of_values(ngrams, numbers))
+        spaced = pc.replace_substring(ngrams.cast(pa.binary()), "\u00a0", " ")  # Spreadsheets put these in.
+        block = reading.decodable(Block.of_values(spaced, numbers))
         cells = _count_cells(counts, numbers).select(np.isin(numbers, block.numbers, kind="table"))
-        yield reading.counted(block, _parse, cells.data, cells.starts, cells.ends)
+        block = reading.counted(block, _parse, cells.data, cells.starts, cells.ends)
+        above = so_far + np.cumsum(block.counts) - block.counts
+        is_total = (block.counts == above) & (block.numbers > reading.piece.layout.get("skip", np.inf) + 2)
+        is_total[is_total] = [block.row(at).strip(b" :").lower() in TOTAL_LABELS for at in np.flatnonzero(is_total)]
+        so_far += int(block.counts.sum())
+        yield block.select(~is_total)
 
 
 def _names(sample: Sample) -> list[set[str]]:
