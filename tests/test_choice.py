@@ -27,8 +27,8 @@ def english(seed):
     """Each member has its own nouns, in every form; `hot` and `cold` are also set against each other."""
     chance, rows = random.Random(seed), []
     frames = [
-        "the program printed an error message", "the program printed two errors today", "he made a mistake again",
-        "he made two mistakes again", "they give a speech", "they gave a speech", "she has given a speech",
+        "the program printed an error message", "the program printed two errors today", "john foolishly made a mistake yesterday",
+        "john foolishly made two mistakes yesterday", "they give a speech", "they gave a speech", "she has given a speech",
         "they provide full funding", "they provided full funding", "she has provided full funding",
         "the hot sun burned", "the cold snow froze", "it went from hot to cold", "sour pickled kraut tastes good",
         "one native german speaks fluently", "we ate ice cream cones", "we ate gelato in rome",
@@ -218,7 +218,7 @@ def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, f
 
 
 def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
-    text = "The program printed a Mistake message. He made two\nERRORS again.\n\n"
+    text = "The program printed a Mistake message. John foolishly made two\nERRORS yesterday.\n\n"
     text += "She has provided a speech. They gave a speech."
     findings = release.check(text)
     assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
@@ -252,10 +252,10 @@ def test_check_never_suggests_an_antonym_or_a_slur(release):
 
 
 def test_check_from_the_shell(nearsyn, folder, tmp_path):
-    path = save(tmp_path / "essay.txt", "Fine.\r\nHe made an error again.")
-    assert nearsyn("check", path, "--store", folder / "store")[1].startswith(f"{path}:2:9: an error -> a mistake (")
+    path = save(tmp_path / "essay.txt", "Fine.\r\nJohn foolishly made an error yesterday.")
+    assert nearsyn("check", path, "--store", folder / "store")[1].startswith(f"{path}:2:21: an error -> a mistake (")
     [finding] = json.loads(nearsyn("check", path, "--store", folder / "store", "--json")[1])
-    assert (finding["file"], finding["start"], finding["suggestion"]) == (str(path), 15, "mistake")
+    assert (finding["file"], finding["start"], finding["suggestion"]) == (str(path), 27, "mistake")
 
 
 def test_sets_are_induced_when_none_are_given(spark, folder):
@@ -300,7 +300,7 @@ def test_sets_as_people_type_them(text):
 def test_batches_from_tsv_dataframe_and_parquet_agree(spark, nearsyn, release, folder, tmp_path):
     gaps = [
         ("strong,powerful", 'he built a ___ engine "today'),
-        ("mistake, error", "he made a ___ again"),
+        ("mistake, error", "john foolishly made a ___ yesterday"),
         ("tea,sun", "the hot ___ burned"),
     ]
     expected = [release.choose(sentence, among)[0].word for among, sentence in gaps]
