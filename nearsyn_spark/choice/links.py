@@ -8,7 +8,7 @@ SIGNIFICANT_T = 2.0
 # A link also needs this much mutual information, or every word would be two steps from every other.
 LEAST_BITS = 3.0
 # A path's second link is among the strongest of its word, so that the network is no larger than a thesaurus.
-LINKS_A_WORD = 100
+LINKS_A_WORD = 30
 
 
 def significance(together: Array, first: Array, second: Array, total: float, window: int) -> Array:

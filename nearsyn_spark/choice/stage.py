@@ -99,7 +99,7 @@ def network(pairs: Flow[pa.Table], rows: int, counts: Array, window: int) -> spa
     bags, _ = contexts(pairs, rows, len(counts), distances(window), "bag")
     found = bags.pipe(lambda batches: whole_runs(batches, "word_id")).map(links).collect()
     word, other, t = map(np.concatenate, zip(np.zeros((3, 0), np.int32), *found, strict=True))
-    return sparse.csr_array((t, (word, other)), (len(counts), len(counts)))
+    return sparse.csr_array((t, (word, other)), (len(counts), len(counts)), np.float32)
 
 
 def classifiers(
