@@ -100,8 +100,11 @@ def whole_runs(tables: Iterable[pa.Table], key: str) -> Iterator[pa.Table]:
 
 
 def strongest(groups: Array, weights: Array, limit: int) -> Array:
-    """A mask of the `limit` greatest weights in each group. Among equals the earlier wins."""
-    order = np.lexsort((-weights, groups))
-    keep = np.zeros(len(groups), bool)
-    keep[order[place_in_run(groups[order]) < limit]] = True
+    """A mask of the `limit` greatest weights in each run of `groups`. Among equals the earlier wins."""
+    keep, bounds = np.ones(len(groups), bool), np.append(run_starts(groups), len(groups))
+    for run in np.flatnonzero(np.diff(bounds) > limit):
+        own, kept = weights[bounds[run] : bounds[run + 1]], keep[bounds[run] : bounds[run + 1]]
+        least = np.partition(own, -limit)[-limit]
+        kept[:] = own > least
+        kept[np.flatnonzero(own == least)[: limit - np.count_nonzero(kept)]] = True
     return keep
