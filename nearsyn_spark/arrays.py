@@ -108,3 +108,10 @@ def strongest(groups: Array, weights: Array, limit: int) -> Array:
         kept[:] = own > least
         kept[np.flatnonzero(own == least)[: limit - np.count_nonzero(kept)]] = True
     return keep
+
+
+def fitting_cap(sizes: Array, budget: int, cap: int, least: int = 1) -> int:
+    """`cap`, lowered by tenths until the capped sizes add up to no more than `budget`."""
+    while cap > least and np.minimum(sizes, cap).sum() > budget:
+        cap = cap * 9 // 10
+    return cap

@@ -48,10 +48,10 @@ class Pipeline:
             tables += self.associate.tables()
         if "similar" in wanted:
             tables += self.similar.tables()
-        if wanted & {"vectors", "train"}:
-            tables.append(self.similar.vectors)
         if "train" in wanted:
             tables += self.train.tables()
+        elif "vectors" in wanted:
+            tables.append(self.similar.vectors())
         return {table.name: table for table in tables if table}
 
     def refresh(self) -> releases.Manifest:

@@ -1,8 +1,10 @@
 import itertools
 
 import pytest
+from corpora import SETS, as_text, english, save
 from hypothesis import HealthCheck, settings
 
+import nearsyn_spark
 from nearsyn_spark.cli import main
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.session import start_session
@@ -51,3 +53,17 @@ def nearsyn(capsys):
         return exit.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def folder(spark, tmp_path_factory):
+    """Holds a.txt, sets.txt and a refreshed store/, which tests must not publish to."""
+    folder = tmp_path_factory.mktemp("choice")
+    text, sets = save(folder / "a.txt", as_text(english(0))), save(folder / "sets.txt", SETS)
+    nearsyn_spark.refresh(spark, text, folder / "store", sets, {"counts.min_count": 1})
+    return folder
+
+
+@pytest.fixture(scope="session")
+def release(folder):
+    return nearsyn_spark.open(folder / "store")

@@ -82,3 +82,35 @@ def choice_corpus(seed, count=3000):
         subject, ending = (chance.choice(["we", "they", "she", "he"]), chance.choice(["today", "again", "there"]))
         rows.append([subject, chance.choice(verbs[kind]), "a", word, chance.choice(nouns[kind]), ending, "."])
     return rows
+
+
+def english(seed):
+    """Each member has its own nouns, in every form; `hot` and `cold` are also set against each other."""
+    chance, rows = random.Random(seed), []
+    frames = [
+        "the program printed an error message",
+        "the program printed two errors today",
+        "john foolishly made a mistake yesterday",
+        "john foolishly made two mistakes yesterday",
+        "they give a speech",
+        "they gave a speech",
+        "she has given a speech",
+        "they provide full funding",
+        "they provided full funding",
+        "she has provided full funding",
+        "the hot sun burned",
+        "the cold snow froze",
+        "it went from hot to cold",
+        "sour pickled kraut tastes good",
+        "one native german speaks fluently",
+        "we ate ice cream cones",
+        "we ate gelato in rome",
+    ]
+    for _ in range(150):
+        rows += [
+            [*frame.split(), *chance.choices(["of", "note", "then", "there", "now"], k=2), "."] for frame in frames
+        ]
+    return rows + choice_corpus(seed) + sentences(seed, 4000)
+
+
+SETS = "strong, powerful\nerror, mistake, blunder\ngive, provide\nhot, cold\ngerman, kraut\nice cream, gelato\nlonely\n"

@@ -4,10 +4,8 @@ import random
 from collections import Counter
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, choice_corpus, count_plainly, ngrams, rows_of, save, sentences, tabbed
+from corpora import as_text, choice_corpus, count_plainly, english, ngrams, rows_of, save, sentences, tabbed
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,55 +15,8 @@ from nearsyn_spark.choice.context import NOTHING, REACH, contexts_at, views
 from nearsyn_spark.choice.stitching import stitched
 from nearsyn_spark.corpus.tokeniser import Tokeniser
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.lookup.gaps import read_gaps
-from nearsyn_spark.morphology import is_slur, takes_an
 
 METHODS = ["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
-
-
-def english(seed):
-    """Each member has its own nouns, in every form; `hot` and `cold` are also set against each other."""
-    chance, rows = random.Random(seed), []
-    frames = [
-        "the program printed an error message",
-        "the program printed two errors today",
-        "john foolishly made a mistake yesterday",
-        "john foolishly made two mistakes yesterday",
-        "they give a speech",
-        "they gave a speech",
-        "she has given a speech",
-        "they provide full funding",
-        "they provided full funding",
-        "she has provided full funding",
-        "the hot sun burned",
-        "the cold snow froze",
-        "it went from hot to cold",
-        "sour pickled kraut tastes good",
-        "one native german speaks fluently",
-        "we ate ice cream cones",
-        "we ate gelato in rome",
-    ]
-    for _ in range(150):
-        rows += [
-            [*frame.split(), *chance.choices(["of", "note", "then", "there", "now"], k=2), "."] for frame in frames
-        ]
-    return rows + choice_corpus(seed) + sentences(seed, 4000)
-
-
-SETS = "strong, powerful\nerror, mistake, blunder\ngive, provide\nhot, cold\ngerman, kraut\nice cream, gelato\nlonely\n"
-
-
-@pytest.fixture(scope="module")
-def folder(spark, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("choice")
-    text, sets = save(folder / "a.txt", as_text(english(0))), save(folder / "sets.txt", SETS)
-    nearsyn_spark.refresh(spark, text, folder / "store", sets, {"counts.min_count": 1})
-    return folder
-
-
-@pytest.fixture(scope="module")
-def release(folder):
-    return nearsyn_spark.open(folder / "store")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -179,8 +130,7 @@ def test_held_out_examples_do_not_leak_from_ngrams(pipeline, tmp_path):
     ]
     for order in (1, 2, 3, 4, 5):
         save(tmp_path / f"web/{order}gms/{order}gm-0000", tabbed(ngrams(rows, order)))
-    # No pair is this frequent, so the word vectors, which are made from the whole corpus, are all zero.
-    job = pipeline(tmp_path / "web", synsets=save(tmp_path / "sets.txt", "aa, bb"), association__min_count=1000)
+    job = pipeline(tmp_path / "web", synsets=save(tmp_path / "sets.txt", "aa, bb"))
     scores = rows_of(job, "evaluation")
     assert len(scores) == 12 and all(0.42 < row["accuracy"] < 0.58 for row in scores)
 
@@ -229,47 +179,6 @@ def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, f
     assert best.word == "strong"
 
 
-def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
-    text = "The program printed a Mistake message. John foolishly made two\nERRORS yesterday.\n\n"
-    text += "She has provided a speech. They gave a speech."
-    findings = release.check(text)
-    assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
-        (1, 21, "a Mistake", "an Error"),
-        (2, 1, "ERRORS", "MISTAKES"),
-        (4, 9, "provided", "given"),
-    ]
-    assert all(text[own.start : own.end] == own.original and own.odds >= 20 and own.reasons for own in findings)
-    assert release.check(as_text(row for row in english(5)[:400])) == []
-
-
-def test_check_never_suggests_an_antonym_or_a_slur(release):
-    assert release.choose("the ___ sun burned", "hot,cold")[0].probability > 0.99 and not release.check(
-        "the cold sun burned"
-    )
-    assert release.choose("sour pickled ___ tastes good", "german,kraut")[0].probability > 0.99 and not release.check(
-        "sour pickled german tastes good"
-    )
-    assert [own.suggestion for own in release.check("one native kraut speaks fluently")] == ["german"]
-    assert is_slur("Krauts") and not is_slur("sauerkraut")
-    assert [takes_an(word) for word in ["hour", "unit", "error", "unusual", "one", "onerous", "european", "8th"]] == [
-        1,
-        0,
-        1,
-        1,
-        0,
-        1,
-        0,
-        1,
-    ]
-
-
-def test_check_from_the_shell(nearsyn, folder, tmp_path):
-    path = save(tmp_path / "essay.txt", "Fine.\r\nJohn foolishly made an error yesterday.")
-    assert nearsyn("check", path, "--store", folder / "store")[1].startswith(f"{path}:2:21: an error -> a mistake (")
-    [finding] = json.loads(nearsyn("check", path, "--store", folder / "store", "--json")[1])
-    assert (finding["file"], finding["start"], finding["suggestion"]) == (str(path), 27, "mistake")
-
-
 def test_sets_are_induced_when_none_are_given(spark, folder):
     release = nearsyn_spark.refresh(spark, folder / "a.txt", folder / "induced")
     sets = [set(row["words"]) for row in release.table("synsets").to_pylist() if row["trained"]]
@@ -307,51 +216,3 @@ def test_sets_as_people_type_them(text):
         ("error", "mistake"),
         ("ice cream", "gelato", "1"),
     ]
-
-
-def test_batches_from_tsv_dataframe_and_parquet_agree(spark, nearsyn, release, folder, tmp_path):
-    gaps = [
-        ("strong,powerful", 'he built a ___ engine "today'),
-        ("mistake, error", "john foolishly made a ___ yesterday"),
-        ("tea,sun", "the hot ___ burned"),
-    ]
-    expected = [release.choose(sentence, among)[0].word for among, sentence in gaps]
-    assert expected == ["powerful", "mistake", "sun"]
-    path = save(tmp_path / "gaps.tsv", "candidates\tsentence\n" + "".join(f"{a}\t{s}\n" for a, s in gaps))
-    printed = nearsyn("choose", "--input", path, "--store", folder / "store")[1].splitlines()
-    assert printed == [
-        "candidates\tsentence\tchoice",
-        *(f"{a}\t{s}\t{w}" for (a, s), w in zip(gaps, expected, strict=True)),
-    ]
-    frame = spark.createDataFrame(
-        [(a.split(","), s) for a, s in gaps] + [(None, "x")], "candidates array<string>, sentence string"
-    )
-    assert [
-        own and own.strip() for (own,) in nearsyn_spark.choose(frame, folder / "store").select("choice").collect()
-    ] == [*expected, None]
-    pq.write_table(pa.table(list(zip(*gaps, strict=True)), ["candidates", "sentence"]), tmp_path / "in.parquet")
-    assert (
-        nearsyn(
-            "choose", "--input", tmp_path / "in.parquet", "--output", tmp_path / "out", "--store", folder / "store"
-        )[0]
-        == 0
-    )
-    assert pq.read_table(tmp_path / "out")["choice"].to_pylist() == expected
-
-
-def test_gaps_as_a_spreadsheet_saves_them(tmp_path):
-    for text in [
-        '"Sentence"\t"Candidates"\r\n"an ___ here"\t"a,b"\r\n',
-        "Gaps\n\nsentence;candidates\nan ___ here;a, b",
-    ]:
-        [gap] = read_gaps(str(save(tmp_path / "gaps", text)))[1]
-        assert (gap.sentence, gap.candidates) == ("an ___ here", ("a", "b"))
-
-
-def test_training_from_dataframes(spark, folder, release):
-    vocabulary, associations = (spark.read.parquet(release.folders[name]) for name in ("vocabulary", "associations"))
-    _, classifiers = nearsyn_spark.train(
-        spark.read.text(str(folder / "a.txt")), vocabulary, associations, [["Strong", "powerful"]]
-    )
-    [row] = classifiers.collect()
-    assert row.method == "combined" and row.evaluation[0].accuracy > 0.9

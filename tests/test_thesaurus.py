@@ -2,8 +2,9 @@ import json
 import random
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, rows_of, save, sentences
+from corpora import as_text, save, sentences
 from scipy.stats import spearmanr
 from test_similarity import assert_best, dense_similarities, thesaurus_of, vectors_of
 
@@ -89,7 +90,7 @@ def test_vectors_span_the_strongest_singular_directions(pipeline, folder):
     matrix = vectors_of(job)
     left = np.linalg.svd(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-30))[0][:, :10]
     left /= np.linalg.norm(left, axis=1, keepdims=True).clip(1e-6)
-    ours = np.array([row["vector"] for row in rows_of(job, "vectors")])
+    ours = np.array([row["vector"] for row in pq.read_table(job.similar.vectors().folder(job.store.path)).to_pylist()])
     assert ours @ ours.T == pytest.approx(left @ left.T, abs=0.02)
 
 

@@ -74,3 +74,9 @@ def test_the_interner_agrees_with_split_while_it_grows():
     dictionary = interner.words().to_pylist()
     assert [dictionary[token] for token in tokens] == words
     assert lengths.tolist() == [100_000, 0, 50_000] and len(dictionary) == len(set(words))
+
+
+@given(st.lists(st.text("aB-'’sé.,(1!<>/\u00ad", min_size=1)), st.booleans(), st.booleans())
+def test_runs_split_in_bulk_as_they_do_singly(runs, lowercase, split):
+    tokeniser = Tokeniser(lowercase, split_clitics=split, split_hyphens=split)
+    assert list(tokeniser.words_of_runs(runs)) == [[token.word for token in tokeniser.tokens(run)] for run in runs]

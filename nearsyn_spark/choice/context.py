@@ -1,6 +1,7 @@
 """The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import numpy as np
 import regex
@@ -14,6 +15,7 @@ REACH = 16
 NOTHING, SENTENCE_START, SENTENCE_END, RARE_WORD = -1, -2, -3, -4
 MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
 GAP = regex.compile(r"_{3,}")
+RUNS_REMEMBERED = 500_000
 _STEPS = np.arange(REACH)
 
 
@@ -52,34 +54,34 @@ def views(contexts: Array, ngram_view: bool = True) -> dict[str, list[Array]]:
     )
 
 
-class GapReader(dict[str, tuple[int, ...]]):
+class GapReader:
     """Turns sentences with a gap into contexts. It remembers the ids of each run of characters between spaces."""
 
     def __init__(self, tokeniser: Tokeniser, ids: Mapping[str, int]) -> None:
-        self.tokeniser, self.ids = tokeniser, ids
+        self.tokeniser, self.ids = tokeniser, MARKER_IDS | dict(ids)
+        self._known: dict[str, list[int]] = {}
 
     def id_of(self, word: str) -> int:
-        return self.ids.get(word, MARKER_IDS.get(word, RARE_WORD))
-
-    def __missing__(self, run: str) -> tuple[int, ...]:
-        if len(self) > 500_000:
-            self.clear()
-        simple = run.isascii() and run.isalpha()
-        words = [self.tokeniser.spell(run)] if simple else [token.word for token in self.tokeniser.tokens(run)]
-        ids = self[run] = tuple(map(self.id_of, words))
-        return ids
+        return self.ids.get(word, RARE_WORD)
 
     def contexts(self, sentences: Iterable[str]) -> Array:
-        tokens, gaps = [], []
+        sides = []
         for sentence in sentences:
             before, gap, after = sentence.partition("___")
             if not gap or "___" in (after := after.lstrip("_")):
                 raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
-            tokens.append(SENTENCE_END)
-            for run in before.rsplit(None, REACH)[-REACH:]:
-                tokens += self[run]
+            sides += before.rsplit(None, REACH)[-REACH:], after.split(None, REACH)[:REACH]
+        known = self._known = self._known if len(self._known) < RUNS_REMEMBERED else {}
+        new = [run for run in set(chain.from_iterable(sides)) if run not in known]
+        for run, words in zip(new, self.tokeniser.words_of_runs(new), strict=True):
+            known[run] = [self.ids.get(word, RARE_WORD) for word in words]
+        tokens, gaps = [SENTENCE_END], []
+        for left, right in zip(sides[::2], sides[1::2], strict=True):
+            for run in left:
+                tokens += known[run]
             gaps.append(len(tokens))
-            for run in after.split(None, REACH)[:REACH]:
-                tokens += self[run]
+            for run in right:
+                tokens += known[run]
+            tokens.append(SENTENCE_END)
         places = np.array(gaps, np.int64)
-        return contexts_at(np.array([*tokens, SENTENCE_END], np.int32), places, places, 0, len(tokens) + 1)
+        return contexts_at(np.array(tokens, np.int32), places, places, 0, len(tokens))

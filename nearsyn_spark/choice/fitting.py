@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearsyn_spark.arrays import Array
+from nearsyn_spark.arrays import Array, fitting_cap
 from nearsyn_spark.choice import features, scoring
 from nearsyn_spark.choice.context import views
 from nearsyn_spark.choice.examples import COUNTED_TEMPLATES, WordExamples
@@ -39,9 +39,7 @@ class Job(NamedTuple):
 
 def _examples(synset: Trainable, of_word: Mapping[str, WordExamples]) -> tuple[Examples, Array]:
     parts, priors = [], np.zeros((1 + max(own.form for own in synset.spellings), synset.members))
-    sizes, limit = np.array([len(of_word[own.word].lots) for own in synset.spellings]), MOST_A_SET
-    while np.minimum(sizes, limit).sum() > MOST_A_SET:
-        limit = limit * 9 // 10
+    limit = fitting_cap(np.array([len(of_word[own.word].lots) for own in synset.spellings]), MOST_A_SET, MOST_A_SET)
     for word, member, form, count in synset.spellings:
         own = of_word[word].sampled(limit)
         labels = np.full(len(own.lots), member, np.int32), np.full(len(own.lots), form, np.int32)

@@ -38,7 +38,8 @@ class ChoiceTables:
         return wordlists.read_sets(self.store.read_text(source), source)
 
     def tables(self) -> list[Table | None]:
-        return [self.synsets, self.members, self.examples, self.choice_counts, self.classifiers, self.evaluation]
+        sources = [self.synsets, self.members, self.vectors, self.examples, self.choice_counts]
+        return [*sources, self.classifiers, self.evaluation]
 
     def _once_each(self) -> stage.Segments:
         """The rows that count each occurrence once. Contexts are of single words, as `choose` will see them."""
@@ -87,6 +88,10 @@ class ChoiceTables:
         return self.store.table(layouts.MEMBERS, [self.synsets], lambda: stage.member_rows(self._work))
 
     @cached_property
+    def vectors(self) -> Table:
+        return self.similar.vectors(self._work.hidden_from_vectors(self.count.words))
+
+    @cached_property
     def examples(self) -> Table:
         limit, seed = self._work.limit, self.settings.seed
         return self.store.table(
@@ -112,7 +117,7 @@ class ChoiceTables:
         pairs = self.count.window_pairs(window) if window else None
 
         def make() -> Any:
-            space = WordSpace.of(self.store.read(self.similar.vectors))
+            space = WordSpace.of(self.store.read(self.vectors))
             words, counts = self.count.words, self.count.word_counts.astype(float)
             expected = stage.expectations(self._longest(), space, words, counts, self.settings.seed)
             links = stage.network(self.store.scan(pairs), pairs.rows, counts, window) if pairs else None
@@ -120,7 +125,7 @@ class ChoiceTables:
             size = sum(table.rows for table in sources[1:]) // 4 + self.examples.rows
             return stage.classifiers(self.store.scan(sources), work, words, background, size), {"methods": work.methods}
 
-        return self.store.table(layouts.CLASSIFIERS, [*sources, self.similar.vectors, pairs, self.settings], make)
+        return self.store.table(layouts.CLASSIFIERS, [*sources, self.vectors, pairs, self.settings], make)
 
     @cached_property
     def evaluation(self) -> Table:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
+from nearsyn_spark.arrays import fitting_cap, positions_in
 from nearsyn_spark.choice.model import DEFAULT_METHOD, KEYS
 from nearsyn_spark.choice.synsets import Trainable
 from nearsyn_spark.settings import ChoiceSettings
@@ -24,11 +26,15 @@ class Workload:
         self.is_small = len(sets) <= FEW_SETS
         chosen = settings.methods or (KEYS if self.is_small else ())
         self.methods = [method for method in KEYS if method == DEFAULT_METHOD or method in chosen]
-        # The cap on a word's examples, lowered if need be so that all sets together keep to their budget.
-        self.limit, uses = settings.max_examples, np.array([own.count for synset in sets for own in synset.spellings])
-        while self.limit > LEAST_LIMIT and np.minimum(uses, self.limit).sum() > settings.total_examples:
-            self.limit = self.limit * 9 // 10
+        uses = np.array([own.count for synset in sets for own in synset.spellings])
+        self.limit = fitting_cap(uses, settings.total_examples, settings.max_examples, LEAST_LIMIT)  # a word
         self._sizes = np.array([sum(min(own.count, self.limit) for own in synset.spellings) for synset in sets], int)
+
+    def hidden_from_vectors(self, words: pa.Array) -> list[int]:
+        """The ids of the members. A word's vector that showed which members it stood by would give held-out
+        examples away. With many sets, most words are members and each counts for little, so none is hidden."""
+        ids = positions_in(pa.array(list(self.counts), pa.string()), words)
+        return sorted(ids[ids >= 0].tolist()) if self.is_small else []
 
     def rows_to_hold(self, stored_rows: int) -> float:
         """Over all sets. An occurrence may be stored as several n-grams, which `stored_rows` shows."""

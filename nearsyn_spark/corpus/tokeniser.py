@@ -5,7 +5,7 @@ tokenises each distinct run of non-space characters once, however often the run 
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -80,6 +80,19 @@ class Tokeniser(msgspec.Struct, frozen=True):
         for fancy, plain in _PLAIN_TYPOGRAPHY.items():
             tokens = tokens.replace(chr(fancy), plain or "")
         return self.spell(tokens).split("\0")
+
+    def words_of_runs(self, runs: Sequence[str]) -> Iterator[list[str]]:
+        """The words that `tokens` gives for each run without white space, but much sooner."""
+        simple = [run.isascii() and run.isalpha() for run in runs]
+        others = "".join(f"{run}\n" for run, is_simple in zip(runs, simple, strict=True) if not is_simple)
+        split = iter(self.split_runs(others) if others else ())
+        for run, is_simple in zip(runs, simple, strict=True):
+            if is_simple:
+                yield [run.lower() if self.lowercase else run]
+                continue
+            words = [word or END for word in iter(split.__next__, "\n")]
+            splits = self.split_clitics or self.split_hyphens
+            yield [part for word in words for part in self._parts(word)] if splits else words
 
     def tokens(self, text: str) -> Iterator[Token]:
         """Tokens with their offsets in `text`, and an END token after each sentence or line."""

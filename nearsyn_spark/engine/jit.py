@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import platformdirs
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.extending import intrinsic
 
 # Kernels take NumPy scalars and Python numbers alike, so their signatures are not checked.
@@ -25,15 +25,33 @@ def _cache_folder(package: Path) -> str:
     return str(platformdirs.user_cache_path("nearsyn") / digest.hexdigest()[:16])
 
 
+class _Locator(caching.UserProvidedCacheLocator):
+    """By the code's content and not its path, since a cluster unpacks it somewhere new for every job."""
+
+    def get_cache_path(self) -> str:
+        return _cache_folder(Path(self._py_file).parent)
+
+    def get_source_stamp(self) -> str:
+        return ""
+
+    @classmethod
+    def from_function(cls, function: Function, file: str) -> "_Locator | None":
+        return super(caching.UserProvidedCacheLocator, cls).from_function(function, file)
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheImpl
+
+
 def compiled(function: Function, cache: bool = True, **options: Any) -> Function:
     dispatcher = numba.njit(function, error_model="numpy", nogil=True, **options)
-    source = Path(function.__code__.co_filename)
-    if cache and source.is_file():
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_folder(source.parent)
-        with contextlib.suppress(RuntimeError):  # No folder is writable.
-            dispatcher.enable_caching()
-        numba.config.CACHE_DIR = users_folder
+    if cache:
+        with contextlib.suppress(RuntimeError):  # The folder is not writable, or the code is in a zip file.
+            dispatcher._cache = _Cache(function)
     return dispatcher
 
 

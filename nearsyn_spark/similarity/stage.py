@@ -3,7 +3,7 @@ and only the top lists are shuffled. Pairs of words never are."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -46,6 +46,11 @@ class Vectors:
     @property
     def attributes(self) -> int:
         return self.context_ids * len(self.relations)
+
+    def without_contexts(self, ids: Sequence[int]) -> "Vectors":
+        kept = np.isin(np.arange(self.context_ids), ids, invert=True)
+        rows = self.rows.map(lambda rows: rows.filter(kept.take(rows["context_id"].to_numpy())))
+        return replace(self, rows=rows) if ids else self
 
     def entries(self, signed: bool = True) -> Flow[pa.Table]:
         relations = self.relations

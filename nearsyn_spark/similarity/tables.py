@@ -1,6 +1,6 @@
 """The tables of the `similar` and `vectors` stages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -69,11 +69,12 @@ class SimilarityTables:
 
         return self.store.table(layouts.THESAURUS, [candidates, patterns, groups, k], make)
 
-    @cached_property
-    def vectors(self) -> Table:
+    def vectors(self, hidden: Sequence[int] = ()) -> Table:
+        """`hidden` words have vectors, but are not counted as other words' contexts."""
         dimensions, vocabulary = self.count.settings.vectors.dimensions, self.count.vocabulary
+        hidden = [] if self.count.context == "document" else hidden
         return self.store.table(
             layouts.VECTORS,
-            [self.associate.associations, dimensions],
-            lambda: vector_table(self._matrix(), self.store.read(vocabulary), dimensions),
+            [self.associate.associations, dimensions, hidden],
+            lambda: vector_table(self._matrix().without_contexts(hidden), self.store.read(vocabulary), dimensions),
         )
