@@ -37,7 +37,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.similarity import measures as similarity_measures
 from nearsyn_spark.similarity import stage as similarity
 from nearsyn_spark.similarity.measures import Measure
-from nearsyn_spark.store import layouts
+from nearsyn_spark.store import layouts, runs
 from nearsyn_spark.store.builder import Store
 from nearsyn_spark.vectors.stage import vector_table
 
@@ -73,8 +73,10 @@ def refresh(
     cluster, settings = _prepared(spark, settings)
     paths = [str(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
     opened = Store(cluster, str(store))
-    pipeline = Pipeline(opened, paths, settings, str(synsets or ""), association_measure, similarity_measure)
-    manifest = pipeline.refresh()
+    with runs.recorded(opened.files, opened.path, "refresh", None) as outcome:
+        pipeline = Pipeline(opened, paths, settings, str(synsets or ""), association_measure, similarity_measure)
+        manifest = pipeline.refresh()
+        outcome.release, outcome.folders = manifest.number, opened.folders(manifest.tables)
     return Release(Tables.of(opened.files, opened.path, manifest))
 
 

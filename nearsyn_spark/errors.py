@@ -20,8 +20,33 @@ class InputError(NearsynError):
     exit_code = 3
 
 
+class Refused(NearsynError):
+    """The quality gate kept a release from being published."""
+
+    exit_code = 4
+
+
+class StoreBusy(NearsynError):
+    exit_code = 5
+
+
+class Terminated(KeyboardInterrupt):
+    """By SIGTERM. Like Ctrl-C, it passes through code that catches errors."""
+
+
 class ShallowSearch(NearsynError):
     """Never reaches the user: the search is run again at full depth."""
+
+
+def described(error: BaseException) -> tuple[str, int]:
+    """One line for the user, and the exit code."""
+    if isinstance(error, NearsynError):
+        return str(error), error.exit_code
+    if isinstance(error, KeyboardInterrupt):
+        return ("terminated", 143) if isinstance(error, Terminated) else ("interrupted", 130)
+    # An error from a Spark task ends with a traceback, whose last unindented line is the cause.
+    lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+    return f"{type(error).__name__}: {lines[-1] if lines else ''} (NEARSYN_DEBUG=1 shows where)", 1
 
 
 def nearest_hint(given: str, valid: Iterable[str], or_all: bool = True) -> str:

@@ -21,6 +21,14 @@ OTHER_LANGUAGE_MARKS = {"de", "la", "der", "und", "di", "que", "het", "och", "ja
 # Two words are likely opposites if patterns such as "either X or Y" hold this share of their occurrences.
 ANTONYM_RATE = 3e-4
 NEGATIONS = "un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis"
+# Lucene's English stop words, which its analysers delete.
+STOP_WORDS = frozenset(
+    regex.split(
+        " ",
+        "a an and are as at be but by for if in into is it no not of on or such that the their then there these they "
+        "this to was will with",
+    )
+)
 # The past has the simple past first and the participle, if it differs, last.
 FORMS = {
     "plural": ("NNS",),
@@ -61,6 +69,13 @@ def english_lemmas(word: str, known: set[str] | dict[str, int]) -> list[str]:
     endings = ("ies", "y"), ("es", ""), ("s", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")
     stems = (word.removesuffix(ending) + rest for ending, rest in endings if word.endswith(ending))
     return [stem for stem in stems if len(stem) >= SHORTEST_STEM and stem in known][:1] or [word]
+
+
+def parts_of_speech(word: str) -> set[str]:
+    """By the English lexicon, which has few names. Of a phrase or a compound, its last word's."""
+    import lemminflect
+
+    return set(lemminflect.getAllLemmas(regex.split("[ -]", word)[-1] or word))
 
 
 def _lemmas_by_endings(words: Sequence[str]) -> list[list[str]]:
@@ -131,6 +146,11 @@ def _slurs() -> set[str]:
     return set(files("nearsyn_spark").joinpath("slurs.txt").read_text().splitlines()[1:])
 
 
+@cache
+def _slur_beginnings() -> "regex.Pattern[str]":
+    return regex.compile(r"\b\L<stems>", stems={slur[: max(3, len(slur) - 2)] for slur in _slurs()})
+
+
 def is_slur(phrase: str) -> bool:
-    words = untagged(phrase).split()
+    words = filter(_slur_beginnings().search, untagged(phrase).split())  # The lexicon is slow.
     return any(form in _slurs() for word in words for form in (word, *english_lemmas(word, _slurs()), *word.split("-")))

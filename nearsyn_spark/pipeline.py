@@ -3,24 +3,31 @@
 count      inputs, rejects, phrases, vocabulary, cooccurrence      counts/tables.py
 associate  contexts → attributes → associations                    association/tables.py
 similar    candidates + patterns → thesaurus                       similarity/tables.py
+           in a refresh, also → synonyms                           synonyms/tables.py
 vectors    vectors                                                 similarity/tables.py
 train      synsets → members, examples → classifiers → evaluation  choice/tables.py
 """
 
 from collections.abc import Iterable, Sequence
+from importlib import metadata
 
 import msgspec
+import pyspark
 
+from nearsyn_spark import __version__, export, releasing, wordlists
 from nearsyn_spark.association.measures import Weigh
 from nearsyn_spark.association.tables import AssociationTables
 from nearsyn_spark.choice.tables import ChoiceTables
 from nearsyn_spark.counts.tables import CountTables
+from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.settings import Settings, Stage
 from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.similarity.tables import SimilarityTables
-from nearsyn_spark.store import releases
+from nearsyn_spark.store import curation, retention
 from nearsyn_spark.store.builder import Store
+from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import Table
+from nearsyn_spark.synonyms.tables import SynonymTables
 
 
 class Pipeline:
@@ -35,27 +42,56 @@ class Pipeline:
         association_measure: Weigh | None = None,
         similarity_measure: Measure | None = None,
     ) -> None:
-        self.store, self.settings = store, settings
+        self.store, self.settings, self.synsets = store, settings, synsets or None
         self.count = CountTables(store, corpus, settings)
         self.associate = AssociationTables(self.count, association_measure)
         self.similar = SimilarityTables(self.associate, similarity_measure)
+        self.synonyms = SynonymTables(self.similar)
         self.train = ChoiceTables(self.similar, synsets)
+        self._exports = export.requested(settings.export)
+        self._lists = wordlists.read_curation(store.read_text, settings.export)
 
-    def build(self, stages: Iterable[Stage]) -> dict[str, Table]:
-        """The tables of these stages, and of those that they need."""
+    def _tables(self, stages: Iterable[Stage], for_release: bool = False) -> dict[str, Table]:
         wanted, tables = set(stages), self.count.tables()
         if wanted - {"count"}:
             tables += self.associate.tables()
         if "similar" in wanted:
-            tables += self.similar.tables()
+            tables += [*self.similar.tables(), self.synonyms.synonyms if for_release else None]
         if "train" in wanted:
             tables += self.train.tables()
         elif "vectors" in wanted:
             tables.append(self.similar.vectors())
         return {table.name: table for table in tables if table}
 
-    def refresh(self) -> releases.Manifest:
-        tables = self.build(self.settings.refresh.stages)
+    def build(self, stages: Iterable[Stage]) -> dict[str, Table]:
+        """The tables of these stages, and of those that they need."""
+        with self.store.locked(self.settings.refresh.lock_seconds):
+            return self._tables(stages)
+
+    def refresh(self) -> Manifest:
+        """Build, publish if the gate allows, delete what is no longer needed, and export. Gives the current release."""
+        store, settings = self.store, self.settings
+        with store.locked(settings.refresh.lock_seconds) as lease:
+            curation.save(store.files, store.path, **self._lists)
+            built = self._manifest(self._tables(settings.refresh.stages, for_release=True))
+            manifest = releasing.offer(Releases(store.files, store.path), built, settings.gate, lease)
+            retention.prune(store.files, store.path, settings.refresh.keep, store.used, lease)
+            if manifest.refusals:
+                raise releasing.refusal(manifest)
+            tables, lists = Tables.of(store.files, store.path, manifest), curation.saved(store.files, store.path)
+            for format, path in self._exports:
+                target = store.cluster.resolve(path)
+                export.export(tables, format, store.cluster.files(target), target, settings.export, lists)
+        return manifest
+
+    def _manifest(self, tables: dict[str, Table]) -> Manifest:
         names = {"association.measure": self.associate.measure.name, "similarity.measure": self.similar.measure.name}
-        settings = msgspec.to_builtins(self.settings.updated(names))
-        return releases.publish(self.store.files, self.store.path, tables, settings)
+        libraries = {name: metadata.version(name) for name in ("numpy", "numba", "pyarrow")}
+        return Manifest(
+            versions={"nearsyn": __version__, "pyspark": pyspark.__version__, **libraries},
+            settings=msgspec.to_builtins(self.settings.updated(names)),
+            tables=tables,
+            corpus=list(map(self.store.cluster.resolve, self.count.paths)),
+            synsets=self.synsets,
+            working=sorted(self.store.used - {f"{table.name}/{table.fingerprint}" for table in tables.values()}),
+        )

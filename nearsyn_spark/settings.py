@@ -4,6 +4,7 @@ import codecs
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -36,6 +37,7 @@ class CorpusSettings(Section, frozen=True):
     document: Annotated[
         Literal["line", "record", "file"], doc("what a document is; a text file's record is its line")
     ] = "record"
+    category: Annotated[str, doc("what gives a document's category: `folder`, or the name of a field")] = "folder"
     years: Annotated[
         Annotated[str, Meta(pattern=r"^\d*-?\d*$")],
         doc("years of Google Books and Syntactic Ngrams to count, such as `1950-2000`; empty for all"),
@@ -45,6 +47,10 @@ class CorpusSettings(Section, frozen=True):
     text_field: Annotated[str, doc("the field or column that holds the text or the n-gram")] = ""
     count_field: Annotated[str, doc("the column of a table that holds the count")] = ""
     bad_rows: Annotated[Share, doc("share of rows that may be unreadable; they go to `rejects`")] = 0.0
+
+    @property
+    def category_field(self) -> str:
+        return "" if self.category == "folder" else self.category
 
     def year_range(self) -> tuple[int, int]:
         first, dash, last = self.years.partition("-")
@@ -145,6 +151,28 @@ class RefreshSettings(Section, frozen=True):
         "similar",
         "train",
     )
+    keep: Annotated[Positive, doc("published releases to keep; tables that none of them needs are deleted")] = 5
+    lock_seconds: Annotated[
+        Annotated[float, Meta(ge=1)], doc("how long the lock of a job that died on another host lasts")
+    ] = 300.0
+
+
+class GateSettings(Section, frozen=True):
+    enabled: Annotated[bool, doc("whether a release must pass the quality gate to be published")] = True
+    max_shrink: Annotated[Share, doc("share of the tokens, words, synonyms or trained sets that may go")] = 0.3
+    max_change: Annotated[Share, doc("share of the frequent words' nearest neighbours that may leave their lists")] = (
+        0.5
+    )
+    max_accuracy_loss: Annotated[Share, doc("how far the classifiers' accuracy may fall, beyond chance")] = 0.05
+
+
+class ExportSettings(Section, frozen=True):
+    files: Annotated[tuple[str, ...], doc("what `refresh` exports, each as `FORMAT=PATH`")] = ()
+    allow: Annotated[str, doc("a file of words that are synonyms, a set a line; the store remembers it")] = ""
+    block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
+    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.5
+    weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
+    sensitive: Annotated[bool, doc("keep slurs, e-mail addresses and key-like tokens")] = False
 
 
 class EngineSettings(Section, frozen=True):
@@ -161,12 +189,14 @@ class Settings(Section, frozen=True):
     vectors: VectorSettings = VectorSettings()
     choice: ChoiceSettings = ChoiceSettings()
     refresh: RefreshSettings = RefreshSettings()
+    gate: GateSettings = GateSettings()
+    export: ExportSettings = ExportSettings()
     engine: EngineSettings = EngineSettings()
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with changes, given as `{"counts.window": 3}` or as `{"counts": {"window": 3}}`."""
         settings, known = self, setting_fields()
-        for key, value in _flattened(values):
+        for key, value in flattened(values):
             if key not in known:
                 raise UsageError(f"unknown setting {key!r}{nearest_hint(key, known)}")
             name, field = key.split(".")
@@ -175,9 +205,12 @@ class Settings(Section, frozen=True):
         _check_corpus(settings.corpus)
         return settings
 
+    def value_of(self, key: str) -> Any:
+        return attrgetter(key)(self)
+
     def recorded(self, values: Mapping[str, Any]) -> "Settings":
         """The settings in a manifest, which another version may have written."""
-        return self.updated({key: value for key, value in _flattened(values) if key in setting_fields()})
+        return self.updated({key: value for key, value in flattened(values) if key in setting_fields()})
 
 
 @cache
@@ -199,10 +232,10 @@ def choices_of(kind: inspect.Type) -> tuple[Any, ...]:
     return kind.values if isinstance(kind, inspect.LiteralType) else ()
 
 
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 

@@ -2,19 +2,22 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from xopen import xopen
 
 from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.engine.files import Files, LocalFiles, local_path, missing_path
+from nearsyn_spark.engine.files import LocalFiles, Readable, local_path, missing_path
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.settings import ExportSettings
 
 MAX_SET = 100
+# What a spreadsheet would take for a formula, a number, a date or a truth value.
+NOT_TEXT = re.compile(r"(?i)[\W\d_]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d")
 
 
-def read_text(files: Files, path: str) -> str:
+def read_text(files: Readable, path: str) -> str:
     try:
         with files.open(path) as stored, xopen(stored, "rb", threads=0) as stream:
             return stream.read().decode("utf-8-sig")
@@ -47,6 +50,11 @@ def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
     return sorted({word for _, cells in rows_of(text) for word in map(tokeniser.word, cells) if word})
 
 
+def _is_solr(text: str) -> bool:
+    """In a spreadsheet's file, `=>` and backslashes are just part of a word."""
+    return bool(re.search(r"=>|\\[,#\\]", re.sub(r'(?m)"[^"\n]*"|^#.*|^.*\S\t\S.*', "", text)))
+
+
 def _solr_rows(text: str) -> list[tuple[int, list[str]]]:
     """Both sides of `a, b => c` are one set. A backslash escapes, and `|0.8` is a weight."""
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not line.lstrip().startswith("#")]
@@ -55,17 +63,42 @@ def _solr_rows(text: str) -> list[tuple[int, list[str]]]:
     return [(number, row) for number, row in terms if any(row)]
 
 
-def read_sets(text: str, name: str) -> list[list[str]]:
-    """A set a line. A line with one entry is kept, so that it can be reported."""
-    rows = _solr_rows(text) if re.search(r"=>|\\[,#]", text) else rows_of(text)
-    if all(len(cells) == 1 for _, cells in rows):  # No separator anywhere, so spaces part the words.
-        rows = [(number, cells[0].split()) for number, cells in rows]
+def _limited(rows: list[tuple[int, list[str]]], name: str) -> list[list[str]]:
     for number, cells in rows:
         if len(cells) > MAX_SET:
             raise InputError(f"{name}, row {number}: a set has {len(cells)} words, and the limit is {MAX_SET}")
+    return [cells for _, cells in rows]
+
+
+def read_sets(text: str, name: str) -> list[list[str]]:
+    """A set a line. A line with one entry is kept, so that it can be reported."""
+    rows = _solr_rows(text) if _is_solr(text) else rows_of(text)
+    if all(len(cells) == 1 for _, cells in rows):  # No separator anywhere, so spaces part the words.
+        rows = [(number, cells[0].split()) for number, cells in rows]
     if not any(len(cells) > 1 for _, cells in rows):
         raise InputError(f"{name} holds no sets: write one a line, such as `error, mistake, oversight`")
-    return [cells for _, cells in rows]
+    return _limited(rows, name)
+
+
+def as_spreadsheet_text(word: str) -> str:
+    return f"'{word}" if NOT_TEXT.match(word) else word
+
+
+def _curated_rows(text: str, name: str) -> list[list[str]]:
+    """A set a line, or Solr's rules, or rows kept from a review file."""
+    rows = rows_of(text)
+    headers = [
+        at for at, (_, cells) in enumerate(rows[:10]) if [own.lower() for own in cells[:2]] == ["word", "synonym"]
+    ]
+    if headers:
+        return [[cell.removeprefix("'") for cell in cells[:2]] for _, cells in rows[headers[0] + 1 :]]
+    return _limited(_solr_rows(text) if _is_solr(text) else rows, name)
+
+
+def read_curation(read: Callable[[str], str], settings: ExportSettings) -> dict[str, list[list[str]]]:
+    """The lists that the settings name, as `allow` and `block`."""
+    paths = {"allow": settings.allow, "block": settings.block}
+    return {name: _curated_rows(read(path), path) for name, path in paths.items() if path}
 
 
 def spelled_sets(sets: Iterable[Sequence[str]], tokeniser: Tokeniser) -> list[tuple[str, ...]]:

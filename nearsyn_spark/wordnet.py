@@ -15,19 +15,21 @@ class Synset(NamedTuple):
     words: list[str]
     # A word's number in this set, and the other set's key and word's number. Words count from 1.
     opposites: list[tuple[int, str, int]]
+    near: list[str]  # the keys of its hypernyms and hyponyms, and of similar sets
 
 
 def parse_line(line: str) -> Synset:
     fields = line.partition(" | ")[0].split()
     end = 4 + 2 * int(fields[3], 16)
     words = [re.sub(r"\((a|p|ip)\)$", "", word).replace("_", " ") for word in fields[4:end:2]]
-    pointers = (fields[at : at + 4] for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4))
+    pointers = [fields[at : at + 4] for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4)]
     opposites = [
         (int(pair[:2], 16), part.replace("s", "a") + offset, int(pair[2:], 16))
         for mark, offset, part, pair in pointers
         if mark == "!"
     ]
-    return Synset(words, opposites)
+    near = [part.replace("s", "a") + offset for mark, offset, part, _ in pointers if mark in ("@", "~", "&", "$", "^")]
+    return Synset(words, opposites, near)
 
 
 def read_wordnet(files: Files, folder: str) -> dict[str, Synset]:

@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from corpora import SETS, as_text, english, save
+from corpora import SETS, as_text, choice_corpus, english, save
 from hypothesis import HealthCheck, settings
 
 import nearsyn_spark
@@ -67,3 +67,13 @@ def folder(spark, tmp_path_factory):
 @pytest.fixture(scope="session")
 def release(folder):
     return nearsyn_spark.open(folder / "store")
+
+
+@pytest.fixture(scope="session")
+def built(spark, tmp_path_factory):
+    """A folder with text/, sets.txt and a refreshed store/."""
+    folder = tmp_path_factory.mktemp("built")
+    for part in range(2):
+        save(folder / "text" / f"{part}.txt.gz", as_text(choice_corpus(part)))
+    nearsyn_spark.refresh(spark, folder / "text", folder / "store", save(folder / "sets.txt", "Strong, powerful\n"))
+    return folder

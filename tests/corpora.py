@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import random
 import zipfile
 from collections import Counter
@@ -114,3 +115,16 @@ def english(seed):
 
 
 SETS = "strong, powerful\nerror, mistake, blunder\ngive, provide\nhot, cold\ngerman, kraut\nice cream, gelato\nlonely\n"
+
+
+def assert_same_tables(expected, folders):
+    """`expected` is a release. Only `inputs` may differ, since it names the files."""
+    assert expected.folders.keys() == folders.keys()
+    for name in folders.keys() - {"inputs"}:
+        rows = pq.read_table(folders[name]).to_pylist(), expected.table(name).to_pylist()
+        assert sorted(map(repr, rows[0])) == sorted(map(repr, rows[1])), name
+
+
+def outside_spark(**added):
+    """The environment for a process that must not join the session that the tests share."""
+    return {key: value for key, value in os.environ.items() if not key.startswith("PYSPARK_")} | added

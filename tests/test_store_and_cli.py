@@ -16,18 +16,8 @@ from nearsyn_spark.settings import load_settings
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.fixture(scope="module")
-def built(spark, tmp_path_factory):
-    """A folder with text/, sets.txt and a refreshed store/."""
-    folder = tmp_path_factory.mktemp("built")
-    for part in range(2):
-        save(folder / "text" / f"{part}.txt.gz", as_text(choice_corpus(part)))
-    nearsyn_spark.refresh(spark, folder / "text", folder / "store", save(folder / "sets.txt", "Strong, powerful\n"))
-    return folder
-
-
 def snapshot(store):
-    return {path: path.stat().st_mtime_ns for path in store.rglob("*")}
+    return {path: path.stat().st_mtime_ns for name in ("tables", "releases") for path in (store / name).rglob("*")}
 
 
 def test_a_rerun_does_no_work_and_starts_no_spark(built):
@@ -130,7 +120,12 @@ def test_look_ups(nearsyn, built):
 
 @pytest.mark.parametrize("measure", ["cosine", "jensen-shannon", "confusion", "overlap"])
 def test_compare_agrees_with_the_thesaurus(spark, built, tmp_path_factory, measure):
-    settings = {"similarity.measure": measure, "similarity.rerank": "none", "refresh.stages": "similar"}
+    settings = {
+        "similarity.measure": measure,
+        "similarity.rerank": "none",
+        "refresh.stages": "similar",
+        "gate.enabled": False,
+    }
     release = nearsyn_spark.refresh(spark, built / "text", built / "other-store", settings=settings)
     for neighbour in release.neighbours("strong") + release.neighbours("drank"):
         word = "strong" if neighbour in release.neighbours("strong") else "drank"
@@ -143,7 +138,7 @@ def test_the_dataframe_functions_give_the_stores_tables(spark, built):
     texts = spark.read.text(str(built / "text")).repartition(3)
     vocabulary, cooccurrence = nearsyn_spark.count(texts)
     associations = nearsyn_spark.associate(cooccurrence).cache()
-    settings = {"similarity.rerank": "none", "refresh.stages": "similar"}
+    settings = {"similarity.rerank": "none", "refresh.stages": "similar", "gate.enabled": False}
     release = nearsyn_spark.refresh(spark, built / "text", built / "other-store", settings=settings)
     frames = {"vocabulary": vocabulary, "cooccurrence": cooccurrence, "associations": associations}
     for name, frame in {**frames, "thesaurus": nearsyn_spark.similar(associations, vocabulary)}.items():
@@ -157,31 +152,6 @@ def test_each_partition_of_a_shuffle_gets_its_own_key(spark):
         assert [row[0] for row in keys.select(F.pmod(F.hash("key"), F.lit(partitions))).collect()] == list(
             range(partitions)
         )
-
-
-def submit(built, *arguments):
-    """Through submit.sh, outside the session that the other tests share."""
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("PYSPARK_GATEWAY")}
-    environment |= {"NEARSYN_PYTHON": sys.executable, "SPARK_WORKER_DIR": str(built / "work")}
-    run = subprocess.run([ROOT / "submit.sh", *arguments], cwd=built, env=environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return dict(line.split("\t") for line in run.stdout.splitlines())
-
-
-def assert_same_tables(built, folders):
-    expected = nearsyn_spark.open(built / "store")
-    for name in expected.folders.keys() - {"inputs"}:
-        rows = pq.read_table(folders[name]).to_pylist(), expected.table(name).to_pylist()
-        assert sorted(map(repr, rows[0])) == sorted(map(repr, rows[1])), name
-
-
-def test_a_cluster_with_corpus_and_store_on_another_file_system_matches_local_mode(built):
-    mount = f"spark.hadoop.fs.viewfs.mounttable.test.link./d={built.as_uri()}"
-    options = "--master", "local-cluster[2,1,1024]", "--conf", mount
-    paths = "viewfs://test/d/text/*.gz", "--store", "viewfs://test/d/remote", "--synsets", "viewfs://test/d/sets.txt"
-    folders = submit(built, *options, "refresh", *paths)
-    assert_same_tables(built, {name: folder.replace("viewfs://test/d", str(built)) for name, folder in folders.items()})
-    assert nearsyn_spark.open(built / "remote").neighbours("tea")
 
 
 @pytest.mark.parametrize("preset", sorted((ROOT / "conf").glob("*.toml")), ids=lambda path: path.name)

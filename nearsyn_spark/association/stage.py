@@ -33,7 +33,7 @@ def contexts(
         yield grid.keys(first, second, forward.take(relation)), count
         yield grid.keys(second, first, backward.take(relation)), count
 
-    cells = counts.add_up(cooccurrence.flat_map(both_ways), grid, 2 * rows)
+    cells = counts.add_up([cooccurrence.flat_map(both_ways)], grid, 2 * rows)
     return cells.map(counts.as_table(grid, names, "word_id", "context_id")), names
 
 

@@ -11,6 +11,7 @@ from nearsyn_spark.errors import InputError
 from nearsyn_spark.lookup.chooser import Chooser
 from nearsyn_spark.lookup.gaps import split_candidates
 from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.store import retention
 
 
 def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFrame:
@@ -18,7 +19,8 @@ def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFr
     if not {"sentence", "candidates"} <= set(gaps.columns):
         raise InputError(f"gaps need the columns `sentence` and `candidates`, and these are {', '.join(gaps.columns)}")
     path = cluster.resolve(store)
-    tables = Tables.current(path, cluster.files(path))
+    tables = Tables.open(path, files=cluster.files(path))
+    retention.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
     Chooser(tables).check_method(method)
     gaps = gaps.drop("choice", "probability")
 

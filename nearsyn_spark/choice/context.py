@@ -1,7 +1,7 @@
 """The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 import regex
@@ -16,6 +16,7 @@ NOTHING, SENTENCE_START, SENTENCE_END, RARE_WORD = -1, -2, -3, -4
 MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
 GAP = regex.compile(r"_{3,}")
 RUNS_REMEMBERED = 500_000
+_AT_GAP, _BETWEEN = " ", "\n"  # No run holds white space.
 _STEPS = np.arange(REACH)
 
 
@@ -59,29 +60,24 @@ class GapReader:
 
     def __init__(self, tokeniser: Tokeniser, ids: Mapping[str, int]) -> None:
         self.tokeniser, self.ids = tokeniser, MARKER_IDS | dict(ids)
-        self._known: dict[str, list[int]] = {}
+        self._known: dict[str, tuple[int, ...]] = {}
 
     def id_of(self, word: str) -> int:
         return self.ids.get(word, RARE_WORD)
 
     def contexts(self, sentences: Iterable[str]) -> Array:
-        sides = []
+        runs = [_BETWEEN]
         for sentence in sentences:
             before, gap, after = sentence.partition("___")
             if not gap or "___" in (after := after.lstrip("_")):
                 raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
-            sides += before.rsplit(None, REACH)[-REACH:], after.split(None, REACH)[:REACH]
-        known = self._known = self._known if len(self._known) < RUNS_REMEMBERED else {}
-        new = [run for run in set(chain.from_iterable(sides)) if run not in known]
+            runs += [*before.rsplit(None, REACH)[-REACH:], _AT_GAP, *after.split(None, REACH)[:REACH], _BETWEEN]
+        if not 0 < len(self._known) < RUNS_REMEMBERED:
+            self._known = {_AT_GAP: (NOTHING,), _BETWEEN: (SENTENCE_END,)}
+        known, id_of, rare = self._known, self.ids.get, repeat(RARE_WORD)
+        new = list(set(runs).difference(known))
         for run, words in zip(new, self.tokeniser.words_of_runs(new), strict=True):
-            known[run] = [self.ids.get(word, RARE_WORD) for word in words]
-        tokens, gaps = [SENTENCE_END], []
-        for left, right in zip(sides[::2], sides[1::2], strict=True):
-            for run in left:
-                tokens += known[run]
-            gaps.append(len(tokens))
-            for run in right:
-                tokens += known[run]
-            tokens.append(SENTENCE_END)
-        places = np.array(gaps, np.int64)
-        return contexts_at(np.array(tokens, np.int32), places, places, 0, len(tokens))
+            known[run] = tuple(map(id_of, words, rare))
+        tokens = np.fromiter(chain.from_iterable(map(known.__getitem__, runs)), np.int32)
+        gaps = np.flatnonzero(tokens == NOTHING)
+        return contexts_at(tokens, gaps, gaps + 1, 0, len(tokens))

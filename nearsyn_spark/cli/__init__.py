@@ -9,14 +9,14 @@ from typing import NoReturn
 import click
 
 from nearsyn_spark import __version__
-from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups
-from nearsyn_spark.errors import NearsynError
+from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups, releases
+from nearsyn_spark.errors import NearsynError, UsageError, described
 
 nearsyn = click.Group(
     "nearsyn",
-    commands=[*jobs.COMMANDS, *corpora.COMMANDS, *lookups.COMMANDS, *choosing.COMMANDS, *evaluation.COMMANDS],
+    commands=[own for group in (jobs, corpora, lookups, choosing, evaluation, releases) for own in group.COMMANDS],
     help="Turn corpora into association tables, a thesaurus and near-synonym classifiers.",
-    epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 1 any other failure.",
+    epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 4 refused by the gate, 5 store busy, 1 other.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 click.version_option(__version__)(nearsyn)
@@ -40,7 +40,8 @@ def _set_up_logging() -> None:
     log.setLevel(logging.INFO)
 
 
-def _fail(message: str, code: int) -> NoReturn:
+def fail(error: BaseException) -> NoReturn:
+    message, code = described(error)
     click.echo(f"nearsyn: {message}", err=True)
     sys.exit(code)
 
@@ -49,17 +50,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     _set_up_logging()
     try:
         sys.exit(nearsyn.main(arguments, "nearsyn", standalone_mode=False))
-    except NearsynError as error:
-        _fail(str(error), error.exit_code)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
     except click.ClickException as error:
-        _fail(" ".join(error.format_message().split()), error.exit_code)
-    except click.Abort:
-        _fail("interrupted", 130)
+        fail(UsageError(" ".join(error.format_message().split())))
+    except click.Abort as error:
+        fail(error.__cause__ or KeyboardInterrupt())
     except Exception as error:
-        if os.environ.get("NEARSYN_DEBUG"):
+        if os.environ.get("NEARSYN_DEBUG") and not isinstance(error, NearsynError):
             raise
-        lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
-        _fail(f"{type(error).__name__}: {lines[-1] if lines else ''} (NEARSYN_DEBUG=1 shows where)", 1)
+        fail(error)

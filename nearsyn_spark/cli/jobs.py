@@ -1,14 +1,32 @@
 """The commands that build tables."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_folders
+from nearsyn_spark.errors import Terminated, UsageError
 
 if TYPE_CHECKING:
     from nearsyn_spark.settings import Settings, Stage
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """A scheduler's SIGTERM gives up the lock and records the outcome, as Ctrl-C does."""
+
+    def terminated(*_: object) -> None:
+        raise Terminated("terminated")
+
+    before = signal.signal(signal.SIGTERM, terminated)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _job(stage: "Stage | None", help: str) -> click.Command:
@@ -20,15 +38,33 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         metavar="PATH",
         help="Sets to train classifiers for: a set a line, Solr synonyms, or WordNet's folder.",
     )
+    @click.option("--export", "exports", multiple=True, hidden=bool(stage), metavar="FORMAT=PATH", help="Export after.")
+    @click.option("--run-id", metavar="ID", help="A name for this run, for `nearsyn outcome`.")
     @options.settings
-    def job(corpus: tuple[str, ...], store: str, synsets: str | None, settings: "Settings") -> None:
+    def job(
+        corpus: tuple[str, ...],
+        store: str,
+        synsets: str | None,
+        exports: tuple[str, ...],
+        run_id: str | None,
+        settings: "Settings",
+    ) -> None:
         from nearsyn_spark.pipeline import Pipeline
+        from nearsyn_spark.store import runs
         from nearsyn_spark.store.builder import Store
 
+        if stage and exports:
+            raise UsageError(f"`{stage}` publishes nothing, so it exports nothing: use `refresh`")
+        settings = settings.updated({"export.files": [*settings.export.files, *exports]})
         opened = Store(options.cluster_for(settings), store)
-        pipeline = Pipeline(opened, corpus, settings, synsets)
-        tables = pipeline.build([stage]) if stage else pipeline.refresh().tables
-        print_folders({name: table.folder(opened.path) for name, table in tables.items()})
+        with runs.recorded(opened.files, opened.path, stage or "refresh", run_id) as outcome, _ending_cleanly():
+            pipeline = Pipeline(opened, corpus, settings, synsets)
+            if stage:
+                outcome.folders = opened.folders(pipeline.build([stage]))
+            else:
+                manifest = pipeline.refresh()
+                outcome.release, outcome.folders = manifest.number, opened.folders(manifest.tables)
+        print_folders(outcome.folders)
 
     return job
 

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nearsyn_spark.engine import under_spark_submit
+
 if TYPE_CHECKING:
     from nearsyn_spark.engine.cluster import Cluster
+    from nearsyn_spark.engine.files import Files, Readable
     from nearsyn_spark.settings import Settings
 
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
+release = click.option("--release", type=int, metavar="N", help="A kept release, in place of the current one.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -35,8 +39,27 @@ def settings(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def cluster_for(settings: "Settings") -> "Cluster":
     from nearsyn_spark.engine.cluster import Cluster
-    from nearsyn_spark.engine.session import start_session, under_spark_submit
+    from nearsyn_spark.engine.session import start_session
 
     # YARN fails a driver that exits without a session, even one with nothing to do.
     memory = settings.engine.worker_mb
     return Cluster(start_session(memory) if under_spark_submit() else None, memory)
+
+
+def to_write(path: str) -> tuple["Files", str]:
+    """A path's file system and its full name. Spark is started only where it is needed to reach the path."""
+    from nearsyn_spark.engine.files import LocalFiles, local_path
+    from nearsyn_spark.settings import Settings
+
+    if (local := local_path(path)) and not under_spark_submit():
+        return LocalFiles(), local
+    cluster = cluster_for(Settings())
+    return cluster.files(cluster.resolve(path)), cluster.resolve(path)
+
+
+def to_read(path: str) -> tuple["Readable", str]:
+    from nearsyn_spark.engine.files import local_path, readable
+
+    if local_path(path) or under_spark_submit():
+        return to_write(path)
+    return readable(path.rstrip("/")), path.rstrip("/")

@@ -23,7 +23,7 @@ SEGMENT_TOKENS = 12_000_000
 ROW_COST = 3  # in tokens: its length and weight
 SEGMENT_WORDS = 1_000_000
 MARKER_IDS = {"<s>": START_ID, "</s>": END_ID, "<unk>": UNKNOWN_ID, "_start_": START_ID, "_end_": END_ID}
-ARRAYS = "tokens", "lengths", "weights", "records", "heads", "labels"
+ARRAYS = "tokens", "lengths", "weights", "records", "heads", "labels", "categories"
 
 
 class SegmentBuilder:
@@ -36,6 +36,7 @@ class SegmentBuilder:
         self._interner = Interner()
         self._arrays: dict[str, list[Array]] = defaultdict(list)
         self._piece_rows: Counter[int] = Counter()
+        self._categories: dict[str, int] = {}
         self._tokens = 0
 
     @property
@@ -52,6 +53,10 @@ class SegmentBuilder:
             arrays |= {"lengths": block.lengths, "heads": block.heads, "labels": labels}
         elif self.content == "text":
             arrays["lengths"] = lengths[lengths > 0]
+        if block.categories is not None:
+            names = block.categories.filter(lengths > 0).to_pylist()
+            numbers = [self._categories.setdefault(name, len(self._categories)) for name in names]
+            arrays["categories"] = np.array(numbers, np.int32)
         rows = len(arrays["lengths"])
         if self.content in ("text", "trees"):
             arrays["records"] = self.records_of_piece[piece] + np.arange(rows, dtype=np.int32)
@@ -64,7 +69,7 @@ class SegmentBuilder:
     def flush(self) -> list[Segment]:
         if not self._tokens:
             return []
-        raw_words = self._interner.words()
+        raw_words, categories = self._interner.words(), pa.array(list(self._categories), pa.string())
         raw = Segment(
             order=SENTENCES,
             words=pa.array([], pa.string()),
@@ -74,7 +79,7 @@ class SegmentBuilder:
         )
         self._clear()
         if self.content == "text":
-            segments = [self._sentences(raw, raw_words)]
+            segments = [self._sentences(raw, raw_words, categories)]
         else:
             words, ids = _dictionary(self._spelled(raw_words), self.has_google_tags)
             if self.has_google_tags:
@@ -90,14 +95,15 @@ class SegmentBuilder:
         spelled = [self.tokeniser.spell(word) for word in words.filter(hard).to_pylist()]
         return pc.replace_with_mask(plain, hard, pa.array(spelled, pa.string()))
 
-    def _sentences(self, raw: Segment, runs: pa.Array) -> Segment:
+    def _sentences(self, raw: Segment, runs: pa.Array, categories: pa.Array) -> Segment:
         # A run of ASCII letters is one token. The others are split, and their tokens listed after those.
         is_simple = pc.ascii_is_alpha(runs).to_numpy(zero_copy_only=False)
         others = "".join(f"{run}\n" for run in runs.filter(~is_simple).to_pylist())
         split = pa.array(self.tokeniser.split_runs(others) if others else [], pa.string())
         ends_run = pc.equal(split, "\n").to_numpy(zero_copy_only=False)
         kept = pa.concat_arrays([self._spelled(runs.filter(is_simple)), split.filter(~ends_run)])
-        words, ids = _dictionary(pc.if_else(pc.equal(kept, ""), MARKERS[END_ID], kept))
+        words, ids = _dictionary(pa.concat_arrays([pc.if_else(pc.equal(kept, ""), MARKERS[END_ID], kept), categories]))
+        category_ids = ids[len(kept) :][raw.categories]
         sizes = np.concatenate([np.ones(is_simple.sum(), np.int64), np.diff(np.flatnonzero(ends_run), prepend=-1) - 1])
         place = np.argsort(np.argsort(~is_simple, kind="stable"), kind="stable")
         run_offsets, ids = offsets_of(sizes[place]), ids[ranges(offsets_of(sizes)[place], sizes[place])]
@@ -109,6 +115,7 @@ class SegmentBuilder:
             lengths=lengths,
             weights=np.ones(len(lengths), np.int64),
             records=raw.records[lines],
+            categories=category_ids[lines] if len(categories) else category_ids,
             piece_rows=np.diff(np.searchsorted(lines, offsets_of(raw.piece_rows))),
         )
 

@@ -39,6 +39,7 @@ class Input:
     argument: str
     verdict: Verdict | None = None
     reason: str = ""
+    detected: Verdict | None = None  # from the file alone; the files beside it may change `verdict`
 
     @property
     def content(self) -> str:
@@ -82,7 +83,7 @@ def discover(
             item.verdict = known.get(item.source)
             if not item.verdict or item.verdict == Verdict(item.source):  # It was left by its name, unopened.
                 item.verdict = detect(files_of(item.source.path), item.source, settings)
-            item.reason = item.verdict.reason
+            item.reason, item.detected = item.verdict.reason, item.verdict
 
     with ThreadPoolExecutor(8) as pool:  # Remote files answer slowly.
         list(pool.map(judge, found))

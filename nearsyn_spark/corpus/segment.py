@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array, offsets_of, positions_in
+from nearsyn_spark.arrays import Array, offsets_of, positions_in, ranges
 from nearsyn_spark.corpus.tokeniser import MARKERS
 
 # Every dictionary begins with the markers.
@@ -32,6 +32,7 @@ class Segment:
     piece_rows: Array
     heads: Array  # for each token, the offset to its head, or 0
     labels: Array  # for each token, the word that names its dependency
+    categories: Array  # for each row, the word that names its record's category
 
     @cached_property
     def offsets(self) -> Array:
@@ -50,11 +51,16 @@ class Segment:
         if keep.all():
             return self
         keep_tokens = np.repeat(keep, self.lengths)
-        masks = dict.fromkeys(["lengths", "weights", "records"], keep)
+        masks = dict.fromkeys(["lengths", "weights", "records", "categories"], keep)
         masks |= dict.fromkeys(["tokens", "heads", "labels"], keep_tokens)
         kept = {name: getattr(self, name)[mask] for name, mask in masks.items() if len(getattr(self, name))}
         piece_rows = np.diff(offsets_of(keep)[offsets_of(self.piece_rows)])
         return replace(self, piece_rows=piece_rows, **kept)
+
+    def rows(self, numbers: Array) -> "Segment":
+        """A few rows, with only their words and weights."""
+        tokens = self.tokens[ranges(self.offsets[numbers], self.lengths[numbers])]
+        return replace(self, tokens=tokens, lengths=self.lengths[numbers], weights=self.weights[numbers])
 
     def slices(self, tokens: int) -> Iterator["Segment"]:
         """Whole rows, about so many tokens at a time, with only their words and weights."""

@@ -1,16 +1,18 @@
 """Writing pieces of files into a shard, in a worker, and reading its segments back."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.builder import SegmentBuilder
+from nearsyn_spark.corpus.compaction import compacted
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.hashing import hash_words
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
@@ -19,7 +21,7 @@ from nearsyn_spark.corpus.tokeniser import Tokeniser
 from nearsyn_spark.engine.files import Files, Readable
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings import CorpusSettings
-from nearsyn_spark.store.tables import part_name
+from nearsyn_spark.store.tables import part_name, read_row_groups
 
 SKETCH_SIZE = 128
 
@@ -37,6 +39,10 @@ class Stored(msgspec.Struct):
     mass: float  # the rows' summed weights
     first_words: list[int]  # of n-grams: the lowest hashes of the words that begin a row
 
+    def only(self, pieces: list[int]) -> "Stored":
+        """`tokens` is then an estimate."""
+        return msgspec.structs.replace(self, pieces=pieces, tokens=self.tokens * len(pieces) // len(self.pieces))
+
 
 class PieceReport(msgspec.Struct):
     key: int
@@ -45,15 +51,27 @@ class PieceReport(msgspec.Struct):
     rejected: dict[str, int]
 
 
-class TaskReport(msgspec.Struct):
+class Contents(msgspec.Struct):
+    """Of a shard."""
+
     segments: list[Stored] = []
     pieces: list[PieceReport] = []
     rejects_file: str = ""
-    rejects: int = 0
 
 
 def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
     return Tokeniser(lowercase=settings.lowercase, tagged=settings.tagged)
+
+
+@contextmanager
+def _unchanged(files: Files, source: streams.Source) -> Iterator[None]:
+    """A change is the likelier cause of any fault that reading found, so it is reported in its place."""
+    try:
+        yield
+    finally:
+        found = [(entry.modified, source.size if source.member else entry.size) for entry in files.match(source.path)]
+        if found != [(source.modified, source.size)]:
+            raise InputError(f"{source.path} changed while it was being read: run again once it is whole")
 
 
 def read_pieces(
@@ -69,14 +87,16 @@ def read_pieces(
         if reader.content == "ngrams" or reader.content != builder.content:
             yield from builder.flush()
             builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
-        with streams.blaming(piece.source.name), streams.open_source(files, piece.source) as (stream, _):
+        with (
+            _unchanged(files, piece.source),
+            streams.blaming(piece.source.name),
+            streams.open_source(files, piece.source) as (stream, _),
+        ):
             reading = Reading(piece, stream, settings, on_rejects)
             for block in reader.read(reading):
                 builder.add(key, block)
                 if builder.is_full:
                     yield from builder.flush()
-        if [entry.modified for entry in files.match(piece.source.path)] != [piece.source.modified]:
-            raise InputError(f"{piece.source.path} changed while it was being read: run again once it is whole")
         on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected)))
     yield from builder.flush()
 
@@ -93,28 +113,47 @@ def describe(segment: Segment, file: str = "", row_group: int = 0) -> Stored:
     return Stored(file, row_group, segment.order, segment.pieces.tolist(), *sizes, mass, sketch.tolist())
 
 
-def write_shard(
-    pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings, files: Files, folder: str, task: int
-) -> TaskReport:
-    report, name = TaskReport(), part_name(task)
-    with ExitStack() as stack:
-        writers: dict[str, pq.ParquetWriter] = {}
+class _Writer(ExitStack):
+    def __init__(self, files: Files, folder: str) -> None:
+        super().__init__()
+        self.files, self.folder, self.name, self.contents = files, folder, part_name(0), Contents()
+        self._writers: dict[str, pq.ParquetWriter] = {}
 
-        def write(file: str, rows: pa.Table) -> None:
-            if file not in writers:
-                stream = stack.enter_context(files.create(f"{folder}/{file}"))
-                options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-                writers[file] = stack.enter_context(pq.ParquetWriter(stream, rows.schema, **options))
-            writers[file].write_table(rows)
+    def _write(self, file: str, rows: pa.Table) -> None:
+        if file not in self._writers:
+            stream = self.enter_context(self.files.create(f"{self.folder}/{file}"))
+            options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+            self._writers[file] = self.enter_context(pq.ParquetWriter(stream, rows.schema, **options))
+        self._writers[file].write_table(rows)
 
-        def on_rejects(rows: list[dict[str, Any]]) -> None:
-            report.rejects_file, report.rejects = f"_rejects-{name}", report.rejects + len(rows)
-            write(report.rejects_file, pa.Table.from_pylist(rows, REJECTS.append(pa.field("piece", pa.int64()))))
+    def add_segments(self, segments: Iterable[Segment]) -> None:
+        for segment in segments:
+            self._write(self.name, segment.to_row().cast(SHARD_SCHEMA))
+            self.contents.segments.append(describe(segment, self.name, len(self.contents.segments)))
 
-        for segment in read_pieces(pieces, settings, report.pieces.append, on_rejects):
-            write(name, segment.to_row().cast(SHARD_SCHEMA))
-            report.segments.append(describe(segment, name, len(report.segments)))
-    return report
+    def add_rejects(self, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.contents.rejects_file = f"_rejects-{self.name}"
+            schema = REJECTS.append(pa.field("piece", pa.int64()))
+            self._write(self.contents.rejects_file, pa.Table.from_pylist(rows, schema))
+
+
+def write_shard(pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings, files: Files, folder: str) -> Contents:
+    with _Writer(files, folder) as writer:
+        writer.add_segments(read_pieces(pieces, settings, writer.contents.pieces.append, writer.add_rejects))
+    return writer.contents
+
+
+def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
+    """One shard with the pieces that these list."""
+    with _Writer(files, folder) as writer:
+        writer.add_segments(compacted(read_segment(files, stored) for own in old for stored in own.segments))
+        for own in old:
+            writer.contents.pieces += own.pieces
+            keys = pa.array([report.key for report in own.pieces], pa.int64())
+            for rows in read_row_groups(files, own.rejects_file) if own.rejects_file else ():
+                writer.add_rejects(rows.filter(pc.is_in(rows["piece"], keys)).to_pylist())
+    return writer.contents
 
 
 def read_segment(files: Readable, stored: Stored) -> Segment:

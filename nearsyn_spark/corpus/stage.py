@@ -1,8 +1,6 @@
 """The scan: each corpus file is read once, ever, into a shard. Every later pass reads shards."""
 
 import logging
-import math
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +9,6 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from nearsyn_spark.corpus import shards
@@ -22,24 +19,18 @@ from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.formats.text import text_block
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
-from nearsyn_spark.corpus.shards import PieceReport, Stored, TaskReport
+from nearsyn_spark.corpus.shards import PieceReport, Stored
+from nearsyn_spark.corpus.shelf import Shelf
 from nearsyn_spark.engine.cluster import Cluster, pack
-from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.settings import CorpusSettings
 from nearsyn_spark.store.builder import Store
-from nearsyn_spark.store.tables import Part, Table, fingerprint, read_row_groups
+from nearsyn_spark.store.tables import fingerprint, read_row_groups
 
 log = logging.getLogger("nearsyn")
 SHARD_VERSION = 1
 PIECE_BYTES = 32 << 20
-TASK_BYTES = 256 << 20
-
-
-class ShardFacts(msgspec.Struct):
-    read_with: str
-    verdicts: list[Verdict]
-    tasks: list[TaskReport]
 
 
 @dataclass
@@ -53,6 +44,7 @@ class Corpus:
     reports: dict[int, PieceReport]
     segments: list[Stored]
     rejects_files: list[str]
+    shelf: Shelf
 
     def read(self, segments: Sequence[tuple[Stored, Any]]) -> Flow[tuple[Segment, Any]]:
         """Segments, each with what its reader needs to know, dealt evenly to tasks."""
@@ -65,43 +57,44 @@ class Corpus:
         return sum((Counter(report.rejected) for report in self.reports.values()), Counter())
 
     def rejects(self) -> Flow[pa.Table]:
-        files, live = self.store.files, pa.array(list(self.pieces), pa.int64())
+        files = self.store.files
         return (
             Flow.of_tasks(self.store.cluster, [[path] for path in self.rejects_files])
             .flat_map(lambda path: read_row_groups(files, path))
-            .map(lambda rows: rows.filter(pc.is_in(rows["piece"], live)).select(REJECTS.names))
+            .map(lambda rows: rows.select(REJECTS.names))
         )
 
 
 def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus:
-    read_with = fingerprint(SHARD_VERSION, msgspec.structs.replace(settings, document="record", bad_rows=0.0))
-    known = [table for table in store.finished("shards") if table.facts["read_with"] == read_with]
-    facts = [msgspec.convert(table.facts, ShardFacts) for table in known]
-    verdicts = {verdict.source: verdict for shard in facts for verdict in shard.verdicts}
-    resolved = [store.cluster.resolve(path) for path in paths]
-    inputs = discover(resolved, store.cluster.files, settings, verdicts, store.path)
-    _check_options(inputs, settings)
-
+    for_shards = {"document": "record", "bad_rows": 0.0, "category": settings.category_field}
+    read_with = fingerprint(SHARD_VERSION, msgspec.structs.replace(settings, **for_shards))
+    inputs = _discovered(store, paths, settings, read_with)
     pieces = {piece.key: (piece, item) for item in inputs if item.content for piece in _pieces(item)}
-    scanned = {report.key for shard in facts for task in shard.tasks for report in task.pieces}
-    new_pieces = [piece for key, (piece, _) in pieces.items() if key not in scanned]
-    new_verdicts = [item.verdict or Verdict(item.source) for item in inputs if item.source not in verdicts]
-    if new_pieces or new_verdicts:
-        known.append(_scan_pieces(store, new_pieces, settings, ShardFacts(read_with, new_verdicts, [])))
-
+    shelf = Shelf(store, read_with)
+    found = [shard.contents for shard in shelf.holding({key: piece for key, (piece, _) in pieces.items()}, settings)]
     corpus = Corpus(
         store,
         fingerprint(read_with, list(pieces)),
         inputs,
         {key: item for key, (_, item) in pieces.items()},
-        {},
-        [],
-        [],
+        {report.key: report for own in found for report in own.pieces},
+        [stored for own in found for stored in own.segments],
+        [own.rejects_file for own in found if own.rejects_file],
+        shelf,
     )
-    for table in known:
-        _add_shard(corpus, table)
     _check_bad_rows(corpus, settings)
     return corpus
+
+
+def _discovered(store: Store, paths: Sequence[str], settings: CorpusSettings, read_with: str) -> list[Input]:
+    """Each file's format is recorded, so that it need not be opened to tell that again."""
+    earlier = [table.facts["files"] for table in store.finished("formats") if table.facts["read_with"] == read_with]
+    known = {verdict.source: verdict for own in earlier for verdict in msgspec.convert(own, list[Verdict])}
+    inputs = discover([store.cluster.resolve(path) for path in paths], store.cluster.files, settings, known, store.path)
+    _check_options(inputs, settings)
+    facts = {"read_with": read_with, "files": [item.detected or Verdict(item.source) for item in inputs]}
+    store.record("formats", facts)
+    return inputs
 
 
 def _check_options(inputs: list[Input], settings: CorpusSettings) -> None:
@@ -120,42 +113,6 @@ def _pieces(item: Input) -> Iterator[Piece]:
         return
     for start in range(0, item.source.size, PIECE_BYTES):
         yield msgspec.structs.replace(whole, start=start, end=min(start + PIECE_BYTES, item.source.size))
-
-
-def _scan_pieces(store: Store, pieces: list[Piece], settings: CorpusSettings, facts: ShardFacts) -> Table:
-    cluster, files = store.cluster, store.files
-
-    def cost(piece: Piece) -> int:
-        packed = piece.source.member or posixpath.splitext(piece.source.path)[1] in (".gz", ".bz2", ".xz", ".zst")
-        return ((piece.end or piece.source.size) - piece.start) * (4 if packed else 1) + 10_000
-
-    def write(folder: str) -> tuple[list[Part], dict[str, Any]]:
-        if pieces:
-            tasks = cluster.cores * math.ceil(sum(map(cost, pieces)) / TASK_BYTES / cluster.cores)
-            dealt = [[(p, cluster.files(p.source.path)) for p in task] for task in pack(pieces, cost, tasks)]
-            flow = Flow.of_tasks(cluster, dealt)
-            facts.tasks = flow.pipe(
-                lambda own: [shards.write_shard(own, settings, files, folder, task_number())]
-            ).collect()
-        parts = [
-            Part(task.segments[0].file, sum(s.rows for s in task.segments)) for task in facts.tasks if task.segments
-        ]
-        parts += [Part(task.rejects_file, 0) for task in facts.tasks if task.rejects]
-        return parts, msgspec.to_builtins(facts)
-
-    return store.build("shards", fingerprint(facts.read_with, facts.verdicts, pieces), write)
-
-
-def _add_shard(corpus: Corpus, table: Table) -> None:
-    folder = table.folder(corpus.store.path)
-    for task in msgspec.convert(table.facts, ShardFacts).tasks:
-        live = {r.key: r for r in task.pieces if r.key in corpus.pieces and r.key not in corpus.reports}
-        corpus.reports |= live
-        for stored in task.segments:
-            if pieces := [key for key in stored.pieces if key in live]:
-                corpus.segments.append(msgspec.structs.replace(stored, file=f"{folder}/{stored.file}", pieces=pieces))
-        if any(report.rejected for report in live.values()):
-            corpus.rejects_files.append(f"{folder}/{task.rejects_file}")
 
 
 def _check_bad_rows(corpus: Corpus, settings: CorpusSettings) -> None:

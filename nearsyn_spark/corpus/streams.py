@@ -109,6 +109,7 @@ class Block:
     lengths: Array | None = None
     heads: Array | None = None
     label_spans: tuple[Array, Array] | None = None
+    categories: pa.Array | None = None
 
     @staticmethod
     def of_lines(text: bytes, first_number: int) -> "Block":
@@ -133,7 +134,8 @@ class Block:
         if keep.all():
             return self
         counts = self.counts[keep] if len(self.counts) else self.counts
-        return Block(self.data, self.starts[keep], self.ends[keep], self.numbers[keep], counts)
+        categories = None if self.categories is None else self.categories.filter(keep)
+        return Block(self.data, self.starts[keep], self.ends[keep], self.numbers[keep], counts, categories=categories)
 
 
 class LineTooLong(Exception):

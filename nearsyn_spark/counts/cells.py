@@ -52,12 +52,12 @@ class Grid:
 
 
 @kernel
-def _add_runs(packed: Array, count_bits: int, counts: Array, sums: Array) -> int:
-    """Leaves the distinct keys in `packed`. Counts come from the keys' low bits, or else from `counts`."""
+def _add_runs(packed: Array, count_bits: int, least: int, counts: Array, sums: Array) -> int:
+    """Leaves the distinct keys in `packed`. Counts are `least` plus the keys' low bits, or else `counts`."""
     size, previous, total = 0, -1, 0
     for at in range(len(packed)):
         key = packed[at] >> count_bits
-        count = packed[at] & (1 << count_bits) - 1 if count_bits else counts[at]
+        count = least + (packed[at] & (1 << count_bits) - 1) if count_bits else counts[at]
         is_new = key != previous
         size += is_new
         total = count + total * (not is_new)
@@ -70,16 +70,19 @@ def add_up(cells: list[Cells]) -> Cells:
     keys = np.concatenate([keys for keys, _ in cells], dtype=np.int64)
     counts = np.concatenate([counts for _, counts in cells], dtype=np.int64)
     cells.clear()
-    count_bits = int(counts.max(initial=1)).bit_length()
+    least = int(counts.min(initial=0))  # Rows that have left the corpus count against a pair.
+    count_bits = (int(counts.max(initial=1)) - least).bit_length()
     if count_bits + int(keys.max(initial=0)).bit_length() < 64:
         # Sorting one array in place is several times faster than sorting by another.
         keys <<= count_bits
-        keys |= counts
+        keys += counts
+        if least:
+            keys -= least
         keys.sort()
     else:
         order, count_bits = keys.argsort(), 0
         keys, counts = keys[order], counts[order]
-    size = _add_runs(keys, count_bits, counts, counts)
+    size = _add_runs(keys, count_bits, least, counts, counts)
     return keys[:size], counts[:size]
 
 
@@ -88,7 +91,8 @@ def combine_and_address(stream: Iterable[Cells], splitters: Array, limit: int) -
 
     def addressed(held: list[Cells]) -> Iterator[tuple[int, pa.Table]]:
         keys, counts = add_up(held)
-        table = pa.table({"key": keys, "count": counts.astype(np.min_scalar_type(-counts.max(initial=0) - 1))})
+        narrowest = np.min_scalar_type(min(-counts.max(initial=0) - 1, counts.min(initial=0)))
+        table = pa.table({"key": keys, "count": counts.astype(narrowest)})
         bounds = [0, *np.searchsorted(keys, splitters), len(keys)]
         for partition, start in enumerate(bounds[:-1]):
             yield partition, table.slice(start, bounds[partition + 1] - start)

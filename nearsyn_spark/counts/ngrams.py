@@ -51,7 +51,8 @@ def write_ngrams(
     folders = {f"{order}gms": f"{output}/{order}gms" for order in range(1, cutoffs.order + 1)}
     try:
         with_shards = Store(cluster, store or scratch)
-        _write(with_shards, paths, files, output, cutoffs, settings)
+        with with_shards.locked():
+            _write(with_shards, paths, files, output, cutoffs, settings)
     except BaseException:
         for folder in folders.values():  # Part of a corpus would pass for all of it.
             files.delete(folder)

@@ -1,6 +1,7 @@
 """What each segment of a corpus contributes to the counts, and the record of that for the release."""
 
 import logging
+import math
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -62,10 +63,15 @@ class Plan:
                 )
         return context
 
+    @property
+    def reach(self) -> float:
+        """The greatest distance that any rows show."""
+        return math.inf if self.sentences or not self.ngrams else max(max(own.orders) - 1 for own in self.ngrams)
+
     def window(self, chosen: int | None) -> int:
         wanted = chosen or DEFAULT_WINDOW
         reaches = {ngrams.name: max(ngrams.orders) - 1 for ngrams in self.ngrams}
-        reach = wanted if self.sentences or not reaches else max(reaches.values())
+        reach = int(min(wanted, self.reach))
         if chosen and chosen > reach:
             raise UsageError(
                 f"counts.window={chosen} needs {chosen + 1}-grams, but the longest rows are {reach + 1}-grams"
@@ -113,6 +119,7 @@ class Plan:
             {
                 "file": item.source.name,
                 "bytes": item.source.size,
+                "modified": item.source.modified,
                 "read": not item.reason,
                 "format": item.verdict.reader if item.verdict else "",
                 "corpus": item.home,

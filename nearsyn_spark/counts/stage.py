@@ -59,16 +59,13 @@ def vocabulary(segments: Segments, dictionary_words: int, settings: CountSetting
     return words.add_column(0, "id", pa.array(np.arange(len(words), dtype=np.int32)))
 
 
-def add_up(flow: Flow[Cells], grid: Grid, most_cells: int) -> Flow[Cells]:
+def add_up(flows: Sequence[Flow[Cells]], grid: Grid, most_cells: int) -> Flow[Cells]:
     """Totals by key, in order within and across tasks."""
-    cluster = flow.cluster
+    cluster = flows[0].cluster
     partitions = cluster.partitions(min(most_cells, grid.words * grid.others * grid.relations), BYTES_A_CELL // 2)
     splitters, limit = grid.splitters(partitions), cluster.worker_bytes // BYTES_A_CELL
-    return (
-        flow.pipe(lambda stream: cells.combine_and_address(stream, splitters, limit))
-        .shuffle(partitions)
-        .pipe(lambda parcels: cells.totals(parcels, limit))
-    )
+    first, *others = (flow.pipe(lambda stream: cells.combine_and_address(stream, splitters, limit)) for flow in flows)
+    return first.shuffle(partitions, *others).pipe(lambda parcels: cells.totals(parcels, limit))
 
 
 def as_table(grid: Grid, relations: Sequence[str], word: str, other: str) -> Callable[[Cells], pa.Table]:
@@ -87,7 +84,7 @@ def window_cooccurrence(segments: Segments, starts: int, words: pa.Array, window
     """`starts` is about how many tokens a pair can start at."""
     grid, shared = Grid(len(words), len(words), window), segments.cluster.share(words)
     found = segments.flat_map(lambda item: pairs.window_pairs(*item, shared.value, grid))
-    return add_up(found, grid, starts * window).map(as_table(grid, distances(window), "first_id", "second_id"))
+    return add_up([found], grid, starts * window).map(as_table(grid, distances(window), "first_id", "second_id"))
 
 
 def dependency_labels(segments: Segments) -> list[str]:
@@ -98,13 +95,13 @@ def dependency_cooccurrence(segments: Segments, tokens: int, words: pa.Array, la
     grid, shared = Grid(len(words), len(words), len(labels)), segments.cluster.share(words)
     names = pa.array(labels, pa.string())
     found = segments.map(lambda item: pairs.dependency_pairs(item[0], shared.value, names, grid))
-    return add_up(found, grid, tokens).map(as_table(grid, labels, "first_id", "second_id"))
+    return add_up([found], grid, tokens).map(as_table(grid, labels, "first_id", "second_id"))
 
 
 def pattern_counts(segments: Segments, rows: int, words: pa.Array, patterns: list[str]) -> Flow[pa.Table]:
     grid, shared = Grid(len(words), len(words), len(patterns)), segments.cluster.share(words)
     found = segments.flat_map(lambda item: pairs.pattern_pairs(*item, shared.value, patterns, grid))
-    return add_up(found, grid, rows).map(as_table(grid, patterns, "first_id", "second_id"))
+    return add_up([found], grid, rows).map(as_table(grid, patterns, "first_id", "second_id"))
 
 
 def occurrences(
@@ -118,4 +115,4 @@ def occurrences(
         first = np.repeat([firsts.get(piece, 0) for piece in segment.pieces.tolist()], segment.piece_rows)
         yield pairs.document_pairs(segment, first if by_file else first + segment.records, words, grid)
 
-    return add_up(segments.flat_map(count), grid, tokens).map(as_table(grid, ["document"], "word_id", "context_id"))
+    return add_up([segments.flat_map(count)], grid, tokens).map(as_table(grid, ["document"], "word_id", "context_id"))

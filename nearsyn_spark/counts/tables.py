@@ -14,16 +14,18 @@ from nearsyn_spark.corpus.segment import SENTENCES, TREE_FRAGMENTS
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.corpus.stage import scan
 from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.counts import stage
+from nearsyn_spark.counts import increment, stage
 from nearsyn_spark.counts.phrases import associated_pairs
 from nearsyn_spark.counts.plan import Plan, Work
+from nearsyn_spark.engine.files import missing_path
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings import Context, CountSettings, Settings
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.builder import Store
-from nearsyn_spark.store.tables import Table
+from nearsyn_spark.store.tables import Table, fingerprint
 
 log = logging.getLogger("nearsyn")
+MOST_CHANGE = 0.5
 
 
 class CountTables:
@@ -31,6 +33,9 @@ class CountTables:
         self.store, self.paths, self.settings = store, corpus, settings
         self.plain_tokeniser = tokeniser_of(settings.corpus)
         self.phrases_text = store.read_text(settings.phrases.file)
+        for path in map(store.cluster.resolve, corpus):
+            if not store.cluster.files(path).match(path):
+                raise missing_path(store.cluster.files(path), path)
 
     def tables(self) -> list[Table | None]:
         return [self.inputs, self.rejects, self.phrases, self.vocabulary, self.cooccurrence, self.documents]
@@ -80,14 +85,44 @@ class CountTables:
         return self.store.table(layouts.VOCABULARY, inputs, make)
 
     def _window_pairs(self, vocabulary: Table, phrases: list[str], window: int) -> Table:
+        work, kind = self.plan.supplying(2, 61 if phrases else window + 1), fingerprint(phrases, window)
+        rows = increment.counted(work)
+        counted = self.store.table(
+            layouts.COUNTED,
+            [rows],
+            lambda: pa.Table.from_pylist([row._asdict() for row in rows], layouts.COUNTED.schema),
+        )
+
+        def read(work: Work) -> stage.Segments:
+            return stage.with_phrases(self.plan.corpus.read(work), phrases)
+
         def make() -> Any:
-            work = self.plan.supplying(2, 61 if phrases else window + 1)
             starts = sum(stored.tokens if stored.order == SENTENCES else stored.rows for stored, _ in work)
-            segments = stage.with_phrases(self.plan.corpus.read(work), phrases)
-            pairs = stage.window_cooccurrence(segments, starts, self._words(vocabulary), max(window, 1))
-            return pairs, {"relations": stage.distances(window)}
+            words, sources = self._words(vocabulary), {"counted": counted.fingerprint, "words": vocabulary.fingerprint}
+            facts = {"relations": stage.distances(window), "kind": kind, **sources}
+            if not (window and (nearest := self._nearest_count(work, kind))):
+                return stage.window_cooccurrence(read(work), starts, words, max(window, 1)), facts
+            share, earlier, earlier_vocabulary, changes = nearest
+            log.info("cooccurrence: updating an earlier table, since only %.1f%% of the corpus differs", 100 * share)
+            before = self.store.scan(earlier), self._words(earlier_vocabulary)
+            cells = earlier.rows + int(share * starts * window)
+            return increment.updated_cooccurrence(*before, read(changes), cells, words, window), facts
 
         return self.store.table(layouts.COOCCURRENCE, [vocabulary, window], make)
+
+    def _nearest_count(self, work: Work, kind: str) -> tuple[float, Table, Table, Work] | None:
+        """The earlier table that needs the least change, if updating it is quicker than counting afresh."""
+        found = []
+        for table in self.store.finished(layouts.COOCCURRENCE.name):
+            if table.facts.get("kind") != kind:
+                continue
+            counted = self.store.find(layouts.COUNTED.name, table.facts["counted"])
+            vocabulary = self.store.find(layouts.VOCABULARY.name, table.facts["words"])
+            if counted and vocabulary and table.rows:
+                earlier = {increment.Counted(**row) for row in self.store.read(counted).to_pylist()}
+                if changes := increment.changes(work, earlier, self.plan.corpus.shelf):
+                    found.append((increment.changed_share(changes), table, vocabulary, changes))
+        return min((own for own in found if own[0] <= MOST_CHANGE), key=lambda own: own[0], default=None)
 
     def _words(self, vocabulary: Table) -> pa.Array:
         return self.store.read(vocabulary, "word")["word"].combine_chunks()
@@ -126,6 +161,10 @@ class CountTables:
     @cached_property
     def words(self) -> pa.Array:
         return self._words(self.vocabulary)
+
+    @cached_property
+    def word_list(self) -> list[str]:
+        return self.words.to_pylist()
 
     @cached_property
     def word_counts(self) -> Array:

@@ -4,8 +4,9 @@ import glob
 import os
 import posixpath
 import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
@@ -35,6 +36,9 @@ class Files(Readable, Protocol):
     def create(self, path: str) -> AbstractContextManager[BinaryIO]:
         """A new file, with its folders. Raises FileExistsError: nothing is ever replaced."""
 
+    def replace(self, path: str) -> AbstractContextManager[BinaryIO]:
+        """For files outside the store: readers see the old content or the new, and never part of either."""
+
     def delete(self, path: str) -> None:
         """Remove a file or a whole folder, if it exists."""
 
@@ -44,6 +48,11 @@ def local_path(path: str) -> str | None:
     if path.startswith("file:"):
         return os.path.abspath(unquote(urlsplit(path).path))
     return None if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+def temporary_beside(path: str) -> str:
+    folder, name = posixpath.split(path)
+    return f"{folder}/.{name}.{uuid.uuid4().hex[:8]}.tmp"
 
 
 def _entry(path: str) -> Entry:
@@ -58,7 +67,11 @@ class LocalFiles:
 
     def list(self, folder: str) -> list[Entry]:
         names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-        return [_entry(os.path.join(folder, name)) for name in names]
+        entries = []
+        for name in names:
+            with suppress(FileNotFoundError):  # Another job has just deleted it.
+                entries.append(_entry(os.path.join(folder, name)))
+        return entries
 
     def open(self, path: str) -> BinaryIO:
         return open(path, "rb")
@@ -68,6 +81,21 @@ class LocalFiles:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with open(path, "xb") as stream:
             yield stream
+
+    @contextmanager
+    def replace(self, path: str) -> Iterator[BinaryIO]:
+        path = os.path.realpath(path)
+        beside = temporary_beside(path)
+        try:
+            with self.create(beside) as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if os.path.exists(path):
+                shutil.copymode(path, beside)
+            os.replace(beside, path)
+        finally:
+            self.delete(beside)
 
     def delete(self, path: str) -> None:
         if os.path.isdir(path):
@@ -96,6 +124,15 @@ class ArrowFiles:
 
     def open(self, path: str) -> BinaryIO:
         return self.system.open_input_file(path.removeprefix(self.prefix))
+
+
+def readable(resolved: str) -> Readable:
+    try:
+        return LocalFiles() if resolved.startswith("/") else ArrowFiles(resolved)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{resolved} cannot be reached without Spark ({error}): `./submit.sh pull` copies it here"
+        ) from None
 
 
 def missing_path(files: Readable, path: str) -> InputError:

@@ -4,6 +4,7 @@ Spark schedules, retries and shuffles. It never sees a row of ours, only Arrow t
 """
 
 import ctypes
+import functools
 import itertools
 import pickle
 import re
@@ -98,11 +99,12 @@ class Flow(Generic[T]):
 
         return self.source.mapInArrow(run, schema)
 
-    def shuffle(self: "Flow[tuple[int, pa.Table]]", partitions: int) -> "Flow[pa.Table]":
-        """Send each table to the task with that number. It may arrive in slices, in any order."""
+    def shuffle(self: "Addressed", partitions: int, *others: "Addressed") -> "Flow[pa.Table]":
+        """Send each table, of this flow and the others, to the task with that number. It may arrive in slices,
+        in any order."""
         keys = _keys_of_partitions(partitions)
-        parcels = self.map(lambda addressed: _parcels(keys[addressed[0]], addressed[1]))
-        packed = parcels._batches("key int, parcel binary")
+        parcels = (own.map(lambda addressed: _parcels(keys[addressed[0]], addressed[1])) for own in (self, *others))
+        packed = functools.reduce(lambda a, b: a.union(b), (own._batches("key int, parcel binary") for own in parcels))
         return Flow(self.cluster, packed.repartition(partitions, "key"), _unpacked)
 
     @contextmanager
@@ -122,6 +124,9 @@ class Flow(Generic[T]):
     def to_dataframe(self: "Flow[pa.Table]", schema: pa.Schema) -> DataFrame:
         batches = self.flat_map(lambda table: table.select(schema.names).cast(schema).to_batches(1 << 16))
         return batches._batches(from_arrow_schema(schema))
+
+
+Addressed = Flow[tuple[int, pa.Table]]
 
 
 def _parcels(key: int, table: pa.Table) -> pa.RecordBatch:

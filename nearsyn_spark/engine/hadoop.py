@@ -17,9 +17,11 @@ from py4j.protocol import Py4JJavaError
 from pyspark import SparkContext
 from pyspark.find_spark_home import _find_spark_home
 
-from nearsyn_spark.engine.files import Entry
+from nearsyn_spark.engine.files import Entry, temporary_beside
 
 READ_AHEAD = 1 << 20
+# An object appears whole when it is closed, and renaming one is a copy.
+OBJECT_STORES = {"s3", "s3a", "gs"}
 ERRORS: dict[str, type[OSError]] = {
     "FileNotFoundException": FileNotFoundError,
     "FileAlreadyExistsException": FileExistsError,
@@ -124,15 +126,34 @@ class HadoopFiles:
         return io.BufferedReader(_Reader(system.open(location), size), READ_AHEAD)
 
     @contextmanager
-    def create(self, path: str) -> Iterator[BinaryIO]:
+    def create(self, path: str, overwrite: bool = False) -> Iterator[BinaryIO]:
         with tempfile.TemporaryDirectory() as folder:
             with open(f"{folder}/new", "wb") as scratch:
                 yield scratch
             with _as_os_errors():
                 system, location = self._locate(path)
                 source = _jvm().java.io.FileInputStream(scratch.name)
-                sink = system.create(location, False)
+                sink = system.create(location, overwrite)
                 _jvm().org.apache.hadoop.io.IOUtils.copyBytes(source, sink, READ_AHEAD, True)
+
+    @contextmanager
+    def replace(self, path: str) -> Iterator[BinaryIO]:
+        if path.partition(":")[0] in OBJECT_STORES:
+            with self.create(path, overwrite=True) as stream:
+                yield stream
+            return
+        beside, hadoop = temporary_beside(path), _jvm().org.apache.hadoop.fs
+        try:
+            with self.create(beside) as stream:
+                yield stream
+            with _as_os_errors():
+                rename = hadoop.Options.Rename.OVERWRITE
+                options = _jvm().java.lang.reflect.Array.newInstance(rename.getClass(), 1)
+                options[0], target = rename, hadoop.Path(path)
+                context = hadoop.FileContext.getFileContext(target.toUri(), _configuration(self.xml))
+                context.rename(hadoop.Path(beside), target, options)
+        finally:
+            self.delete(beside)
 
     @_as_os_errors()
     def delete(self, path: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 from pyspark.sql import SparkSession
 
+from nearsyn_spark.engine import under_spark_submit
 from nearsyn_spark.errors import NearsynError
 
 # What the jobs ship between tasks is already packed, so Spark should move it and no more.
@@ -23,10 +24,6 @@ PACKED_SHUFFLE = {
     "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
 }
 JVM_MB, JVM_MB_A_CORE = 1024, 384
-
-
-def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def _memory_mb() -> int:

@@ -86,6 +86,6 @@ def _listed(among: Sequence[str] | str) -> Sequence[str]:
     return split_candidates(among) if isinstance(among, str) else among
 
 
-def open(store: str | PathLike[str]) -> Release:
-    """The current release of a store."""
-    return Release(Tables.current(store))
+def open(store: str | PathLike[str], release: int | None = None) -> Release:
+    """The current release of a store, or the kept one of that number."""
+    return Release(Tables.open(store, release))

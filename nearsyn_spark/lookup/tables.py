@@ -1,5 +1,6 @@
 """The tables of one release, opened without a JVM."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 
@@ -7,12 +8,12 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.engine.files import ArrowFiles, LocalFiles, Readable, local_path, missing_path
-from nearsyn_spark.errors import InputError, UsageError, nearest_hint
+from nearsyn_spark.engine.files import Readable, local_path, readable
+from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import releases
 from nearsyn_spark.store.keyed import KeyedTable
-from nearsyn_spark.store.tables import Layout, Table, read_table
+from nearsyn_spark.store.tables import Layout, Table, read_row_groups, read_table
 
 
 class Tables:
@@ -27,17 +28,11 @@ class Tables:
         return Tables(files, store, manifest.tables, Settings().recorded(manifest.settings), manifest.number)
 
     @staticmethod
-    def current(store: str | PathLike[str], files: Readable | None = None) -> "Tables":
+    def open(store: str | PathLike[str], number: int | None = None, files: Readable | None = None) -> "Tables":
+        """Of the release with that number, or of the current one."""
         path = local_path(str(store)) or str(store).rstrip("/")
-        try:
-            files = files or (LocalFiles() if path.startswith("/") else ArrowFiles(path))
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"look-ups cannot reach {path} without Spark ({error}): copy the store here") from None
-        if not releases.check_format(files, path) and not files.list(path):
-            raise missing_path(files, path)
-        if not (manifest := releases.current_release(files, path)):
-            raise InputError(f"{path} has no release yet: `nearsyn refresh` publishes one")
-        return Tables.of(files, path, manifest)
+        files = files or readable(path)
+        return Tables.of(files, path, releases.Releases(files, path).get(number))
 
     def record(self, name: str) -> Table:
         if name not in self.records:
@@ -46,6 +41,12 @@ class Tables:
 
     def read(self, name: str, *columns: str) -> pa.Table:
         return read_table(self.files, self.store, self.record(name), columns or None)
+
+    def batches(self, name: str, *columns: str) -> Iterator[pa.Table]:
+        """A table too large to hold, in its stored order."""
+        record = self.record(name)
+        for part in record.parts:
+            yield from read_row_groups(self.files, f"{record.folder(self.store)}/{part.file}", columns or None)
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         if layout.name not in self._keyed:

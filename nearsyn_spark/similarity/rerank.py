@@ -37,14 +37,23 @@ class Lexicon(NamedTuple):
     negates: Array  # the word that it is the negation of, or -1
 
 
-def lexicon(words: Sequence[str], counts: Array, hubness: Array, spelling: Array) -> Lexicon:
+def lexicon(words: Sequence[str], counts: Array, spelling: Array) -> Lexicon:
+    """All but the hubness, which the lists give."""
     plain, ids = [untagged(word) for word in words], {word: id for id, word in enumerate(words)}
     is_word = np.array([bool(regex.match(r"[^\p{L}\p{N}]*\p{L}", word)) for word in plain], bool)
     letters = np.array([f"<{word}>" for word in plain], f"U{LETTERS_KEPT}").view(np.uint32).reshape(-1, LETTERS_KEPT)
     negates = np.array(
         [max((ids.get(root, -1) for root in negated_roots(word)), default=-1) for word in words], np.int32
     )
-    return Lexicon(counts.astype(float), hubness, spelling, is_word, letters, *families(words), negates)
+    return Lexicon(counts.astype(float), np.zeros(0), spelling, is_word, letters, *families(words), negates)
+
+
+def mean_similarities(lists: pa.Table) -> tuple[Array, Array]:
+    """The words of these whole lists, and their hubness."""
+    word, rank, similarity = columns(lists, "word_id", "rank", "similarity")
+    word, similarity = (column[rank <= HUB_NEIGHBOURS] for column in (word, similarity.clip(0)))
+    starts = run_starts(word)
+    return word[starts], np.add.reduceat(similarity, starts) / np.diff(starts, append=len(word))
 
 
 @inline
@@ -57,7 +66,7 @@ def _trigrams(letters: Array, trigrams: Array) -> int:
 
 
 @kernel
-def _spelling_evidence(letters: Array, lemmas: Array, words: Array, others: Array) -> tuple[Array, Array]:
+def spelling_evidence(letters: Array, lemmas: Array, words: Array, others: Array) -> tuple[Array, Array]:
     """For each pair, the logarithm of the factor for looking alike, and whether they are forms of one word."""
     evidence, related = np.zeros(len(words)), np.zeros(len(words), np.bool_)
     ours, theirs, size = np.zeros(LETTERS_KEPT, np.uint32), np.zeros(LETTERS_KEPT, np.uint32), 0
@@ -121,7 +130,7 @@ def reranked(
 ) -> pa.Table:
     """`candidates` holds whole lists."""
     words, others, similarity = columns(candidates, "word_id", "neighbour_id", "similarity")
-    alike, related = _spelling_evidence(known.letters, known.lemmas, words, others)
+    alike, related = spelling_evidence(known.letters, known.lemmas, words, others)
     keep = known.is_word[others] & ~related & (similarity > 0)
     words, others, similarity, alike = words[keep], others[keep], similarity[keep], alike[keep]
     bounds = np.append(run_starts(words), len(words))

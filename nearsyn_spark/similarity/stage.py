@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from nearsyn_spark.arrays import Array, columns, offsets_of, place_in_run, run_starts, split_by, whole_runs
+from nearsyn_spark.arrays import Array, columns, offsets_of, place_in_run, split_by, whole_runs
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.flow import Flow, release_memory, task_number
@@ -220,15 +220,10 @@ def neighbours(
 
 def hubness(lists: Flow[pa.Table], words: int) -> Array:
     """Each word's mean similarity to its nearest words. `lists` is in order within each task."""
-
-    def means(rows: pa.Table) -> tuple[Array, Array]:
-        word, rank, similarity = columns(rows, "word_id", "rank", "similarity")
-        word, similarity = (column[rank <= rerank.HUB_NEIGHBOURS] for column in (word, similarity.clip(0)))
-        starts = run_starts(word)
-        return word[starts], np.add.reduceat(similarity, starts) / np.diff(starts, append=len(word))
-
     result = np.zeros(words)
-    for word, mean in lists.pipe(lambda batches: whole_runs(batches, "word_id")).map(means).collect():
+    for word, mean in (
+        lists.pipe(lambda batches: whole_runs(batches, "word_id")).map(rerank.mean_similarities).collect()
+    ):
         result[word] = mean
     return result
 

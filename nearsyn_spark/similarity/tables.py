@@ -51,20 +51,26 @@ class SimilarityTables:
             return self.store.table(layout, inputs, lambda: finish(self._nearest(k, self.query_ids)))
 
     @cached_property
+    def candidates(self) -> Table:
+        return self._search(layouts.CANDIDATES, max(rerank.DEPTH, 2 * self.settings.neighbours), lambda lists: lists)
+
+    @cached_property
+    def lexicon(self) -> rerank.Lexicon:
+        return rerank.lexicon(self.count.word_list, self.count.word_counts, stage.spelling_order(self.count.words))
+
+    @cached_property
     def thesaurus(self) -> Table:
         k, words, groups = self.settings.neighbours, self.count.words, self.count.settings.patterns
         if self.settings.rerank == "none":
             return self._search(layouts.THESAURUS, k, lambda lists: stage.spelled(lists, words))
-        candidates = self._search(layouts.CANDIDATES, max(rerank.DEPTH, 2 * k), lambda lists: lists)
-        patterns = self.count.patterns
+        candidates, patterns = self.candidates, self.count.patterns
 
         def make() -> Lists:
             lists = own_lists = self.store.scan(candidates, keep_order=True)
             if self.query_ids is not None:  # The candidates' own lists are needed too.
                 ids = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
                 own_lists = self._nearest(rerank.HUB_NEIGHBOURS, [id for some in ids for id in some])
-            hubness = stage.hubness(own_lists, len(words))
-            known = rerank.lexicon(words.to_pylist(), self.count.word_counts, hubness, stage.spelling_order(words))
+            known = self.lexicon._replace(hubness=stage.hubness(own_lists, len(words)))
             return stage.spelled(stage.reranked(lists, known, self.store.reader(patterns), groups, k), words)
 
         return self.store.table(layouts.THESAURUS, [candidates, patterns, groups, k], make)

@@ -4,7 +4,9 @@ import logging
 import math
 import posixpath
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -17,14 +19,16 @@ from nearsyn_spark.engine.cluster import Cluster, pack
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.engine.progress import progress
 from nearsyn_spark.engine.scratch import Scratch
-from nearsyn_spark.errors import UsageError
+from nearsyn_spark.errors import NearsynError, StoreBusy, UsageError
 from nearsyn_spark.store import tables
+from nearsyn_spark.store.lease import LEASE_SECONDS, Lease, held
 from nearsyn_spark.store.releases import check_format, create_store
 from nearsyn_spark.store.tables import RECORD, Layout, Part, Table
 
 log = logging.getLogger("nearsyn")
 Rows: TypeAlias = Flow[pa.Table] | pa.Table
 Facts = dict[str, Any]
+Written = tuple[list[Part], Facts]
 
 
 class Store:
@@ -35,39 +39,92 @@ class Store:
         if any(entry.path == self.path and not entry.is_folder for entry in self.files.match(self.path)):
             raise UsageError(f"the store {self.path} is a file: name a folder")
         check_format(self.files, self.path)
-        self.scratch = Scratch(self.files, f"{self.path}/scratch")
+        self.scratch = Scratch(self.files, f"{self.path}/.scratch/{uuid.uuid4().hex}")
+        self.lease: Lease | None = None
+        self.used: set[str] = set()  # NAME/FINGERPRINT
+
+    @contextmanager
+    def locked(self, seconds: float = LEASE_SECONDS) -> Iterator[Lease]:
+        with held(self.files, self.path, seconds) as self.lease:
+            try:
+                create_store(self.files, self.path)
+                self.files.delete(posixpath.dirname(self.scratch.folder))  # Left by jobs that were killed.
+                yield self.lease
+            finally:
+                self.lease = None
+
+    def use(self, table: Table) -> Table:
+        """Note that this job needs the table, so that retention keeps it."""
+        self.used.add(f"{table.name}/{table.fingerprint}")
+        return table
+
+    def folders(self, named: dict[str, Table]) -> dict[str, str]:
+        return {name: table.folder(self.path) for name, table in named.items()}
+
+    def find(self, name: str, fingerprint: str) -> Table | None:
+        return tables.read_json(self.files, f"{tables.table_folder(self.path, name, fingerprint)}/{RECORD}", Table)
 
     def table(self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]) -> Table:
         """The table that these inputs give. `make` runs only if it does not exist yet."""
 
-        def write(folder: str) -> tuple[list[Part], Facts]:
+        def write(folders: list[str]) -> list[Written]:
             made = make()
             rows, facts = made if isinstance(made, tuple) else (made, {})
-            return self._write(folder, layout, rows), facts
+            return [(self._write(folders[0], layout, rows), facts)]
 
-        return self.build(layout.name, tables.fingerprint(layout.version, *inputs), write)
+        fingerprint = tables.fingerprint(layout.version, *inputs)
+        return self.use(self.find(layout.name, fingerprint) or self.build(layout.name, [fingerprint], write)[0])
 
-    def build(self, name: str, fingerprint: str, write: Callable[[str], tuple[list[Part], Facts]]) -> Table:
-        folder = tables.table_folder(self.path, name, fingerprint)
-        if existing := tables.read_json(self.files, f"{folder}/{RECORD}", Table):
-            return existing
-        create_store(self.files, self.path)
-        self.files.delete(folder)
-        started = time.monotonic()
+    def record(self, name: str, facts: Facts) -> Table:
+        """A table with no rows, for what later jobs should know."""
+        fingerprint = tables.fingerprint(facts)
+        if existing := self.find(name, fingerprint):
+            return self.use(existing)
+        return self._finish(Table(name, fingerprint, [], 0.0, facts), self._begin(name, fingerprint))
+
+    def build(self, name: str, fingerprints: list[str], write: Callable[[list[str]], list[Written]]) -> list[Table]:
+        """New tables from one pass, which is given their folders."""
+        folders, started = [self._begin(name, fingerprint) for fingerprint in fingerprints], time.monotonic()
         with progress(name, self.cluster.tasks_done_and_total):
             try:
-                parts, facts = write(folder)
+                written = write(folders)
             finally:
                 self.files.delete(self.scratch.folder)
-        wanted = {part.file for part in parts}
-        for entry in self.files.list(folder):
-            if posixpath.basename(entry.path) not in wanted:  # Left by a task that Spark ran again.
-                self.files.delete(entry.path)
-        plain_facts = msgspec.json.decode(msgspec.json.encode(facts))
-        table = Table(name, fingerprint, parts, round(time.monotonic() - started, 2), plain_facts)
-        tables.write_json(self.files, f"{folder}/{RECORD}", table)
-        log.info("%s: %s rows in %.1f s", name, f"{table.rows:,}", table.seconds)
-        return table
+        seconds = time.monotonic() - started
+        built = [
+            self._finish(Table(name, fingerprint, parts, round(seconds / len(folders), 2), facts), folder)
+            for fingerprint, folder, (parts, facts) in zip(fingerprints, folders, written, strict=True)
+        ]
+        log.info("%s: %s rows in %.1f s", name, f"{sum(table.rows for table in built):,}", seconds)
+        return built
+
+    def _begin(self, name: str, fingerprint: str) -> str:
+        folder = tables.table_folder(self.path, name, fingerprint)
+        if self.lease:
+            self.lease.renew()
+        self.files.delete(folder)
+        return folder
+
+    def _finish(self, table: Table, folder: str) -> Table:
+        ours = {part.file for part in table.parts}
+        found = {posixpath.basename(entry.path) for entry in self.files.list(folder)}
+        table.facts = msgspec.json.decode(msgspec.json.encode(table.facts))
+        try:
+            if self.lease:
+                self.lease.renew()
+            if lost := ours - found:
+                raise NearsynError(
+                    f"{folder}/{min(lost)} was written by a worker, but is not there: on a cluster, the store must "
+                    "be on a file system that the driver and all workers share"
+                )
+            for file in found - ours:  # Left by a task that Spark ran again.
+                self.files.delete(f"{folder}/{file}")
+            tables.write_json(self.files, f"{folder}/{RECORD}", table)
+        except (StoreBusy, FileExistsError):  # The folder may now hold the other job's table.
+            for file in ours:
+                self.files.delete(f"{folder}/{file}")
+            raise StoreBusy(f"this job's lock on {self.path} ran out, and another job has taken it") from None
+        return self.use(table)
 
     def finished(self, name: str) -> list[Table]:
         """Every complete table of this name, whatever its fingerprint."""

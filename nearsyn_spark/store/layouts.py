@@ -17,6 +17,7 @@ INPUTS = _layout(
     "inputs",
     file=TEXT,
     bytes=COUNT,
+    modified=COUNT,
     read=pa.bool_(),
     format=TEXT,
     corpus=TEXT,
@@ -26,6 +27,7 @@ INPUTS = _layout(
     note=TEXT,
 )
 REJECTS = _layout("rejects", file=TEXT, row=COUNT, reason=TEXT, text=TEXT)
+COUNTED = _layout("counted", piece=COUNT, order=ID, spans=COUNT)
 PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)
 VOCABULARY = _layout("vocabulary", id=ID, word=TEXT, count=COUNT)
 COOCCURRENCE = _layout("cooccurrence", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
@@ -39,6 +41,7 @@ CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similar
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
+SYNONYMS = _layout("synonyms", word=TEXT, synonym=TEXT, probability=REAL, evidence=TEXT)
 _SPELLING = {"word": TEXT, "member": ID, "form": ID, "count": COUNT}
 SYNSETS = _layout(
     "synsets",

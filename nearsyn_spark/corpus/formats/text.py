@@ -1,6 +1,7 @@
 """Running text: a paragraph a line, or one field of JSON Lines, CSV or parquet."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -29,9 +30,27 @@ def _within_limit(reading: Reading, block: Block) -> Block:
     return reading.without(block, bad, LONG_TOKEN)
 
 
-def text_block(texts: pa.Array, numbers: Array) -> Block:
+def text_block(texts: pa.Array, numbers: Array, categories: pa.Array | None = None) -> Block:
     """A row for each text. A line break inside one ends a sentence, as it would in a file."""
-    return Block.of_values(pc.replace_substring(texts.cast(pa.large_binary()), "\n", f" {END} "), numbers)
+    block = Block.of_values(pc.replace_substring(texts.cast(pa.large_binary()), "\n", f" {END} "), numbers)
+    if categories is not None:
+        block.categories = pc.utf8_trim_whitespace(categories.cast(pa.string())).fill_null("")
+    return block
+
+
+def _category_field(sample: Sample, fields: Iterable[str]) -> list[str]:
+    """The field that `corpus.category` names, if it names one."""
+    fields, wanted = list(fields), sample.settings.category_field
+    found = [field for field in fields if field.lower() == wanted.lower()][:1] if wanted else []
+    if wanted and not found:
+        raise InputError(f"{sample.name} has no field {wanted!r} (corpus.category){nearest_hint(wanted, fields)}")
+    return found
+
+
+def _recognise_lines(sample: Sample) -> dict[str, Any]:
+    if not tabular.is_named_as_table(sample):
+        _category_field(sample, ["folder"])
+    return {}
 
 
 def _read_lines(reading: Reading) -> Iterator[Block]:
@@ -50,53 +69,56 @@ def _text_field(sample: Sample, fields: Iterable[str]) -> str:
 
 
 def _recognise_json(sample: Sample) -> dict[str, Any] | None:
-    fields: dict[str, None] = {}
-    records = 0
+    records = []
     for line in sample.lines:
-        try:
-            record = msgspec.json.decode(line, type=dict[str, Any])
-        except msgspec.DecodeError:
-            continue
-        records += 1
-        fields |= {key: None for key, value in record.items() if isinstance(value, str)}
-    return {"field": _text_field(sample, fields)} if 3 * records >= len(sample.lines) > 0 else None
+        with suppress(msgspec.DecodeError):
+            records.append(msgspec.json.decode(line, type=dict[str, Any]))
+    if not 3 * len(records) >= len(sample.lines) > 0:
+        return None
+    texts = dict.fromkeys(key for record in records for key, value in record.items() if isinstance(value, str))
+    return {"columns": [_text_field(sample, texts), *_category_field(sample, sorted(set().union(*records)))]}
 
 
 def _read_json(reading: Reading) -> Iterator[Block]:
-    field = reading.piece.layout["field"]
-    decode: Any = msgspec.json.Decoder(
-        msgspec.defstruct("Record", [("text", str | None)], rename={"text": field})
-    ).decode
+    field, *category = reading.piece.layout["columns"]
+    members: Any = [("text", str | None), *[("category", str | int | bool | None, None)] * len(category)]
+    names = dict(zip(["text", "category"], [field, *category], strict=False))
+    kind: Any = msgspec.defstruct("Record", members, rename=names)
+    decode, nothing = msgspec.json.Decoder(kind).decode, kind(None)
+    fault = f"the row is not JSON with a text field {field!r}" + "".join(f" and one {own!r}" for own in category)
     for lines in reading.lines():
-        texts: list[str | None] = []
+        records = []
         for index, line in enumerate(map(lines.row, range(len(lines.starts)))):
             try:
-                texts.append(decode(line).text if line.strip() else None)
+                records.append(decode(line) if line.strip() else nothing)
             except msgspec.DecodeError:
-                texts.append(None)
-                reading.reject([(lines.numbers[index], f"the row is not JSON with a text field {field!r}", line)])
-        yield _within_limit(reading, text_block(pa.array(texts, pa.string()), lines.numbers))
+                records.append(nothing)
+                reading.reject([(lines.numbers[index], fault, line)])
+        texts = pa.array([record.text for record in records], pa.string())
+        named = [pa.array(["" if own.category is None else str(own.category) for own in records]) for _ in category]
+        yield _within_limit(reading, text_block(texts, lines.numbers, *named))
 
 
 def _recognise_parquet(sample: Sample) -> dict[str, Any] | None:
-    if sample.parquet_schema is None:
+    if (schema := sample.parquet_schema) is None:
         return None
-    return {"columns": [_text_field(sample, tabular.string_columns(sample.parquet_schema))]}
+    return {"columns": [_text_field(sample, tabular.string_columns(schema)), *_category_field(sample, schema.names)]}
 
 
 def _recognise_csv(sample: Sample) -> dict[str, Any] | None:
-    if tabular.is_named_as_table(sample):
-        wanted = [sample.settings.text_field.lower()] if sample.settings.text_field else USUAL_FIELDS
-        return tabular.find_header(sample, wanted)
-    return None
+    wanted = [sample.settings.text_field.lower()] if sample.settings.text_field else USUAL_FIELDS
+    if not tabular.is_named_as_table(sample) or not (layout := tabular.find_header(sample, wanted)):
+        return None
+    header = tabular.sample_rows(sample, layout["delimiter"])[layout["skip"] - 1]
+    return layout | {"columns": layout["columns"] + list(map(header.index, _category_field(sample, header)))}
 
 
 def _read_column(reading: Reading) -> Iterator[Block]:
-    for numbers, (texts,) in tabular.read_columns(reading):
-        yield _within_limit(reading, reading.decodable(text_block(texts, numbers)))
+    for numbers, (texts, *categories) in tabular.read_columns(reading):
+        yield _within_limit(reading, reading.decodable(text_block(texts, numbers, *categories)))
 
 
-TEXT = Reader("text", "text", "text", lambda sample: {}, _read_lines)
+TEXT = Reader("text", "text", "text", _recognise_lines, _read_lines)
 JSON_LINES = Reader("text-jsonl", "text", "text", _recognise_json, _read_json)
 PARQUET = Reader("text-parquet", "text", "text", _recognise_parquet, _read_column)
 CSV = Reader("text-csv", "text", "text", _recognise_csv, _read_column, row_start=None)

@@ -1,0 +1,53 @@
+"""A release in the files that other programs read. To add a format, write a function and list it in FORMATS."""
+
+import logging
+from collections.abc import Callable
+
+from nearsyn_spark.engine.files import Files
+from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.export import search, thesauri
+from nearsyn_spark.export.job import Export
+from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.sensitive import left_out
+from nearsyn_spark.settings import ExportSettings
+from nearsyn_spark.store.curation import Curation
+
+log = logging.getLogger("nearsyn")
+# Each writes its files, and says what they hold.
+FORMATS: dict[str, Callable[[Export], str]] = {
+    "solr": search.synonym_file,
+    "elasticsearch": search.synonym_file,
+    "opensearch": search.synonym_file,
+    "elasticsearch-api": search.synonyms_set,
+    "mythes": thesauri.mythes,
+    "word2vec": thesauri.word2vec,
+    "csv": thesauri.spreadsheet,
+    "jsonl": thesauri.json_lines,
+}
+
+
+def checked(format: str) -> str:
+    if format not in FORMATS:
+        raise UsageError(f"there is no export format {format!r}{nearest_hint(format, FORMATS)}")
+    return format
+
+
+def requested(settings: ExportSettings) -> list[tuple[str, str]]:
+    """The formats and paths of `export.files`."""
+    found = [item.partition("=") for item in settings.files]
+    if bare := [format for format, _, path in found if not path]:
+        raise UsageError(f"the export {bare[0]!r} has no path: write FORMAT=PATH")
+    return [(checked(format), path) for format, _, path in found]
+
+
+def export(
+    tables: Tables, format: str, files: Files, path: str, settings: ExportSettings, lists: Curation
+) -> list[str]:
+    """Gives the paths written."""
+    if any(entry.path == path and entry.is_folder for entry in files.match(path)):
+        raise UsageError(f"{path} is a folder: name a file")
+    job = Export(tables, files, path, settings, lists)
+    summary = FORMATS[checked(format)](job)
+    left = f"; words left out: {left_out(job.left.values())}" if job.left else ""
+    log.info("%s: release %d: %s%s", format, tables.number, summary, left)
+    return job.written

@@ -1,0 +1,81 @@
+"""The whole thesaurus, or the word vectors, for office suites, spreadsheets and programs."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nearsyn_spark.export.job import Export, write_csv
+from nearsyn_spark.sensitive import why_sensitive
+from nearsyn_spark.store import layouts
+from nearsyn_spark.wordlists import as_spreadsheet_text
+
+COLUMNS = layouts.THESAURUS.schema.names
+MYTHES_NEIGHBOURS, MYTHES_WORD_BYTES = 10, 180
+
+
+def _rows(job: Export, deepest: int | None = None) -> Iterator[tuple[Any, ...]]:
+    """In the order of the words' UTF-8 bytes, then by rank."""
+    for rows in job.tables.batches("thesaurus"):
+        yield from zip(
+            *(rows.filter(pc.field("rank") <= deepest) if deepest else rows).to_pydict().values(), strict=True
+        )
+
+
+def spreadsheet(job: Export) -> str:
+    text = cache(as_spreadsheet_text)
+    with job.output() as stream:
+        write_csv(stream, COLUMNS, ((text(word), text(other), *rest) for word, other, *rest in _rows(job)))
+    return f"{job.tables.record('thesaurus').rows:,} rows"
+
+
+def json_lines(job: Export) -> str:
+    row, encoder = msgspec.defstruct("Row", COLUMNS, gc=False), msgspec.json.Encoder()
+    with job.output() as stream:
+        for rows in job.tables.batches("thesaurus"):
+            stream.write(encoder.encode_lines(list(map(row, *rows.to_pydict().values()))))
+    return f"{job.tables.record('thesaurus').rows:,} rows"
+
+
+def mythes(job: Export) -> str:
+    """LibreOffice's pair of files. It is for writers, so opposites and sensitive words are left out."""
+
+    @cache
+    def fits(word: str) -> bool:
+        unfit = "|" in word or len(word.encode()) > MYTHES_WORD_BYTES
+        screened = None if job.settings.sensitive else why_sensitive(word)
+        return job.keeps(word, "words that are too long or hold |" if unfit else screened)
+
+    stem, index = re.sub(r"\.(dat|idx)$", "", job.path), []
+    with job.output(f"{stem}.idx") as idx, job.output(f"{stem}.dat") as dat:
+        offset = dat.write(b"UTF-8\n")
+        for word, rows in groupby(_rows(job, MYTHES_NEIGHBOURS), itemgetter(0)):
+            if fits(word) and (others := [other for _, other, _, _, antonym in rows if not antonym and fits(other)]):
+                index.append(f"{word}|{offset}\n")
+                offset += dat.write(f"{word}|1\n-|{'|'.join(others)}\n".encode())
+        idx.write(f"UTF-8\n{len(index)}\n{''.join(index)}".encode())
+    return f"{len(index):,} words"
+
+
+def word2vec(job: Export) -> str:
+    """White space in a word becomes `_`. Of two words that are then the same, the more frequent is kept."""
+    first: dict[str, int] = {}
+    for id, word in enumerate(job.tables.read("vectors", "word")["word"].to_pylist()):
+        is_first = first.setdefault(re.sub(r"\s", "_", word), id) == id
+        job.keeps(word, None if is_first else "words that repeat another once _ stands for a space")
+    names = {id: name for name, id in first.items()}
+    with job.output() as stream:
+        stream.write(f"{len(names)} {job.tables.settings.vectors.dimensions}\n".encode())
+        for rows in job.tables.batches("vectors", "id", "vector"):
+            numbers = pc.binary_join(rows["vector"].cast(pa.list_(pa.string())), " ").to_pylist()
+            lines = (
+                f"{names[id]} {own}\n" for id, own in zip(rows["id"].to_pylist(), numbers, strict=True) if id in names
+            )
+            stream.write("".join(lines).encode())
+    return f"{len(names):,} vectors"

@@ -1,0 +1,1 @@
+"""What submit.sh does between preparing its environment and spark-submit."""

@@ -1,0 +1,84 @@
+"""Train the network that judges synonyms, and write nearsyn_spark/synonyms/network.json.
+
+Give corpora of different sizes, each as a folder or a quoted glob. It needs scikit-learn. Two words are synonyms if
+they share a WordNet synset; pairs that WordNet links less closely are left out.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from sklearn.metrics import average_precision_score
+from sklearn.neural_network import MLPClassifier
+
+from nearsyn_spark.engine.cluster import Cluster
+from nearsyn_spark.engine.files import LocalFiles
+from nearsyn_spark.morphology import english_lemmas
+from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.store.builder import Store
+from nearsyn_spark.synonyms import classifier
+from nearsyn_spark.synonyms.features import Pairs
+from nearsyn_spark.wordnet import read_wordnet
+
+SYNONYMS, OTHERS, UNCLEAR = 1, 0, -1
+
+
+def labeller(folder):
+    synsets, senses = read_wordnet(LocalFiles(), folder), defaultdict(set)
+    for key, synset in synsets.items():
+        for word in synset.words:
+            senses[word.lower()].add(key)
+
+    def label(first, second, is_respelling):
+        own, theirs = (
+            set().union(*(senses.get(lemma, ()) for lemma in [word, *english_lemmas(word, senses)]))
+            for word in (first, second)
+        )
+        if own & theirs or is_respelling:
+            return SYNONYMS
+        linked = any(theirs.intersection(synsets[key].near) for key in own)
+        return UNCLEAR if linked else OTHERS
+
+    return label
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+")
+    parser.add_argument("--wordnet", required=True)
+    parser.add_argument("--store", required=True)
+    arguments = parser.parse_args()
+    label, store, found, labels, names = (
+        labeller(arguments.wordnet),
+        Store(Cluster(None, 1024), arguments.store),
+        [],
+        [],
+        [],
+    )
+    with store.locked():
+        for corpus in arguments.corpora:
+            pipeline = Pipeline(store, [corpus], Settings())
+            found.append(pairs := pipeline.synonyms.pairs())
+            words = [pipeline.count.words.take(ids).to_pylist() for ids in (pairs.first, pairs.second)]
+            labels += map(label, *words, pairs.features["respelling"])
+            names += map(min, *words)
+    features = {name: np.concatenate([own.features[name] for own in found]).astype(float) for name in found[0].features}
+    low, high = ([np.quantile(own, share).round(4).item() for own in features.values()] for share in (0.001, 0.999))
+    network = classifier.Network(list(features), low, high, [], [])
+    inputs, labels = network.inputs(Pairs(None, None, features)), np.array(labels)
+    held_out = np.unique(names, return_inverse=True)[1] % 4 == 0
+    training, testing = (labels != UNCLEAR) & ~held_out, (labels != UNCLEAR) & held_out
+    model = MLPClassifier([32], alpha=0.01, batch_size=512, learning_rate_init=0.003, max_iter=40, random_state=0)
+    model.fit(inputs[training], labels[training])
+    network.hidden = np.vstack([model.coefs_[0], model.intercepts_[0]]).round(4).tolist()
+    network.output = np.append(model.coefs_[1], model.intercepts_[1]).round(4).tolist()
+    precision = average_precision_score(labels[testing], model.predict_proba(inputs[testing])[:, 1])
+    print(f"{training.sum():,} pairs; held out: average precision {precision:.3f}, chance {labels[testing].mean():.3f}")
+    Path(classifier.__file__).with_name("network.json").write_bytes(msgspec.json.encode(network) + b"\n")
+
+
+if __name__ == "__main__":
+    main()
