@@ -61,6 +61,12 @@ def columns(table: pa.Table, *names: str) -> list[Array]:
     return [table[name].to_numpy() for name in names]
 
 
+def matrix_of(lists: pa.ChunkedArray) -> Array:
+    """A column of lists of one length, as a row each."""
+    values = lists.combine_chunks().flatten().to_numpy()
+    return values.reshape(len(lists), -1 if len(lists) else 1)
+
+
 def gathered(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
     """The same rows in fewer tables, each but the last of at least `rows`."""
     held: list[pa.Table] = []

@@ -6,9 +6,12 @@ similar    candidates + patterns → thesaurus                       similarity/
            in a refresh, also → synonyms                           synonyms/tables.py
 vectors    vectors                                                 similarity/tables.py
 train      synsets → members, examples → classifiers → evaluation  choice/tables.py
+cluster    dendrogram → clusters                                   clustering/tables.py
+terms      occurrences → terms, document_terms, category_terms     terms/tables.py
+smooth     bigrams → smoothing                                     estimation/tables.py
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import metadata
 
 import msgspec
@@ -17,8 +20,10 @@ import pyspark
 from nearsyn_spark import __version__, export, releasing, wordlists
 from nearsyn_spark.association.measures import Weigh
 from nearsyn_spark.association.tables import AssociationTables
-from nearsyn_spark.choice.tables import ChoiceTables
+from nearsyn_spark.choice.tables import CLUSTERS, ChoiceTables
+from nearsyn_spark.clustering.tables import ClusterTables
 from nearsyn_spark.counts.tables import CountTables
+from nearsyn_spark.estimation.tables import EstimateTables
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.settings import Settings, Stage
 from nearsyn_spark.similarity.measures import Measure
@@ -28,6 +33,7 @@ from nearsyn_spark.store.builder import Store
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import Table
 from nearsyn_spark.synonyms.tables import SynonymTables
+from nearsyn_spark.terms.tables import TermTables
 
 
 class Pipeline:
@@ -47,12 +53,18 @@ class Pipeline:
         self.associate = AssociationTables(self.count, association_measure)
         self.similar = SimilarityTables(self.associate, similarity_measure)
         self.synonyms = SynonymTables(self.similar)
-        self.train = ChoiceTables(self.similar, synsets)
+        self.terms = TermTables(self.associate)
+        self.cluster = ClusterTables(self.similar, self.terms)
+        self.smooth = EstimateTables(self.cluster)
+        self.train = ChoiceTables(self.similar, self.cluster, synsets)
         self._exports = export.requested(settings.export)
         self._lists = wordlists.read_curation(store.read_text, settings.export)
 
-    def _tables(self, stages: Iterable[Stage], for_release: bool = False) -> dict[str, Table]:
-        wanted, tables = set(stages), self.count.tables()
+    def _tables(self, stages: Sequence[Stage], for_release: bool = False) -> dict[str, Table]:
+        wanted = {*stages, *["cluster"] * ("train" in stages and self.synsets == CLUSTERS)}
+        if "cluster" in wanted:
+            self.cluster.check_size()
+        tables = self.count.tables()
         if wanted - {"count"}:
             tables += self.associate.tables()
         if "similar" in wanted:
@@ -61,12 +73,16 @@ class Pipeline:
             tables += self.train.tables()
         elif "vectors" in wanted:
             tables.append(self.similar.vectors())
+        for stage in ("cluster", "terms", "smooth"):
+            tables += getattr(self, stage).tables() if stage in wanted else []
         return {table.name: table for table in tables if table}
 
-    def build(self, stages: Iterable[Stage]) -> dict[str, Table]:
+    def build(self, stages: Sequence[Stage]) -> dict[str, Table]:
         """The tables of these stages, and of those that they need."""
         with self.store.locked(self.settings.refresh.lock_seconds):
-            return self._tables(stages)
+            tables = self._tables(stages)
+            self._export(Tables(self.store.files, self.store.path, tables, self.settings))
+        return tables
 
     def refresh(self) -> Manifest:
         """Build, publish if the gate allows, delete what is no longer needed, and export. Gives the current release."""
@@ -78,11 +94,17 @@ class Pipeline:
             retention.prune(store.files, store.path, settings.refresh.keep, store.used, lease)
             if manifest.refusals:
                 raise releasing.refusal(manifest)
-            tables, lists = Tables.of(store.files, store.path, manifest), curation.saved(store.files, store.path)
-            for format, path in self._exports:
-                target = store.cluster.resolve(path)
-                export.export(tables, format, store.cluster.files(target), target, settings.export, lists)
+            self._export(Tables.of(store.files, store.path, manifest))
         return manifest
+
+    def _export(self, tables: Tables) -> None:
+        lists, cluster = (
+            msgspec.structs.replace(curation.saved(tables.files, tables.store), **self._lists),
+            self.store.cluster,
+        )
+        for format, path in self._exports:
+            target = cluster.resolve(path)
+            export.export(tables, format, cluster.files(target), target, self.settings.export, lists)
 
     def _manifest(self, tables: dict[str, Table]) -> Manifest:
         names = {"association.measure": self.associate.measure.name, "similarity.measure": self.similar.measure.name}

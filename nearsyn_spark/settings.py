@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta, inspect
@@ -16,7 +16,7 @@ from nearsyn_spark.errors import UsageError, nearest_hint
 Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
 Method = Literal["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
-Stage = Literal["count", "associate", "similar", "vectors", "train"]
+Stage = Literal["count", "associate", "similar", "vectors", "train", "cluster", "terms", "smooth"]
 Positive = Annotated[int, Meta(ge=1)]
 Limit = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -42,6 +42,7 @@ class CorpusSettings(Section, frozen=True):
         Annotated[str, Meta(pattern=r"^\d*-?\d*$")],
         doc("years of Google Books and Syntactic Ngrams to count, such as `1950-2000`; empty for all"),
     ] = ""
+    volumes: Annotated[bool, doc("count the volumes of Google Books in place of the occurrences")] = False
     tagged: Annotated[bool, doc("read Google's `word_TAG` rows instead of the plain ones")] = False
     order: Annotated[Limit, doc("words in a row of a COCA file; 0 tells it from the rows")] = 0
     text_field: Annotated[str, doc("the field or column that holds the text or the n-gram")] = ""
@@ -144,6 +145,51 @@ class ChoiceSettings(Section, frozen=True):
     seed: Annotated[Limit, doc("seeds sampling and shuffling")] = 1
 
 
+class ClusterSettings(Section, frozen=True):
+    USUAL_WORDS: ClassVar = 2000
+    MOST_FOR_LINKAGE: ClassVar = 8000
+    MOST_SOFT: ClassVar = 20_000, 500  # words and clusters
+    MOST_CLASSES: ClassVar = 3000
+
+    method: Annotated[
+        Literal["graph", "single", "complete", "average", "centroid", "ward", "brown", "soft"],
+        doc("`graph` is average linkage over the nearest neighbours"),
+    ] = "graph"
+    items: Annotated[Literal["words", "documents"], doc("what to cluster")] = "words"
+    words: Annotated[
+        Limit, doc("take this many of the most frequent; 0 is all for `graph` and `brown`, else 2,000")
+    ] = 0
+    count: Annotated[Limit, doc("clusters to make; 0 leaves it to the method")] = 0
+
+    def check(self) -> None:
+        if self.items == "documents" and self.method in ("brown", "soft"):
+            raise UsageError(f"cluster.method={self.method} is for words: cluster documents by `graph` or a linkage")
+        most = {"graph": (0, 0), "brown": (0, self.MOST_CLASSES), "soft": self.MOST_SOFT}
+        for name, limit in zip(("words", "count"), most.get(self.method, (self.MOST_FOR_LINKAGE, 0)), strict=True):
+            if getattr(self, name) > limit > 0:
+                raise UsageError(
+                    f"cluster.{name} can be at most {limit:,} with cluster.method={self.method}, or memory would run "
+                    "out; cluster.method=graph has no limit"
+                )
+
+
+class TermSettings(Section, frozen=True):
+    reference: Annotated[tuple[str, ...], doc("a general corpus to compare with, in any format")] = ()
+    measure: Annotated[str, doc("the association measure between words and documents or categories")] = "llr"
+    keywords: Annotated[Positive, doc("words kept for each document and category")] = 20
+
+
+class EstimateSettings(Section, frozen=True):
+    relation: Annotated[str, doc("the relation of a pair: a distance, or a dependency label")] = "1"
+    measure: Annotated[Literal["jensen-shannon", "l1", "confusion"], doc("finds the neighbours that smooth")] = (
+        "jensen-shannon"
+    )
+    neighbours: Annotated[Annotated[int, Meta(ge=1, le=1000)], doc("k, the neighbours a word")] = 100
+    beta: Annotated[Annotated[float, Meta(ge=0)], doc("β: the greater, the more the nearest neighbours count")] = 10.0
+    gamma: Annotated[Annotated[float, Meta(gt=0, le=1)], doc("γ, the weight of the contexts' own frequencies")] = 0.15
+    classes: Annotated[Annotated[int, Meta(ge=1, le=3000)], doc("Brown classes of the class model")] = 300
+
+
 class RefreshSettings(Section, frozen=True):
     stages: Annotated[tuple[Stage, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date")] = (
         "count",
@@ -188,6 +234,9 @@ class Settings(Section, frozen=True):
     patterns: PatternSettings = PatternSettings()
     vectors: VectorSettings = VectorSettings()
     choice: ChoiceSettings = ChoiceSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    terms: TermSettings = TermSettings()
+    estimate: EstimateSettings = EstimateSettings()
     refresh: RefreshSettings = RefreshSettings()
     gate: GateSettings = GateSettings()
     export: ExportSettings = ExportSettings()

@@ -39,7 +39,9 @@ def sweep(
     store: Store, corpus: Sequence[str], settings: Settings, grid: Grid, judgments: Judgments, queries: int
 ) -> list[Result]:
     keys, cells = ("association.context", "association.measure", "similarity.measure"), list(product(*grid))
-    changes = [{**dict(zip(keys, cell, strict=True)), "similarity.rerank": "none"} for cell in cells]
+    changes = [
+        {**dict(zip(keys, cell, strict=True)), "similarity.rerank": "none", "export.files": []} for cell in cells
+    ]
     pipelines = [Pipeline(store, corpus, settings.updated(change)) for change in changes]
     counted = Tables(store.files, store.path, pipelines[0].build(["count"]), settings)
     [gold] = judgments.synonyms(counted).values()

@@ -34,15 +34,20 @@ def local_text(path: str) -> str:
     return read_text(LocalFiles(), local_path(path) or path)
 
 
-def rows_of(text: str) -> list[tuple[int, list[str]]]:
+def _cells(line: str, separator: str) -> list[str]:
+    """A lone quote is a word, as corpora have it."""
+    is_quoted = '"' in line and line.count('"') % 2 == 0
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if is_quoted else line.split(separator)
+    return list(filter(None, map(str.strip, cells)))
+
+
+def rows_of(text: str, comments: bool = True) -> list[tuple[int, list[str]]]:
     """The numbered lines that are not blank or comments, cut at the file's own separator."""
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    lines = [(n, re.sub(r"\s+#\s.*", "", line)) for n, line in lines if not re.match(r"#|sep=.$", line)]
-    separator = max(",;\t|", key=lambda mark: sum(mark in line for _, line in lines))
-    rows = [
-        (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])) for number, line in lines
-    ]
-    return [(number, cells) for number, row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line[:-1] != "sep="]
+    if comments:
+        lines = [(number, re.sub(r"\s+#\s.*", "", line)) for number, line in lines if not line.startswith("#")]
+    separator = max("\t,;|", key=lambda mark: sum(mark in line for _, line in lines))
+    return [(number, cells) for number, line in lines if (cells := _cells(line, separator))]
 
 
 def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
@@ -53,6 +58,20 @@ def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
 def _is_solr(text: str) -> bool:
     """In a spreadsheet's file, `=>` and backslashes are just part of a word."""
     return bool(re.search(r"=>|\\[,#\\]", re.sub(r'(?m)"[^"\n]*"|^#.*|^.*\S\t\S.*', "", text)))
+
+
+def read_pairs(text: str, name: str) -> list[tuple[str, str]]:
+    """A word and its context a row. A header may name the columns `word` and `context`, among others."""
+    rows = [(number, cells if len(cells) > 1 else cells[0].split()) for number, cells in rows_of(text, comments=False)]
+    names = [[cell.lower() for cell in cells] for _, cells in rows[:10]]
+    if (at := next((at for at, own in enumerate(names) if {"word", "context"} <= set(own)), None)) is not None:
+        rows, width, places = rows[at + 1 :], len(names[at]), (names[at].index("word"), names[at].index("context"))
+    else:
+        width, places = 2, (0, 1)
+    for number, cells in rows:
+        if len(cells) != width:
+            raise InputError(f"{name}, row {number}: it has {len(cells)} cells, and should have {width}")
+    return [(cells[places[0]], cells[places[1]]) for _, cells in rows]
 
 
 def _solr_rows(text: str) -> list[tuple[int, list[str]]]:

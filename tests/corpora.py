@@ -57,6 +57,7 @@ def tabbed(counts):
 
 def rows_of(pipeline, name):
     stages = pipeline.count, pipeline.associate, pipeline.similar, pipeline.train
+    stages += pipeline.associate.groups, pipeline.cluster, pipeline.terms
     table = next(getattr(stage, name) for stage in stages if hasattr(type(stage), name))
     return pq.read_table(table.folder(pipeline.store.path)).to_pylist()
 

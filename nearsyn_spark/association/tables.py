@@ -10,6 +10,7 @@ from nearsyn_spark import plugins
 from nearsyn_spark.association import stage
 from nearsyn_spark.association.contexts import Marginals
 from nearsyn_spark.association.measures import MEASURES, Weigh
+from nearsyn_spark.counts.groups import Groups
 from nearsyn_spark.counts.tables import CountTables
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
@@ -18,15 +19,25 @@ from nearsyn_spark.store.tables import Table
 class AssociationTables:
     def __init__(self, count: CountTables, own_measure: Weigh | None) -> None:
         self.count, self.store, self.settings = count, count.store, count.settings.association
+        self.groups = Groups(count)
         self.measure = plugins.resolve("association.measure", self.settings.measure, MEASURES, own_measure)
 
     def tables(self) -> list[Table]:
-        return [self.contexts, self.attributes, self.associations]
+        documents = [self.groups.documents] if self.count.context == "document" else []
+        return [*documents, self.contexts, self.attributes, self.associations]
+
+    def _document_contexts(self) -> Table:
+        def make() -> Any:
+            rows = self.groups.counted("document", by_group=False)
+            facts = {"relations": ["document"], "context_ids": self.groups.size("document"), "context": "document"}
+            return rows.map(lambda own: own.rename_columns({"group_id": "context_id"})), facts
+
+        return self.store.table(layouts.CONTEXTS, [self.count.vocabulary, "document", self.groups.by_file], make)
 
     @cached_property
     def contexts(self) -> Table:
         if (context := self.count.context) == "document":
-            return self.count.document_contexts
+            return self._document_contexts()
         pairs, words = self.count.cooccurrence, self.count.vocabulary.rows
 
         def make() -> Any:

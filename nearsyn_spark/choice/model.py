@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.arrays import Array
+from nearsyn_spark.arrays import Array, matrix_of
 from nearsyn_spark.choice import features
 from nearsyn_spark.choice.context import RARE_WORD, REACH, column, function_words
 from nearsyn_spark.choice.features import ABSENT, WordClasses
@@ -32,8 +32,7 @@ class WordSpace:
     @staticmethod
     def of(table: pa.Table) -> "WordSpace":
         """From the `vectors` table."""
-        values, common = table["vector"].combine_chunks().flatten().to_numpy(), table["word"][:1000].to_pylist()
-        values = values.reshape(len(table), -1) if len(table) else np.zeros((0, 1), np.float32)
+        values, common = matrix_of(table["vector"]), table["word"][:1000].to_pylist()
         articles = (
             (common.index("a"), common.index("an")) if is_english(common) and {"a", "an"} <= set(common) else None
         )

@@ -9,6 +9,7 @@ import pyarrow as pa
 from nearsyn_spark.morphology import inflections
 
 LARGEST_INDUCED, INDUCED_RANK = 4, 3
+LARGEST_FROM_CLUSTER = 10
 
 
 class Spelling(NamedTuple):
@@ -42,6 +43,14 @@ def induced(neighbours: pa.Table, counts: Mapping[str, int], least_count: int, l
         if len(group) > 1 and len(sets) < limit and not any(set(group) <= set(known) for known in sets):
             sets.append(tuple(group))
     return sets
+
+
+def of_clusters(clusters: pa.Table) -> list[tuple[str, ...]]:
+    """The first words of each cluster, which are its surest and most frequent."""
+    members = defaultdict(list)
+    for cluster, word in zip(clusters["cluster"].to_pylist(), clusters["item"].to_pylist(), strict=True):
+        members[cluster].append(word)
+    return [tuple(words[:LARGEST_FROM_CLUSTER]) for words in members.values() if len(words) > 1]
 
 
 def all_spellings(sets: Iterable[Sequence[str]], english: bool) -> list[str]:

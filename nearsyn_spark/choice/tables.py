@@ -14,7 +14,9 @@ from nearsyn_spark.choice.fitting import NEED_COUNTS
 from nearsyn_spark.choice.model import WordSpace
 from nearsyn_spark.choice.training import Background
 from nearsyn_spark.choice.workload import Workload
+from nearsyn_spark.clustering.tables import ClusterTables
 from nearsyn_spark.corpus.segment import TREE_FRAGMENTS
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.morphology import is_english
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import layouts
@@ -23,12 +25,16 @@ from nearsyn_spark.wordnet import read_wordnet
 
 log = logging.getLogger("nearsyn")
 LEAST_INDUCED_COUNT = 30
+CLUSTERS = "clusters"
 
 
 class ChoiceTables:
-    def __init__(self, similar: SimilarityTables, source: str | None) -> None:
+    def __init__(self, similar: SimilarityTables, cluster: ClusterTables, source: str | None) -> None:
         self.similar, self.count, self.store = similar, similar.count, similar.store
-        self.settings, self._given = self.count.settings.choice, self._read_sets(source) if source else None
+        self.settings, self._cluster = self.count.settings.choice, cluster if source == CLUSTERS else None
+        self._given = self._read_sets(source) if source and not self._cluster else None
+        if self._cluster and cluster.settings.items != "words":
+            raise UsageError("--synsets clusters needs clusters of words, and cluster.items is documents")
 
     def _read_sets(self, source: str) -> list[list[str]]:
         path = self.store.cluster.resolve(source)
@@ -50,6 +56,8 @@ class ChoiceTables:
         return self.count.plan.corpus.read(self.count.plan.longest_rows())
 
     def _induced(self) -> list[tuple[str, ...]]:
+        if self._cluster:
+            return synsets.of_clusters(self.store.read(self._cluster.clusters))
         nearest = self.store.scan(self.similar.thesaurus).map(
             lambda rows: rows.filter(pc.field("rank") <= synsets.INDUCED_RANK)
         )
@@ -75,7 +83,9 @@ class ChoiceTables:
                 )
             return rows, {"induced": self._given is None}
 
-        source = [self.similar.thesaurus, self.settings.induced_sets] if self._given is None else [self._given]
+        source: list[Any] = [self._cluster.clusters] if self._cluster else [self._given]
+        if source == [None]:
+            source = [self.similar.thesaurus, self.settings.induced_sets]
         return self.store.table(layouts.SYNSETS, [self.count.vocabulary, self.settings.min_examples, *source], make)
 
     @cached_property

@@ -9,12 +9,14 @@ from typing import NoReturn
 import click
 
 from nearsyn_spark import __version__
-from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups, releases
+from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups, methods, releases
 from nearsyn_spark.errors import NearsynError, UsageError, described
 
 nearsyn = click.Group(
     "nearsyn",
-    commands=[own for group in (jobs, corpora, lookups, choosing, evaluation, releases) for own in group.COMMANDS],
+    commands=[
+        own for group in (jobs, corpora, lookups, choosing, methods, evaluation, releases) for own in group.COMMANDS
+    ],
     help="Turn corpora into association tables, a thesaurus and near-synonym classifiers.",
     epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 4 refused by the gate, 5 store busy, 1 other.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -1,9 +1,7 @@
 """The commands that measure quality."""
 
-import importlib.util
 from collections import defaultdict
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +14,7 @@ from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
     from nearsyn_spark.evaluation.choice import ChoiceReport
+    from nearsyn_spark.evaluation.estimates import EstimateReport
     from nearsyn_spark.evaluation.judgments import ThesaurusReport
     from nearsyn_spark.settings import Settings
 
@@ -53,39 +52,49 @@ def _print_choice(report: "ChoiceReport") -> None:
         )
 
 
+def _print_rows(rows: Sequence[msgspec.Struct | None]) -> None:
+    if found := list(filter(None, rows)):
+        print_columns(
+            map(msgspec.structs.astuple, found), [name.replace("_", " ") for name in found[0].__struct_fields__]
+        )
+
+
+def _print_estimates(report: "EstimateReport") -> None:
+    click.echo(f"{report.pairs:,} pairs, {report.unseen:,} of them unseen; {report.pseudo_words:,} pseudo-word tests")
+    _print_rows(report.models)
+    recoveries = {"deleted from the counts": report.deleted_pairs, "new in this text": report.new_pairs}
+    rows = ((name, *msgspec.structs.astuple(own)) for name, own in recoveries.items() if own)
+    print_columns(rows, ("recovery of pairs", "pairs", "by similarity", "by frequency"))
+
+
+PRINTERS: dict[str, Callable[[Any], None]] = {
+    "thesaurus": _print_thesaurus,
+    "clusters": lambda scores: _print_rows(list(scores.values())),
+    "choice": _print_choice,
+    "estimate": _print_estimates,
+    "terms": _print_rows,
+    "translations": _print_rows,
+}
+
+
 @click.command()
 @options.store
 @_judgment_options
-@click.option("--text", metavar="FILE", help="Test the classifiers on this text.")
-@click.option("--gaps", metavar="GAPS.tsv", help="Test them on columns `candidates`, `sentence` and `answer`.")
+@click.option("--text", metavar="FILE", help="Test the classifiers and the estimates on this text.")
+@click.option("--gaps", metavar="GAPS.tsv", help="Test the classifiers on `candidates`, `sentence` and `answer`.")
+@click.option("--terms", metavar="FILE", help="Rank these known terms by each measure of topicality.")
+@click.option("--translations", nargs=3, metavar="SOURCE TARGET DICTIONARY", help="Parallel CoNLL-U files.")
 @options.as_json
-def evaluate(store: str, text: str | None, gaps: str | None, as_json: bool, **given: Any) -> None:
-    """Measure the thesaurus against judgments, or the classifiers on held-out examples."""
-    from nearsyn_spark.evaluation import choice
-    from nearsyn_spark.evaluation.judgments import Judgments
-    from nearsyn_spark.lookup.gaps import read_gaps
-    from nearsyn_spark.wordlists import local_text
+def evaluate(store: str, as_json: bool, **given: Any) -> None:
+    """Measure a release against what is given. With nothing, show how its classifiers did on held-out examples."""
+    from nearsyn_spark.evaluation.reports import Given, reports
 
-    release, judged = nearsyn_spark.open(store), any(given.values())
-    if text and gaps:
-        raise UsageError("give --text or --gaps, not both")
-    if not judged and "classifiers" not in release.folders:
-        raise UsageError(
-            "this release has no classifiers; to measure its thesaurus, give --wordnet, --judgments or --ratings"
-        )
-    reports: dict[str, Any] = {}
-    if judged:
-        reports["thesaurus"] = Judgments(given["wordnet"], given["judgments"], given["ratings"]).report(release)
-    if text or gaps:
-        reports["choice"] = (
-            choice.on_gaps(release, *read_gaps(gaps), gaps) if gaps else choice.on_text(release, local_text(text or ""))
-        )
-    elif not judged:
-        reports["choice"] = choice.from_training(release)
+    found = reports(nearsyn_spark.open(store), Given(**given))
     if as_json:
-        return print_json(reports)
-    for name, report in reports.items():
-        (_print_thesaurus if name == "thesaurus" else _print_choice)(report)
+        return print_json(found)
+    for number, (name, report) in enumerate(found.items()):
+        click.echo("\n" * bool(number), nl=False)
+        PRINTERS[name](report)
     return None
 
 
@@ -114,10 +123,8 @@ def sweep(
     from nearsyn_spark.evaluation.judgments import Judgments
     from nearsyn_spark.store.builder import Store
 
-    if plot and not importlib.util.find_spec("matplotlib"):
-        raise UsageError("--plot needs matplotlib, which the `plot` extra installs")
-    if plot and (Path(plot).suffix not in (".png", ".svg", ".pdf") or not Path(plot).parent.is_dir()):
-        raise UsageError(f"--plot {plot} must name a .png, .svg or .pdf file in a folder that exists")
+    if plot:
+        options.check_plot(plot)
     if bool(given["wordnet"]) == bool(given["judgments"]):
         raise UsageError("a sweep needs one source of synonyms: give --wordnet or --judgments")
     grid = sweeping.Grid(*([name.strip() for name in given[axis].split(",")] for axis in sweeping.Grid._fields))

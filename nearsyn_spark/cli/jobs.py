@@ -9,7 +9,7 @@ import click
 
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_folders
-from nearsyn_spark.errors import Terminated, UsageError
+from nearsyn_spark.errors import Terminated
 
 if TYPE_CHECKING:
     from nearsyn_spark.settings import Settings, Stage
@@ -36,9 +36,9 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
     @click.option(
         "--synsets",
         metavar="PATH",
-        help="Sets to train classifiers for: a set a line, Solr synonyms, or WordNet's folder.",
+        help="Sets to train classifiers for: a set a line, Solr synonyms, WordNet's folder, or `clusters`.",
     )
-    @click.option("--export", "exports", multiple=True, hidden=bool(stage), metavar="FORMAT=PATH", help="Export after.")
+    @click.option("--export", "exports", multiple=True, metavar="FORMAT=PATH", help="Export after.")
     @click.option("--run-id", metavar="ID", help="A name for this run, for `nearsyn outcome`.")
     @options.settings
     def job(
@@ -53,9 +53,8 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         from nearsyn_spark.store import runs
         from nearsyn_spark.store.builder import Store
 
-        if stage and exports:
-            raise UsageError(f"`{stage}` publishes nothing, so it exports nothing: use `refresh`")
-        settings = settings.updated({"export.files": [*settings.export.files, *exports]})
+        # What a file of settings exports is for releases that have passed the gate.
+        settings = settings.updated({"export.files": [*(() if stage else settings.export.files), *exports]})
         opened = Store(options.cluster_for(settings), store)
         with runs.recorded(opened.files, opened.path, stage or "refresh", run_id) as outcome, _ending_cleanly():
             pipeline = Pipeline(opened, corpus, settings, synsets)
@@ -76,4 +75,7 @@ COMMANDS = [
     _job("similar", "Find each word's neighbours; publish nothing."),
     _job("vectors", "Make dense word vectors; publish nothing."),
     _job("train", "Train the classifiers; publish nothing."),
+    _job("cluster", "Cluster words or documents; publish nothing."),
+    _job("terms", "Measure how far each word is a term; publish nothing."),
+    _job("smooth", "Prepare the models of `estimate`; publish nothing."),
 ]

@@ -1,14 +1,19 @@
 """Options that several commands share."""
 
 import functools
+import importlib.util
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from nearsyn_spark.engine import under_spark_submit
+from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from nearsyn_spark.engine.cluster import Cluster
     from nearsyn_spark.engine.files import Files, Readable
     from nearsyn_spark.settings import Settings
@@ -57,9 +62,31 @@ def to_write(path: str) -> tuple["Files", str]:
     return cluster.files(cluster.resolve(path)), cluster.resolve(path)
 
 
+def to_write_file(path: str) -> tuple["Files", str]:
+    from nearsyn_spark.engine.files import check_not_folder
+
+    check_not_folder(*(found := to_write(path)))
+    return found
+
+
 def to_read(path: str) -> tuple["Readable", str]:
     from nearsyn_spark.engine.files import local_path, readable
 
     if local_path(path) or under_spark_submit():
         return to_write(path)
     return readable(path.rstrip("/")), path.rstrip("/")
+
+
+def check_plot(path: str) -> None:
+    if not importlib.util.find_spec("matplotlib"):
+        raise UsageError("--plot needs matplotlib, which the `plot` extra installs")
+    if Path(path).suffix not in (".png", ".svg", ".pdf") or not Path(path).parent.is_dir():
+        raise UsageError(f"--plot {path} must name a .png, .svg or .pdf file in a folder that exists")
+
+
+def write_parquet(rows: "pa.Table", path: str) -> None:
+    import pyarrow.parquet as pq
+
+    files, resolved = to_write_file(path)
+    with files.replace(resolved) as stream:
+        pq.write_table(rows, stream)

@@ -151,7 +151,7 @@ def outcome(run: str | None, store: str, as_json: bool) -> None:
 @click.option("--block", metavar="FILE", help="Words that are not, likewise.")
 @options.settings
 def export(format: str, output: str, store: str, release: int | None, settings: "Settings", **given: str) -> None:
-    """Write a release as solr, elasticsearch, opensearch, elasticsearch-api, mythes, word2vec, csv or jsonl."""
+    """Write a release as solr, elasticsearch, opensearch, elasticsearch-api, mythes, word2vec, paths, csv or jsonl."""
     from nearsyn_spark import export as exporting
     from nearsyn_spark import wordlists
     from nearsyn_spark.lookup.tables import Tables
@@ -166,6 +166,26 @@ def export(format: str, output: str, store: str, release: int | None, settings: 
         click.echo(path)
 
 
+@click.command()
+@click.option("--output", required=True, metavar="FILE.html", help="The file to write or replace.")
+@options.store
+@options.release
+@click.option("--words", type=click.IntRange(1), default=50_000, show_default=True, help="The most words to hold.")
+@click.option("--sensitive", is_flag=True, help="Keep slurs, e-mail addresses and key-like tokens.")
+def report(output: str, store: str, release: int | None, words: int, sensitive: bool) -> None:
+    """Write a release as one HTML page to explore, which opens offline."""
+    from nearsyn_spark.report import page
+    from nearsyn_spark.report.content import Content
+
+    kept, (files, path) = _releases(store), options.to_write_file(output)
+    content = Content(kept, kept.get(release), words, sensitive)
+    with files.replace(path) as stream:
+        stream.write(page(content).encode())
+    if content.facts["leftOut"]:
+        click.echo(f"words left out: {content.facts['leftOut']}", err=True)
+    click.echo(path)
+
+
 COMMANDS = [
     releases,
     diff,
@@ -174,4 +194,5 @@ COMMANDS = [
     pull,
     outcome,
     export,
+    report,
 ]

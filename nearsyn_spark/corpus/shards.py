@@ -37,6 +37,7 @@ class Stored(msgspec.Struct):
     tokens: int
     words: int
     mass: float  # the rows' summed weights
+    least: int  # and the least of them
     first_words: list[int]  # of n-grams: the lowest hashes of the words that begin a row
 
     def only(self, pieces: list[int]) -> "Stored":
@@ -110,7 +111,16 @@ def describe(segment: Segment, file: str = "", row_group: int = 0) -> Stored:
         sketch = np.sort(hash_words(segment.words)[begins_row] >> np.uint64(32))[:SKETCH_SIZE]
     sizes = len(segment.lengths), len(segment.tokens), len(segment.words)
     mass = float(segment.weights.sum(dtype=np.float64))
-    return Stored(file, row_group, segment.order, segment.pieces.tolist(), *sizes, mass, sketch.tolist())
+    return Stored(
+        file,
+        row_group,
+        segment.order,
+        segment.pieces.tolist(),
+        *sizes,
+        mass,
+        int(segment.weights.min()),
+        sketch.tolist(),
+    )
 
 
 class _Writer(ExitStack):

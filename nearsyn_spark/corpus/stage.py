@@ -101,6 +101,8 @@ def _check_options(inputs: list[Input], settings: CorpusSettings) -> None:
     readers = [READERS[item.verdict.reader] for item in inputs if item.verdict and item.content]
     if settings.years and not any(reader.format in ("google-books", "syntactic-ngrams") for reader in readers):
         raise UsageError("corpus.years is set, but no file of this corpus has years")
+    if settings.volumes and any(reader.format != "google-books" for reader in readers):
+        raise UsageError("corpus.volumes is set, but only Google Books has volumes")
     if settings.tagged and (plain := [reader.name for reader in readers if not reader.has_google_tags]):
         raise UsageError(f"corpus.tagged is set, but {plain[0]} files have no rows with Google's tags")
 

@@ -21,6 +21,7 @@ class Grid:
     words: int
     others: int
     relations: int
+    by_frequency: bool = True  # whether the words' ids are ranks of frequency
 
     @property
     def relation_bits(self) -> int:
@@ -45,8 +46,8 @@ class Grid:
         return words, others, relations
 
     def splitters(self, partitions: int) -> Array:
-        """Ranges of words with about equally many cells. Ids are frequency ranks, so Zipf's law tells."""
-        load = np.cumsum((np.arange(self.words) + self.words / 500 + 1) ** -0.75)
+        """Ranges of words with about equally many cells. Where ids are frequency ranks, Zipf's law tells."""
+        load = np.cumsum((np.arange(self.words) + self.words / 500 + 1) ** (-0.75 * self.by_frequency))
         firsts = np.searchsorted(load, load[-1:].sum() * np.arange(1, partitions) / partitions)
         return firsts.astype(np.int64) << self.word_shift
 

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from msgspec.structs import replace
 
 from nearsyn_spark.arrays import columns, positions_in
 from nearsyn_spark.corpus.segment import Segment
-from nearsyn_spark.corpus.shards import Stored
 from nearsyn_spark.corpus.shelf import Shelf
 from nearsyn_spark.counts import pairs, stage
 from nearsyn_spark.counts.cells import Cells, Grid

@@ -133,10 +133,3 @@ def dependency_pairs(segment: Segment, vocabulary: pa.Array, labels: pa.Array, g
     heads, dependents = heads[known], dependents[known]
     relations = segment.ids_in(labels)[segment.labels[dependents]]
     return grid.keys(ids[heads], ids[dependents], relations), np.repeat(segment.weights, segment.lengths)[heads]
-
-
-def document_pairs(segment: Segment, documents: Array, vocabulary: pa.Array, grid: Grid) -> Cells:
-    """`documents` gives each row's document."""
-    ids = segment.ids_in(vocabulary)[segment.tokens]
-    keys = grid.keys(ids, np.repeat(documents, segment.lengths), 0)[ids >= 0]
-    return keys, np.ones(len(keys), np.int8)

@@ -5,10 +5,7 @@ import math
 from collections import Counter, defaultdict
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from nearsyn_spark.arrays import offsets_of
+from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.segment import SENTENCES, TREE_FRAGMENTS
 from nearsyn_spark.corpus.shards import Stored
 from nearsyn_spark.corpus.stage import Corpus
@@ -18,7 +15,6 @@ from nearsyn_spark.settings import Context
 
 log = logging.getLogger("nearsyn")
 DEFAULT_WINDOW = 2
-MAX_DOCUMENTS = 20_000_000
 
 Work = list[tuple[Stored, Any]]
 
@@ -81,23 +77,22 @@ class Plan:
                 log.warning("%s has only up to %d-grams, so its window is %d, not %d", name, own + 1, own, wanted)
         return min(wanted, reach)
 
-    def first_documents(self, by_file: bool) -> tuple[dict[int, int], pa.Table]:
-        """The id of each piece's first document, and the table that names documents."""
-        firsts: dict[int, int] = {}
-        sizes: Counter[str] = Counter()
-        total = 0
-        for key, item in self.corpus.pieces.items():
-            name = item.source.name
-            new = int(name not in sizes) if by_file else self.corpus.reports[key].records
-            firsts[key] = total + new - 1 if by_file else total
-            sizes[name] += new
-            total += new
-        if total > MAX_DOCUMENTS:
-            raise UsageError(
-                f"the corpus has {total:,} documents, and the limit is {MAX_DOCUMENTS:,} (corpus.document)"
-            )
-        starts = offsets_of(np.array(list(sizes.values())))[:-1]
-        return firsts, pa.table({"first_id": starts, "documents": list(sizes.values()), "file": list(sizes)})
+    @property
+    def least_count(self) -> int:
+        """Above 1 in a corpus that dropped its rare n-grams."""
+        return min((stored.least for stored, _ in self.supplying(2, 61)), default=1)
+
+    @property
+    def has_documents(self) -> bool:
+        return not self.ngrams and not self.fragments
+
+    def google_unigram_files(self) -> list[str]:
+        """If they are all that words are counted from."""
+        work, pieces = self.supplying(1, 1), self.corpus.pieces
+        items = [pieces[stored.pieces[0]] for stored, _ in work]
+        formats = {READERS[item.verdict.reader].format for item in items if item.verdict}
+        usable = formats == {"google-books"} and all(stored.order == 1 for stored, _ in work)
+        return sorted({item.source.path for item in items}) if usable else []
 
     def inputs(self) -> list[dict[str, Any]]:
         """A row for each file that was found: how it was read, or why it was not."""

@@ -1,12 +1,12 @@
 """The `count` stage: from segments to the vocabulary and the co-occurrence table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.arrays import columns, gathered, named, split_by
+from nearsyn_spark.arrays import Array, columns, gathered, named, split_by
 from nearsyn_spark.corpus.hashing import hash_words
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.counts import cells, pairs
@@ -105,14 +105,18 @@ def pattern_counts(segments: Segments, rows: int, words: pa.Array, patterns: lis
 
 
 def occurrences(
-    segments: Segments, tokens: int, words: pa.Array, first_documents: dict[int, int], documents: int, by_file: bool
+    segments: Segments, tokens: int, words: pa.Array, of_rows: Callable[[Segment], Array], groups: int, by_group: bool
 ) -> Flow[pa.Table]:
-    """How often each word occurs in each document."""
-    grid, shared = Grid(len(words), documents, 1), segments.cluster.share((words, first_documents))
+    """How often each word occurs in each group of rows."""
+    grid = Grid(groups, len(words), 1, by_frequency=False) if by_group else Grid(len(words), groups, 1)
+    shared, names = segments.cluster.share(words), ("group_id", "word_id")
 
-    def count(item: tuple[Segment, Any]) -> Iterator[Cells]:
-        segment, (words, firsts) = item[0], shared.value
-        first = np.repeat([firsts.get(piece, 0) for piece in segment.pieces.tolist()], segment.piece_rows)
-        yield pairs.document_pairs(segment, first if by_file else first + segment.records, words, grid)
+    def count(item: tuple[Segment, Any]) -> Cells:
+        segment = item[0]
+        ids, group = segment.ids_in(shared.value)[segment.tokens], np.repeat(of_rows(segment), segment.lengths)
+        keys = (grid.keys(group, ids, 0) if by_group else grid.keys(ids, group, 0))[ids >= 0]
+        return keys, np.ones(len(keys), np.int8)
 
-    return add_up([segments.flat_map(count)], grid, tokens).map(as_table(grid, ["document"], "word_id", "context_id"))
+    return add_up([segments.map(count)], grid, tokens).map(
+        as_table(grid, ["document"], *names[:: 1 if by_group else -1])
+    )

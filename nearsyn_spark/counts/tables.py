@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
+from scipy import sparse
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.arrays import Array, positions_in
@@ -18,7 +19,7 @@ from nearsyn_spark.counts import increment, stage
 from nearsyn_spark.counts.phrases import associated_pairs
 from nearsyn_spark.counts.plan import Plan, Work
 from nearsyn_spark.engine.files import missing_path
-from nearsyn_spark.errors import UsageError
+from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.settings import Context, CountSettings, Settings
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.builder import Store
@@ -26,6 +27,7 @@ from nearsyn_spark.store.tables import Table, fingerprint
 
 log = logging.getLogger("nearsyn")
 MOST_CHANGE = 0.5
+MOST_BIGRAMS = 40_000_000
 
 
 class CountTables:
@@ -38,7 +40,7 @@ class CountTables:
                 raise missing_path(store.cluster.files(path), path)
 
     def tables(self) -> list[Table | None]:
-        return [self.inputs, self.rejects, self.phrases, self.vocabulary, self.cooccurrence, self.documents]
+        return [self.inputs, self.rejects, self.phrases, self.vocabulary, self.cooccurrence]
 
     @cached_property
     def plan(self) -> Plan:
@@ -67,7 +69,7 @@ class CountTables:
             return None
         return self.store.table(layouts.REJECTS, [corpus.fingerprint], lambda: (corpus.rejects(), {"reasons": reasons}))
 
-    def _vocabulary(self, phrases: list[str], settings: CountSettings) -> Table:
+    def vocabulary_of(self, phrases: list[str], settings: CountSettings) -> Table:
         def make() -> Any:
             work = self.plan.supplying(1, max((phrase.count(" ") + 1 for phrase in phrases), default=1))
             segments = stage.with_phrases(self.plan.corpus.read(work), phrases)
@@ -99,7 +101,12 @@ class CountTables:
         def make() -> Any:
             starts = sum(stored.tokens if stored.order == SENTENCES else stored.rows for stored, _ in work)
             words, sources = self._words(vocabulary), {"counted": counted.fingerprint, "words": vocabulary.fingerprint}
-            facts = {"relations": stage.distances(window), "kind": kind, **sources}
+            facts = {
+                "relations": stage.distances(window),
+                "least_count": self.plan.least_count,
+                "kind": kind,
+                **sources,
+            }
             if not (window and (nearest := self._nearest_count(work, kind))):
                 return stage.window_cooccurrence(read(work), starts, words, max(window, 1)), facts
             share, earlier, earlier_vocabulary, changes = nearest
@@ -133,7 +140,7 @@ class CountTables:
         settings = self.settings.phrases
         if not settings.file and not settings.find:
             return None
-        plain = self._vocabulary([], self.settings.counts)
+        plain = self.vocabulary_of([], self.settings.counts)
         tokeniser = msgspec.convert(plain.facts["tokeniser"], Tokeniser)
         given = [word for word in wordlists.read_words(self.phrases_text, tokeniser) if " " in word]
         adjacent = self._window_pairs(plain, [], 1) if settings.find else None
@@ -156,7 +163,7 @@ class CountTables:
 
     @cached_property
     def vocabulary(self) -> Table:
-        return self._vocabulary(self.phrase_list, self.settings.counts)
+        return self.vocabulary_of(self.phrase_list, self.settings.counts)
 
     @cached_property
     def words(self) -> pa.Array:
@@ -186,7 +193,7 @@ class CountTables:
             raise UsageError(f"no word of {name} is in the vocabulary")
         return ids[ids >= 0]
 
-    def _whole_rows(self) -> tuple[stage.Segments, int]:
+    def whole_rows(self) -> tuple[stage.Segments, int]:
         return self.segments(self.plan.work), sum(stored.tokens for stored, _ in self.plan.work)
 
     @cached_property
@@ -195,9 +202,10 @@ class CountTables:
             return self.window_pairs(self.window)
 
         def make() -> Any:
-            segments, tokens = self._whole_rows()
+            segments, tokens = self.whole_rows()
             labels = stage.dependency_labels(segments)
-            return stage.dependency_cooccurrence(segments, tokens, self.words, labels), {"relations": labels}
+            facts = {"relations": labels, "least_count": self.plan.least_count}
+            return stage.dependency_cooccurrence(segments, tokens, self.words, labels), facts
 
         return self.store.table(layouts.COOCCURRENCE, [self.vocabulary, "dependency"], make)
 
@@ -214,22 +222,28 @@ class CountTables:
         return self.store.table(layouts.PATTERNS, [self.vocabulary, patterns], make)
 
     @cached_property
-    def documents(self) -> Table | None:
-        if self.context != "document":
-            return None
-        by_file = self.settings.corpus.document == "file"
-        return self.store.table(
-            layouts.DOCUMENTS, [self.plan.identity, by_file], lambda: self.plan.first_documents(by_file)[1]
-        )
+    def bigram_source(self) -> tuple[Table, str]:
+        """The table that holds the pairs of `estimate.relation`, and that relation."""
+        relation = self.settings.estimate.relation
+        pairs = self.cooccurrence
+        if (
+            relation.isdigit()
+            and relation not in pairs.facts["relations"]
+            and 0 < int(relation) <= min(self.plan.reach, 50)
+        ):
+            pairs = self.window_pairs(int(relation))
+        if relation not in (known := pairs.facts["relations"]):
+            raise UsageError(
+                f"estimate.relation={relation} is not a relation of this corpus{nearest_hint(relation, known)}"
+            )
+        if pairs.rows > MOST_BIGRAMS * (len(known) if relation.isdigit() else 1):
+            raise UsageError(
+                f"Brown clusters and `estimate` hold all pairs in memory, up to {MOST_BIGRAMS:,} a distance, and "
+                f"there are {pairs.rows:,} in all: lower counts.vocabulary"
+            )
+        return pairs, relation
 
-    @cached_property
-    def document_contexts(self) -> Table:
-        by_file = self.settings.corpus.document == "file"
-
-        def make() -> Any:
-            firsts, documents = self.plan.first_documents(by_file)
-            total = sum(documents["documents"].to_pylist())
-            rows = stage.occurrences(*self._whole_rows(), self.words, firsts, total, by_file)
-            return rows, {"relations": ["document"], "context_ids": total, "context": "document"}
-
-        return self.store.table(layouts.CONTEXTS, [self.vocabulary, "document", by_file], make)
+    def bigram_matrix(self) -> sparse.csr_array:
+        (pairs, relation), size = self.bigram_source, len(self.words)
+        rows = self.store.scan(pairs).map(lambda own: own.filter(positions_in(own["relation"], [relation]) == 0))
+        return rows.map(lambda own: own.drop_columns("relation")).to_matrix((size, size))

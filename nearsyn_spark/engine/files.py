@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
-from nearsyn_spark.errors import InputError, nearest_hint
+from nearsyn_spark.errors import InputError, UsageError, nearest_hint
 
 
 class Entry(NamedTuple):
@@ -133,6 +133,11 @@ def readable(resolved: str) -> Readable:
         raise InputError(
             f"{resolved} cannot be reached without Spark ({error}): `./submit.sh pull` copies it here"
         ) from None
+
+
+def check_not_folder(files: Files, path: str) -> None:
+    if any(entry.path == path and entry.is_folder for entry in files.match(path)):
+        raise UsageError(f"{path} is a folder: name a file")
 
 
 def missing_path(files: Readable, path: str) -> InputError:

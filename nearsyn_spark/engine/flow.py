@@ -19,9 +19,10 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
+from scipy import sparse
 
 from nearsyn_spark import errors
-from nearsyn_spark.arrays import gathered
+from nearsyn_spark.arrays import columns, gathered
 from nearsyn_spark.engine.cluster import Cluster
 
 T = TypeVar("T")
@@ -120,6 +121,12 @@ class Flow(Generic[T]):
         pickled = self.map(lambda value: pa.record_batch({"value": [pickle.dumps(value)]}))
         with workers_errors():
             return [pickle.loads(row.value) for row in pickled._batches("value binary").collect()]
+
+    def to_matrix(self: "Flow[pa.Table]", shape: tuple[int, int]) -> sparse.csr_array:
+        """On the driver, from tables of rows, columns and values, in that order."""
+        found = self.map(lambda rows: columns(rows, *rows.column_names)).collect()
+        row, column, value = map(np.concatenate, zip(np.zeros((3, 0), np.int32), *found, strict=True))
+        return sparse.csr_array((value, (row, column)), shape)
 
     def to_dataframe(self: "Flow[pa.Table]", schema: pa.Schema) -> DataFrame:
         batches = self.flat_map(lambda table: table.select(schema.names).cast(schema).to_batches(1 << 16))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from nearsyn_spark.engine.files import Files
+from nearsyn_spark.engine.files import Files, check_not_folder
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.export import search, thesauri
 from nearsyn_spark.export.job import Export
@@ -21,6 +21,7 @@ FORMATS: dict[str, Callable[[Export], str]] = {
     "elasticsearch-api": search.synonyms_set,
     "mythes": thesauri.mythes,
     "word2vec": thesauri.word2vec,
+    "paths": thesauri.paths,
     "csv": thesauri.spreadsheet,
     "jsonl": thesauri.json_lines,
 }
@@ -44,10 +45,9 @@ def export(
     tables: Tables, format: str, files: Files, path: str, settings: ExportSettings, lists: Curation
 ) -> list[str]:
     """Gives the paths written."""
-    if any(entry.path == path and entry.is_folder for entry in files.match(path)):
-        raise UsageError(f"{path} is a folder: name a file")
+    check_not_folder(files, path)
     job = Export(tables, files, path, settings, lists)
     summary = FORMATS[checked(format)](job)
     left = f"; words left out: {left_out(job.left.values())}" if job.left else ""
-    log.info("%s: release %d: %s%s", format, tables.number, summary, left)
+    log.info("exported %s: %s%s", format, summary, left)
     return job.written

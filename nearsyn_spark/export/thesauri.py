@@ -11,6 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.export.job import Export, write_csv
 from nearsyn_spark.sensitive import why_sensitive
 from nearsyn_spark.store import layouts
@@ -79,3 +80,17 @@ def word2vec(job: Export) -> str:
             )
             stream.write("".join(lines).encode())
     return f"{len(names):,} vectors"
+
+
+def paths(job: Export) -> str:
+    """`bits<TAB>word<TAB>count`, as programs for Brown clusters write it. A word is in its likeliest cluster."""
+    if job.tables.record("clusters").facts["items"] != "words":
+        raise UsageError("the format `paths` is for clusters of words, and these are of documents")
+    rows, counts = job.tables.read("clusters", "id", "path", "item", "probability"), job.tables.word_counts
+    likeliest = {
+        id: (path, word) for id, path, word, _ in zip(*rows.sort_by("probability").to_pydict().values(), strict=True)
+    }
+    with job.output() as stream:
+        for id, (path, word) in sorted(likeliest.items(), key=lambda item: (item[1][0], item[0])):
+            stream.write(f"{path}\t{word}\t{counts[id]:.0f}\n".encode())
+    return f"{len(likeliest):,} words"

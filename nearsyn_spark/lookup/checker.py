@@ -63,7 +63,7 @@ class Checker:
             for row in rows.filter(rows["second_id"].to_numpy() == second).to_pylist()
             if row["relation"] in self.tables.settings.patterns.opposite
         )
-        return opposed < ANTONYM_RATE * np.sqrt(self.chooser.word_counts[ids].prod())
+        return opposed < ANTONYM_RATE * np.sqrt(self.tables.word_counts[ids].prod())
 
     def check(self, content: str, induced: bool) -> list[Finding]:
         if self.tables.record("synsets").facts["induced"] and not induced:

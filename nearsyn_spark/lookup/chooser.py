@@ -149,16 +149,12 @@ class Chooser:
                 probabilities[rows] = np.exp(scores.max(axis=1))
         return chosen.tolist(), probabilities
 
-    @cached_property
-    def word_counts(self) -> Array:
-        return self.tables.read("vocabulary", "count")["count"].to_numpy().astype(float)
-
     def _untrained_scores(self, contexts: Array, words: tuple[str, ...]) -> tuple[Array, Array]:
         """Naive Bayes over the words next to the gap."""
         if not any(word in self.tables.ids for word in words):
             self.tables.id_of(words[0])
         counts = np.array(
-            [self.word_counts[self.tables.ids[word]] if word in self.tables.ids else 0.5 for word in words]
+            [self.tables.word_counts[self.tables.ids[word]] if word in self.tables.ids else 0.5 for word in words]
         )
         terms = [own for _, _, own in self._untrained_terms(contexts, words)]
         return sum(terms, np.tile(np.log(counts), (len(contexts), 1))), counts
@@ -167,7 +163,7 @@ class Chooser:
         facts = self.tables.records["contexts"].facts if "contexts" in self.tables.records else {}
         if facts.get("context") not in ("positional", "directional", "bag"):
             return []
-        usual, terms = self.word_counts / self.word_counts.sum(), []
+        usual, terms = self.tables.word_counts / self.tables.word_counts.sum(), []
         rows = [self.tables.rows(layouts.CONTEXTS, self.tables.ids.get(word, -1)) for word in words]
         for distance, name in ((-2, "{} · _"), (-1, "{} _"), (1, "_ {}"), (2, "_ · {}")):
             relation = attribute_relations(facts["context"], str(abs(distance)))[distance < 0]

@@ -1,6 +1,5 @@
 """The contexts behind a word's place in the thesaurus."""
 
-from bisect import bisect_right
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -64,27 +63,20 @@ class Evidence:
         return self.tables.record("contexts").facts["relations"]
 
     @cached_property
-    def _marginals(self) -> Marginals:
+    def marginals(self) -> Marginals:
         return Marginals(self.tables.read("attributes"), self._relations, self.tables.settings.association)
 
-    @cached_property
-    def _documents(self) -> dict[str, list]:
-        return self.tables.read("documents").to_pydict()
-
     def _name(self, context_id: int) -> str:
-        if "documents" not in self.tables.records:
-            return self.tables.words[context_id]
-        firsts = self._documents["first_id"]
-        at = bisect_right(firsts, context_id) - 1
-        file = self._documents["file"][at]
-        return file if self._documents["documents"][at] == 1 else f"{file}#{context_id - firsts[at] + 1}"
+        if self.tables.record("contexts").facts["context"] == "document":
+            return self.tables.documents.names(np.array([context_id]))[0]
+        return self.tables.words[context_id]
 
     def collocates(self, id: int, measure: str, top: int, relation: str | None, min_count: int) -> list[Collocate]:
         if measure not in ASSOCIATIONS:
             raise UsageError(f"there is no association measure {measure!r}{nearest_hint(measure, ASSOCIATIONS)}")
-        if relation is not None and relation not in self._marginals.relations:
-            raise UsageError(f"there is no relation {relation!r}{nearest_hint(relation, self._marginals.relations)}")
-        rows, cells = self._marginals.cells(self.tables.rows(layouts.CONTEXTS, id), min_count)
+        if relation is not None and relation not in self.marginals.relations:
+            raise UsageError(f"there is no relation {relation!r}{nearest_hint(relation, self.marginals.relations)}")
+        rows, cells = self.marginals.cells(self.tables.rows(layouts.CONTEXTS, id), min_count)
         scores, relations = ASSOCIATIONS[measure](cells), rows["relation"].to_pylist()
         ranked = [at for at in np.argsort(-scores, kind="stable").tolist() if relation in (None, relations[at])]
         return [

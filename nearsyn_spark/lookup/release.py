@@ -1,16 +1,22 @@
 """A release, as Python programs use it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
+from typing import Any
 
 import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.choice.model import DEFAULT_METHOD
+from nearsyn_spark.estimation.models import DEFAULT_MODEL
+from nearsyn_spark.estimation.selection import Link
 from nearsyn_spark.lookup.checker import Checker, Finding
 from nearsyn_spark.lookup.chooser import Candidate, Chooser
+from nearsyn_spark.lookup.disambiguator import Decision, Disambiguator
+from nearsyn_spark.lookup.estimator import Estimator
 from nearsyn_spark.lookup.evidence import Collocate, Comparison, Context, Evidence
 from nearsyn_spark.lookup.gaps import split_candidates
+from nearsyn_spark.lookup.grouping import Cluster, Grouping
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.lookup.text import MemberIndex
 from nearsyn_spark.store import layouts
@@ -28,9 +34,10 @@ class Release:
 
     def __init__(self, tables: Tables) -> None:
         self.tables, self.number, self.settings = tables, tables.number, tables.settings
-        self._evidence, self.chooser = Evidence(tables), Chooser(tables)
+        self.evidence, self.chooser = Evidence(tables), Chooser(tables)
         self.members = MemberIndex(self.chooser)
         self._checker = Checker(self.chooser, self.members)
+        self.grouping, self.estimator, self._disambiguator = Grouping(tables), Estimator(tables), Disambiguator(tables)
 
     @property
     def folders(self) -> dict[str, str]:
@@ -56,15 +63,15 @@ class Release:
     def collocates(
         self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
     ) -> list[Collocate]:
-        return self._evidence.collocates(self.tables.id_of(word), measure, top, relation, min_count)
+        return self.evidence.collocates(self.tables.id_of(word), measure, top, relation, min_count)
 
     def compare(self, word: str, other: str, top: int = 10) -> Comparison:
         """The contexts that two words share, and those that each has alone."""
-        return self._evidence.compare(self.tables.id_of(word), self.tables.id_of(other), top)
+        return self.evidence.compare(self.tables.id_of(word), self.tables.id_of(other), top)
 
     def similarity(self, word: str, other: str) -> float | None:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
-        return self._evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
+        return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
 
     def choose(self, sentence: str, among: Sequence[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
@@ -80,6 +87,38 @@ class Release:
     def check(self, text: str, induced: bool = False) -> list[Finding]:
         """The places in a text where a near-synonym fits significantly better."""
         return self._checker.check(text, induced)
+
+    def clusters(self, item: str | None = None, cut: int | None = None) -> list[Cluster]:
+        """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
+        of the tree into that many."""
+        return self.grouping.clusters(item, cut)
+
+    def terms(self, measure: str | None = None, min_count: int = 1) -> pa.Table:
+        """The vocabulary with its measures of topicality, the likeliest terms first."""
+        return self.grouping.terms(measure, min_count)
+
+    def keywords(self, category: str | None = None, document: str | None = None) -> pa.Table:
+        """The words most strongly tied to a category or a document; by default, to each category."""
+        return self.grouping.keywords(category, document)
+
+    def estimate(self, pairs: Iterable[tuple[str, str]], model: str = DEFAULT_MODEL) -> pa.Table:
+        """For each (word, context): its `count`, its `probability` given the word, and its `expected` count.
+        They are null if either is not in the vocabulary."""
+        words, contexts = list(zip(*pairs, strict=True)) or ((), ())
+        return self.estimator.estimate(words, contexts, model)
+
+    def disambiguate(
+        self,
+        alternatives: Mapping[Any, Sequence[str]],
+        links: Iterable[Sequence[Any]],
+        fallback: bool = True,
+        inflect: bool = False,
+    ) -> dict[Any, Decision]:
+        """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
+        relation). A place that is not in `alternatives` is a word that stands for itself."""
+        own = [Link(*link) for link in links]
+        fixed = {place: [str(place)] for link in own for place in link[:2]}
+        return self._disambiguator.disambiguate({**fixed, **alternatives}, own, fallback, inflect)
 
 
 def _listed(among: Sequence[str] | str) -> Sequence[str]:

@@ -7,13 +7,24 @@ from os import PathLike
 import msgspec
 import pyarrow as pa
 
+from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.tokeniser import Tokeniser
+from nearsyn_spark.documents import Documents
 from nearsyn_spark.engine.files import Readable, local_path, readable
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import releases
 from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.tables import Layout, Table, read_row_groups, read_table
+
+MADE_BY = {
+    "similar": ["thesaurus"],
+    "vectors": ["vectors"],
+    "train": ["synsets", "classifiers"],
+    "cluster": ["clusters"],
+    "terms": ["terms", "document_terms", "category_terms"],
+    "smooth": ["smoothing"],
+}
 
 
 class Tables:
@@ -36,7 +47,9 @@ class Tables:
 
     def record(self, name: str) -> Table:
         if name not in self.records:
-            raise UsageError(f"this release has no table {name!r}{nearest_hint(name, self.records)}")
+            stage = next((stage for stage, names in MADE_BY.items() if name in names), None)
+            hint = f": refresh with `{stage}` among refresh.stages" if stage else nearest_hint(name, self.records)
+            raise UsageError(f"this release has no table {name!r}{hint}")
         return self.records[name]
 
     def read(self, name: str, *columns: str) -> pa.Table:
@@ -60,6 +73,14 @@ class Tables:
     @cached_property
     def words(self) -> list[str]:
         return self.read("vocabulary", "word")["word"].to_pylist()
+
+    @cached_property
+    def word_counts(self) -> Array:
+        return self.read("vocabulary", "count")["count"].to_numpy().astype(float)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(self.read("documents"))
 
     @cached_property
     def ids(self) -> dict[str, int]:

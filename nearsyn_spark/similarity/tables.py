@@ -34,14 +34,14 @@ class SimilarityTables:
         name = self.settings.queries
         return self.count.ids_of(self._queries_text, name).tolist() if name else None
 
-    def _matrix(self) -> stage.Vectors:
+    def matrix(self) -> stage.Vectors:
         table, facts = self.associate.associations, self.associate.contexts.facts
         rows = self.store.scan(table, "word_id", "context_id", "relation", "weight")
         cap = self.associate.settings.max_attributes
         return stage.Vectors(rows, table.rows, facts["relations"], facts["context_ids"], cap, self.store.scratch)
 
     def _nearest(self, k: int, queries: list[int] | None, shallow: bool = False) -> Lists:
-        return stage.neighbours(self._matrix(), self.count.words, self.measure, k, self.settings, queries, shallow)
+        return stage.neighbours(self.matrix(), self.count.words, self.measure, k, self.settings, queries, shallow)
 
     def _search(self, layout: Layout, k: int, finish: Callable[[Lists], Lists]) -> Table:
         inputs = [self.associate.associations, self.measure.name, k, self.query_ids, self.settings.heuristic]
@@ -82,5 +82,5 @@ class SimilarityTables:
         return self.store.table(
             layouts.VECTORS,
             [self.associate.associations, dimensions, hidden],
-            lambda: vector_table(self._matrix().without_contexts(hidden), self.store.read(vocabulary), dimensions),
+            lambda: vector_table(self.matrix().without_contexts(hidden), self.store.read(vocabulary), dimensions),
         )

@@ -42,6 +42,25 @@ THESAURUS = _layout(
     "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
 SYNONYMS = _layout("synonyms", word=TEXT, synonym=TEXT, probability=REAL, evidence=TEXT)
+CLUSTERS = _layout("clusters", cluster=ID, path=TEXT, item=TEXT, id=ID, leaf=ID, probability=REAL)
+DENDROGRAM = _layout("dendrogram", left=ID, right=ID, height=REAL, size=ID)
+CLASSES = _layout("classes", id=ID, class_id=ID)
+OCCURRENCES = _layout("occurrences", "group_id", group_id=ID, word_id=ID, count=COUNT)
+_TOPICALITY = dict.fromkeys(["idf", "burstiness", "ratio", "llr", "context_entropy", "document_entropy"], REAL)
+TERMS = _layout("terms", word=TEXT, count=COUNT, documents=COUNT, **_TOPICALITY)
+_KEYWORD = {"rank": ID, "word": TEXT, "count": COUNT, "weight": REAL}
+DOCUMENT_TERMS = _layout("document_terms", "document_id", 1 << 14, document_id=ID, **_KEYWORD)
+CATEGORY_TERMS = _layout("category_terms", "category", category=TEXT, **_KEYWORD)
+BIGRAMS = _layout("bigrams", None, 1 << 20, first_id=ID, second_id=ID, count=COUNT)
+SMOOTHING = _layout(
+    "smoothing",
+    id=ID,
+    class_id=ID,
+    neighbours=pa.list_(ID),
+    weights=pa.list_(REAL),
+    similar=pa.list_(ID),
+    **dict.fromkeys(["unseen_katz", "unseen_similarity", "unseen_frequency"], REAL),
+)
 _SPELLING = {"word": TEXT, "member": ID, "form": ID, "count": COUNT}
 SYNSETS = _layout(
     "synsets",

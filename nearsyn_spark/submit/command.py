@@ -100,7 +100,7 @@ class Submission:
             return f"{packing.JOB}/{name}"
 
         for at, option in enumerate(self.arguments[:-1]):
-            if option in FILE_OPTIONS and (path := for_driver(arguments[at + 1])):
+            if option in FILE_OPTIONS and arguments[at + 1] != "clusters" and (path := for_driver(arguments[at + 1])):
                 arguments[at + 1] = path if option == "--config" else _as_url(path)
         for key in FILE_SETTINGS:
             if path := for_driver(settings.value_of(key)):

@@ -44,9 +44,9 @@ class Pairs(NamedTuple):
     features: dict[str, Array]
 
 
-def eligible(words: Sequence[str], counts: Array) -> Array:
-    """Not a number, punctuation, a stop word or a rare word."""
-    is_word, first = regex.compile(r"\p{L}[\p{L}\p{M} -]+").fullmatch, function_words(len(words))
+def _eligible(words: Sequence[str], counts: Array) -> Array:
+    """Not a number, punctuation, a stop word, a reflexive pronoun or a rare word."""
+    is_word, first = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch, function_words(len(words))
     mask = counts >= LEAST_COUNT
     mask[:first], mask[MOST_WORDS:] = False, False
     mask[mask] = [
@@ -70,16 +70,26 @@ def _at(matrix: sparse.csr_array, rows: Array, others: Array) -> Array:
     return matrix[rows, others] if len(rows) else np.zeros(0)
 
 
-def near_pairs(lists: pa.Table, known: rerank.Lexicon, may_pair: Array) -> Pairs:
-    """`lists` holds the candidates to DEPTH. Forms of one word and negations are never pairs."""
+def _forms(words: Sequence[str], known: rerank.Lexicon) -> Array:
+    """0 for a base form, and a number for each English ending; an irregular form counts as a past."""
+    ending = regex.compile(r"(?:(s)|(ing)|(er)|(est))$").search
+    forms = np.zeros(len(words), np.int8)
+    for id in np.flatnonzero(known.base != np.arange(len(words))).tolist():
+        forms[id] = found.lastindex or 0 if (found := ending(untagged(words[id]))) else -1
+    return forms
+
+
+def near_pairs(lists: pa.Table, words: Sequence[str], known: rerank.Lexicon) -> Pairs:
+    """`lists` holds the candidates to DEPTH. Forms of one word, negations, and words in different forms never pair."""
     word, other, rank, similarity = columns(lists, "word_id", "neighbour_id", "rank", "similarity")
+    may_pair, forms = _eligible(words, known.counts), _forms(words, known)
     shape = len(may_pair), len(may_pair)
     ranks = sparse.csr_array((rank, (word, other)), shape)
     top, last = np.full((2, len(may_pair)), 1e-9)
     top[word[rank == 1]], last[word[rank == rerank.HUB_NEIGHBOURS]] = (
         similarity[rank == own] for own in (1, rerank.HUB_NEIGHBOURS)
     )
-    usable = (word < other) & may_pair[word] & may_pair[other]
+    usable = (word < other) & may_pair[word] & may_pair[other] & (forms[word] == forms[other])
     order = np.flatnonzero(usable)[np.lexsort((other[usable], word[usable]))]
     first, second, forth, similarity = (own[order] for own in (word, other, rank, similarity))
     back = _at(ranks, second, first)
@@ -135,7 +145,7 @@ def with_lexicon(pairs: Pairs, words: Sequence[str], known: rerank.Lexicon) -> P
     )
     features |= {f"both {name.lower()}": parts[first, at] & parts[second, at] for at, name in enumerate(PARTS)}
     features |= _both("in the dictionary", *(parts[own].sum(axis=1) > 0 for own in (first, second)))
-    features |= _both("inflected", inflected[first], inflected[second])
+    features["inflected"] = inflected[first]
     features |= _both("length", *(np.log((known.letters[own] > 0).sum(axis=1)) for own in (first, second)))
     features |= {"respelling": spellings[first] == spellings[second], "other forms": np.log(forms[family])}
     # The same evidence, pooled over the other forms of both words.

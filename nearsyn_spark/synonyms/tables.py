@@ -25,11 +25,11 @@ class SynonymTables:
         return count.window_pairs(2) if count.plan.reach >= 2 and not count.plan.fragments else None
 
     def pairs(self) -> features.Pairs:
-        words, counts, patterns = self.count.word_list, self.count.word_counts, self.count.settings.patterns
+        words, patterns = self.count.word_list, self.count.settings.patterns
         lists = stage.nearest(self.store.scan(self.similar.candidates))
         ids, means = rerank.mean_similarities(lists.sort_by("word_id"))
         known = self.similar.lexicon._replace(hubness=np.bincount(ids, means, len(words)))
-        pairs = features.near_pairs(lists, known, features.eligible(words, counts))
+        pairs = features.near_pairs(lists, words, known)
         sources: list[tuple[Table | None, dict[str, Sequence[str]]]] = [
             (self._window_pairs, {"adjacent": ["1"], "one apart": ["2"]}),
             (self.count.patterns, {"glossed": patterns.gloss, "opposed": patterns.opposite}),

@@ -51,7 +51,7 @@ def number(data: Array, start: int, end: int) -> int:
 
 
 @inline
-def sum_of_years(data: Array, start: int, end: int, commas: int, first: int, last: int) -> int:
+def sum_of_years(data: Array, start: int, end: int, commas: int, first: int, last: int, volumes: bool) -> int:
     """The total of tab-separated `year,count[,volumes]` fields within the years, or a fault."""
     total = NO_COUNT if start >= end else 0
     while start < end:
@@ -59,9 +59,10 @@ def sum_of_years(data: Array, start: int, end: int, commas: int, first: int, las
         after_year = find(data, COMMA, start, stop)
         after_count = find(data, COMMA, after_year + 1, stop) if commas == 2 else stop
         year, count = number(data, start, after_year), number(data, after_year + 1, after_count)
-        if min(year, count) < 0 or (commas == 2 and number(data, after_count + 1, stop) < 0):
+        books = number(data, after_count + 1, stop) if commas == 2 else count
+        if min(year, count, books) < 0:
             return min(count, NO_COUNT)
-        total += count if first <= year <= last else 0
+        total += (books if volumes else count) if first <= year <= last else 0
         start = stop + 1
     return total
 

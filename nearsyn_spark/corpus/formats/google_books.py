@@ -12,19 +12,21 @@ NUMBERS_A_ROW = {"google-books-2009": 4, "google-books-2012": 3, "google-books-2
 
 
 @inline
-def _count_of_year(data: Array, start: int, end: int, numbers: int, first: int, last: int) -> int:
-    year = count = 0
+def _count_of_year(data: Array, start: int, end: int, numbers: int, first: int, last: int, volumes: bool) -> int:
+    year, count, wanted = 0, 0, numbers - 1 if volumes else 1
     for index in range(numbers):
         stop = find(data, TAB, start, end)
         value = number(data, start, stop)
         if value < 0:
             return value if index == 1 else WRONG_FIELDS
-        year, count, start = value if index == 0 else year, value if index == 1 else count, stop + 1
+        year, count, start = value if index == 0 else year, value if index == wanted else count, stop + 1
     return WRONG_FIELDS if start <= end else count if first <= year <= last else 0
 
 
 @kernel
-def _parse(data: Array, starts: Array, ends: Array, counts: Array, numbers: int, first: int, last: int) -> None:
+def _parse(
+    data: Array, starts: Array, ends: Array, counts: Array, numbers: int, first: int, last: int, volumes: bool
+) -> None:
     for row in range(len(starts)):
         start = starts[row]
         end = trimmed(data, start, ends[row])
@@ -34,14 +36,17 @@ def _parse(data: Array, starts: Array, ends: Array, counts: Array, numbers: int,
         if trimmed(data, start, tab) == start:
             counts[row] = NO_WORDS
         elif numbers:
-            counts[row] = _count_of_year(data, tab + 1, end, numbers, first, last)
+            counts[row] = _count_of_year(data, tab + 1, end, numbers, first, last, volumes)
         else:
-            counts[row] = sum_of_years(data, tab + 1, end, 2, first, last)
+            counts[row] = sum_of_years(data, tab + 1, end, 2, first, last, volumes)
 
 
 def _read(reading: Reading) -> Iterator[Block]:
+    settings = reading.settings
     for lines in reading.lines():
-        block = reading.counted(lines, _parse, NUMBERS_A_ROW[reading.piece.reader], *reading.settings.year_range())
+        block = reading.counted(
+            lines, _parse, NUMBERS_A_ROW[reading.piece.reader], *settings.year_range(), settings.volumes
+        )
         merge_repeats(block.data, block.starts, block.ends, block.counts)
         yield block.select(block.counts > 0)
 

@@ -26,7 +26,7 @@ def _parse(
         total_end = find(data, TAB, fragment_end + 1, end)
         count = number(data, fragment_end + 1, total_end) if at < fragment_end else WRONG_FIELDS
         if by_year and count >= 0:
-            count = sum_of_years(data, total_end + 1, end, 1, first, last)
+            count = sum_of_years(data, total_end + 1, end, 1, first, last, False)
         index = 0
         while at < fragment_end:
             stop = find(data, SPACE, at, fragment_end)

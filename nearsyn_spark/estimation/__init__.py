@@ -1,0 +1,1 @@
+"""Estimates for pairs of words, seen or not."""

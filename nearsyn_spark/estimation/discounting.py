@@ -1,0 +1,50 @@
+"""How much of each word's count is set aside for pairs that were never seen (Good 1953; Katz 1987)."""
+
+import numpy as np
+
+from nearsyn_spark.arrays import Array
+from nearsyn_spark.estimation.bigrams import Bigrams
+
+RELIABLE = 5  # Greater counts are not discounted.
+
+
+def discounted_counts(counts: Array) -> Array:
+    """What a count of 0, 1, ... RELIABLE is taken to be, by Good-Turing with Katz's correction.
+
+    Where the counts of counts are too few or too odd for that, the same amount is taken from each.
+    """
+    n, r = np.bincount(counts[counts <= RELIABLE + 1], minlength=RELIABLE + 2)[1:], np.arange(1.0, RELIABLE + 1)
+    if n.all() and (rest := (RELIABLE + 1) * n[-1] / n[0]) < 1:
+        values = ((r + 1) * n[1:] / n[:-1] - r * rest) / (1 - rest)
+        if np.all((values > 0) & (values < r)):
+            return np.append(0, values)
+    return np.append(0, r - min(n[0] / max(n[0] + 2 * n[1], 1), 0.9))
+
+
+def mass_below(counts: Array, cut: int) -> float:
+    """The occurrences that a corpus lost when it dropped pairs seen fewer than `cut` times. The number of pairs with
+    count r is taken to go on as r^−α, with α fitted to the counts that remain."""
+    if cut <= 1 or not len(counts):
+        return 0.0
+    edge = cut - 0.5
+    alpha = float(np.clip(1 + len(counts) / np.log(counts / edge).sum(), 1.1, 2.5))
+    grid = np.geomspace(0.5, edge, 1000)
+    return float(len(counts) * (alpha - 1) * np.trapezoid((grid / edge) ** (1 - alpha), grid))
+
+
+class Discounted:
+    """P(a|u) of the pairs that were seen, and each word's probability of any other."""
+
+    def __init__(self, pairs: Bigrams, cut: int = 1) -> None:
+        self.pairs, self._low = pairs, discounted_counts(pairs.counts)
+        self.kinds = np.bincount(pairs.first, minlength=pairs.words)
+        low = np.flatnonzero(pairs.counts <= RELIABLE)
+        taken = np.bincount(pairs.first[low], pairs.counts[low] - self._low[pairs.counts[low]], pairs.words)
+        # A word with no low counts must still leave something over, unless it was seen before every word.
+        spare = np.maximum(taken + mass_below(pairs.counts, cut) * self.kinds / max(len(pairs.counts), 1), 0.5)
+        spare *= self.kinds < pairs.words
+        self.totals = pairs.totals - taken + spare
+        self.unseen = spare / self.totals
+
+    def seen(self, first: Array, counts: Array) -> Array:
+        return np.where(counts <= RELIABLE, self._low.take(counts, mode="clip"), counts) / self.totals[first]

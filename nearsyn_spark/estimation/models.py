@@ -1,0 +1,141 @@
+"""P(a|u) for any pair of words. The first four models agree on seen pairs, and share out the rest differently."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nearsyn_spark.arrays import Array
+from nearsyn_spark.estimation.bigrams import Bigrams, similar_lift
+from nearsyn_spark.estimation.discounting import Discounted
+
+DEFAULT_MODEL = "similarity"
+# The class model counts as this many observations for each different word seen after u.
+CLASS_WEIGHT = 1.0
+BATCH = 1 << 17
+
+
+@dataclass
+class Memberships:
+    """P(c|u) for some of the words, as rows of a word, a cluster and a probability."""
+
+    words: Array
+    clusters: Array
+    shares: Array
+
+
+@dataclass
+class Models:
+    pairs: Bigrams
+    cut: int
+    classes: Array
+    neighbours: Array  # by conditional probabilities; padded with -1
+    weights: Array  # of those neighbours and, last, γ: each row sums to 1
+    similar: Array  # from the thesaurus; padded with -1
+    unseen_sums: dict[str, Array]  # of a model's guesses over each word's unseen contexts
+    memberships: Memberships | None = None
+
+    @cached_property
+    def _discounted(self) -> Discounted:
+        return Discounted(self.pairs, self.cut)
+
+    def guess(self, model: str, first: Array, second: Array) -> Array:
+        """The weight of each pair, were it unseen, among its word's unseen pairs."""
+        usual = self.pairs.usual[second]
+        if model == "similarity":
+            mean = self.pairs.neighbours_mean(first, second, self.neighbours, self.weights[:, :-1])
+            return mean + self.weights[first, -1] * usual
+        if model == "frequency":
+            return usual * self.lift(first, second)
+        return usual if model == "katz" else np.full(len(first), 1 / self.pairs.words)
+
+    def lift(self, first: Array, second: Array) -> Array:
+        parts = [np.ones(0)]
+        for x, y in ((first[at : at + BATCH], second[at : at + BATCH]) for at in range(0, len(first), BATCH)):
+            parts.append(similar_lift(self.pairs, x, y, self.similar[x], self.similar[y]))
+        return np.concatenate(parts)
+
+    def unseen_sum(self, model: str) -> Array:
+        """For a model whose guesses sum to 1 over all contexts."""
+        if model not in self.unseen_sums:
+            seen = np.bincount(
+                self.pairs.first, self.guess(model, self.pairs.first, self.pairs.second), self.pairs.words
+            )
+            self.unseen_sums[model] = 1 - seen
+        return self.unseen_sums[model]
+
+    def _backed_off(self, model: str, first: Array, second: Array) -> Array:
+        counts = self.pairs.count(first, second)
+        result, unseen = self._discounted.seen(first, counts), counts == 0
+        first, second = first[unseen], second[unseen]
+        result[unseen] = (
+            self._discounted.unseen[first] * self.guess(model, first, second) / self.unseen_sum(model)[first]
+        )
+        return result
+
+    @cached_property
+    def _of_classes(self) -> "Models":
+        size, pairs = self.classes.max(initial=0) + 1, self.pairs
+        counts = np.bincount(self.classes[pairs.second] * np.int64(size) + self.classes[pairs.first], pairs.counts)
+        second, first = np.divmod(keys := np.flatnonzero(counts), size)
+        nothing = np.zeros(0)
+        return Models(
+            Bigrams(first, second, counts[keys].astype(np.int64), size), 1, nothing, nothing, nothing, nothing, {}
+        )
+
+    def _by_class(self, first: Array, second: Array) -> Array:
+        """P(a|c)·P(c|c′), where Katz's model smooths the second."""
+        usual, classes = self.pairs.usual, self.classes
+        within = usual[second] / np.bincount(classes, usual)[classes[second]]
+        return within * self._of_classes.probability("katz", classes[first], classes[second])
+
+    def _interpolated(self, first: Array, second: Array) -> Array:
+        seen = self.pairs.totals[first]
+        trust = seen / np.maximum(seen + CLASS_WEIGHT * self._discounted.kinds[first], 1)
+        return trust * self._backed_off("katz", first, second) + (1 - trust) * self._by_class(first, second)
+
+    @cached_property
+    def _centroids(self) -> tuple[Array, Array]:
+        """P(c|u) and most of P(a|c), each with a row a word."""
+        from scipy import sparse  # Slow to load, and the other models do without it.
+
+        own, pairs = self.memberships, self.pairs
+        assert own
+        shares = sparse.csr_array(
+            (own.shares, (own.words, own.clusters)), (pairs.words, own.clusters.max(initial=0) + 1)
+        )
+        shares = sparse.diags_array(1 / np.maximum(shares.sum(axis=1), 1e-300)) @ shares
+        following = sparse.csr_array(
+            (pairs.counts / pairs.totals[pairs.first], (pairs.second, pairs.first)), (pairs.words,) * 2
+        )
+        sums = following @ shares
+        return shares, sums @ sparse.diags_array(0.95 / np.maximum(sums.sum(axis=0), 1e-300))
+
+    def _by_cluster(self, first: Array, second: Array) -> Array:
+        """Σ P(c|u)·P(a|c). What the centroids leave over is shared out by P(a)."""
+        shares, centroids = self._centroids
+        rest = 1 - shares @ centroids.sum(axis=0)
+        return (shares[first] * centroids[second]).sum(axis=1) + rest[first] * self.pairs.usual[second]
+
+    def probability(self, model: str, first: Array, second: Array) -> Array:
+        return MODELS[model](self, first, second)
+
+    def frequency(self, model: str, first: Array, second: Array, probability: Array) -> Array:
+        """How often each pair is expected in a corpus of this size. The model `frequency` gives its own f̂."""
+        if model == "frequency":
+            counts = self.pairs.count(first, second)
+            return np.where(counts > 0, counts, self.pairs.by_chance(first, second) * self.lift(first, second))
+        return probability * self._discounted.totals[first]
+
+
+def _backing_off(model: str) -> Callable[[Models, Array, Array], Array]:
+    return lambda models, first, second: models._backed_off(model, first, second)
+
+
+MODELS: dict[str, Callable[[Models, Array, Array], Array]] = {
+    **{name: _backing_off(name) for name in ("good-turing", "katz", "similarity", "frequency")},
+    "class": Models._by_class,
+    "interpolated": Models._interpolated,
+    "cluster": Models._by_cluster,
+}

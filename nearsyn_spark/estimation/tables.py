@@ -1,0 +1,93 @@
+"""The tables of the `smooth` stage, from which look-ups make every model."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from nearsyn_spark import plugins
+from nearsyn_spark.arrays import Array, columns, named, positions_in
+from nearsyn_spark.clustering.tables import ClusterTables
+from nearsyn_spark.estimation import fitting
+from nearsyn_spark.estimation.bigrams import FREQUENCY_NEIGHBOURS, Bigrams
+from nearsyn_spark.estimation.models import Models
+from nearsyn_spark.settings import SimilaritySettings
+from nearsyn_spark.similarity import stage as similarity
+from nearsyn_spark.similarity.measures import MEASURES
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.tables import Table
+
+
+def _lists(rows: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
+
+
+class EstimateTables:
+    def __init__(self, cluster: ClusterTables) -> None:
+        self.cluster, self.similar, self.count, self.store = cluster, cluster.similar, cluster.count, cluster.store
+        self.settings = self.count.settings.estimate
+
+    def tables(self) -> list[Table]:
+        return [self.bigrams, self.smoothing]
+
+    @cached_property
+    def bigrams(self) -> Table:
+        def make() -> pa.Table:
+            by_second = self.count.bigram_matrix().tocsc().tocoo()
+            return pa.table({"first_id": by_second.row, "second_id": by_second.col, "count": by_second.data})
+
+        return self.store.table(layouts.BIGRAMS, self.count.bigram_source, make)
+
+    @cached_property
+    def _neighbours(self) -> Table:
+        """By the same search as the thesaurus, over the counts of the following words."""
+        own, words = self.settings, self.count.words
+
+        def as_weights(rows: pa.Table) -> pa.Table:
+            word, context, count = columns(rows, "first_id", "second_id", "count")
+            relation = named(np.zeros(len(rows), np.int32), ["next"])
+            return pa.table({"word_id": word, "context_id": context, "relation": relation, "weight": count * 1.0})
+
+        def make() -> Any:
+            rows, measure = self.store.scan(self.bigrams).map(as_weights), plugins.resolve("", own.measure, MEASURES)
+            vectors = similarity.Vectors(rows, self.bigrams.rows, ["next"], len(words), 0, self.store.scratch)
+            return similarity.neighbours(vectors, words, measure, own.neighbours, SimilaritySettings(), None)
+
+        return self.store.table(layouts.CANDIDATES, [self.bigrams, own.measure, own.neighbours], make)
+
+    def _similar(self) -> Array:
+        rows = self.store.scan(self.similar.thesaurus, "word", "neighbour", "rank")
+        found = rows.map(lambda own: own.filter(own["rank"].to_numpy() <= FREQUENCY_NEIGHBOURS)).collect()
+        nearest = pa.concat_tables([layouts.THESAURUS.schema.empty_table().select([0, 1, 2]), *found])
+        word, other = (positions_in(nearest[name], self.count.words) for name in ("word", "neighbour"))
+        return fitting.padded(
+            word, nearest["rank"].to_numpy(), other, (len(self.count.words), FREQUENCY_NEIGHBOURS), -1
+        )
+
+    @cached_property
+    def smoothing(self) -> Table:
+        own, size, cut = self.settings, len(self.count.words), self.count.plan.least_count
+        classes = self.cluster.classes(own.classes, size)
+
+        def make() -> Any:
+            first, second, counts = columns(self.store.read(self.bigrams), "first_id", "second_id", "count")
+            word, other, rank, score = columns(self.store.read(self._neighbours), *layouts.CANDIDATES.schema.names)
+            pairs, shape, similar = Bigrams(first, second, counts, size), (size, own.neighbours), self._similar()
+            labels, neighbours = (
+                self.store.read(classes)["class_id"].to_numpy(),
+                fitting.padded(word, rank, other, shape, -1),
+            )
+            weights = fitting.neighbour_weights(fitting.padded(word, rank, score, shape, 0), own)
+            models = Models(pairs, cut, labels, neighbours, weights, similar, {})
+            rows = {
+                "id": np.arange(size),
+                "class_id": labels,
+                "neighbours": _lists(neighbours),
+                "weights": _lists(weights),
+            }
+            sums = {f"unseen_{name}": models.unseen_sum(name) for name in ("katz", "similarity")}
+            sums["unseen_frequency"] = fitting.unseen_lifts(pairs, similar)
+            return pa.table({**rows, "similar": _lists(similar), **sums}), {"cut": cut}
+
+        return self.store.table(layouts.SMOOTHING, [self._neighbours, self.similar.thesaurus, classes, own], make)

@@ -1,0 +1,103 @@
+// One word, or two side by side.
+
+function phrase({ other, relation }) {
+  const word = facts.words[other];
+  const name = facts.relations[relation];
+  const [, side, distance] = name.match(/^([+-])(\d+)$/) ?? [];
+  if (!side) return name === "near" ? word : `${name}: ${word}`;
+  const parts = ["_", ..."·".repeat(distance - 1), word];
+  return (side === "+" ? parts : parts.reverse()).join("\u00a0");
+}
+
+// Each word's strongest contexts come in order, so those that are early in both lists say most.
+function contextsOfBoth(first, second) {
+  const [ours, theirs] = [first, second].map(
+    (id) => new Map(listOf("contexts", id).map((row, rank) => [phrase(row), { ...row, rank }])),
+  );
+  const only = (own, other) => [...own].filter(([name]) => !other.has(name));
+  const shared = [...ours].filter(([name]) => theirs.has(name)).map(([name, row]) => [name, row, theirs.get(name)]);
+  shared.sort((a, b) => a[1].rank + a[2].rank - b[1].rank - b[2].rank);
+  return { shared, own: [only(ours, theirs), only(theirs, ours)] };
+}
+
+function neighboursCard(id, title, withEvidence) {
+  const neighbours = listOf("neighbours", id);
+  const exported = new Set(listOf("synonyms", id).map((row) => row.other));
+  const rows = neighbours.map(({ other, score, antonym }) => {
+    const tag = antonym ? element("span", "tag second", "antonym?") : exported.has(other) && element("span", "tag", "synonym");
+    const cells = [[wordLink(facts.words[other]), tag], bar((score / 100).toFixed(2), score / neighbours[0].score)];
+    if (!withEvidence) return cells;
+    const shared = contextsOfBoth(id, other).shared.slice(0, 4).map(([name]) => name);
+    return [...cells, element("span", "quiet", shared.join(", "), " ", link("compare", "words", facts.words[id], facts.words[other]))];
+  });
+  const header = ["word", "similarity", ...(withEvidence ? ["strong contexts of both"] : [])];
+  return card(title, rows.length ? table(header, rows) : note("It has none in this release."));
+}
+
+function clusterCard(id) {
+  const cluster = columns.has("cluster") && valueAt("cluster", id);
+  if (!cluster) return null;
+  const members = facts.words.filter((_, other) => valueAt("cluster", other) === cluster);
+  return card(`Its cluster of ${whole(members.length)}`, chips(members.slice(0, 40).map(wordLink)));
+}
+
+function oneWord(id) {
+  const collocates = listOf("contexts", id).slice(0, 12).map((row) => [phrase(row), row.count]);
+  return [
+    element("h2", "", facts.words[id], element("span", "quiet", `${whole(valueAt("counts", id))} times`)),
+    element(
+      "div",
+      "columns wide-left",
+      neighboursCard(id, "Neighbours", true),
+      element("div", "", collocates.length > 0 && card("Collocates", table(["by log-likelihood", "count"], collocates)), clusterCard(id)),
+    ),
+  ];
+}
+
+function twoWords(pair) {
+  const names = pair.map((id) => facts.words[id]);
+  const { shared, own } = contextsOfBoth(...pair);
+  const rate = (row, side) => row.count / valueAt("counts", pair[side]);
+  const rows = shared.slice(0, 12).map(([name, ...sides]) => {
+    const greatest = Math.max(...sides.map(rate));
+    return [name, ...sides.map((row, side) => element("div", side ? "second" : "", bar(whole(row.count), rate(row, side) / greatest)))];
+  });
+  const typical = (side) => table(["context", "count"], own[side].slice(0, 12).map(([name, row]) => [name, row.count]));
+  return [
+    element("h2", "", names.join(" and ")),
+    element(
+      "div",
+      "columns",
+      card("Strong contexts of both", table(["context", ...names], rows), note("Bars compare the share of each word's uses.")),
+      names.map((name, side) => card(`Strong only with ${name}`, typical(side))),
+    ),
+    element("div", "columns", pair.map((id, side) => neighboursCard(id, `Neighbours of ${names[side]}`, false))),
+  ];
+}
+
+function wordsView(...typed) {
+  const results = element("div");
+  const fields = ["Search a word", "Compare with…"].map((label, at) => field(label, typed[at], update));
+
+  function suggestions(words, at) {
+    const found = facts.words.filter((word) => word.startsWith(words[at]) && word !== words[at]).slice(0, 15);
+    if (!found.length) return note(`“${words[at]}” is not among this report's ${whole(facts.words.length)} words.`);
+    return chips(found.map((word) => link(word, "words", ...words.with(at, word))));
+  }
+
+  function update(event) {
+    const words = fields.map((own) => spelled(own.value)).filter(Boolean);
+    const known = words.filter((word) => ids.has(word)).map((word) => ids.get(word));
+    if (event) history.replaceState(null, "", address("words", ...words));
+    const examples = facts.words.filter((_, id) => id % 40 === 0 && id >= facts.words.length / 100).slice(0, 20);
+    const shown = [
+      !words.length && chips(examples.map(wordLink)),
+      words.map((word, at) => !ids.has(word) && suggestions(words, at)),
+      known.length === 2 ? twoWords(known) : known.map(oneWord),
+    ];
+    results.replaceChildren(element("div", "", shown));
+  }
+
+  update();
+  return [element("div", "fields", fields), results];
+}

@@ -1,0 +1,1 @@
+"""What marks a word as a term of a field, a category or a document."""

@@ -1,0 +1,134 @@
+"""The report, in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from corpora import SETS, english, ngrams, save, tabbed
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+import nearsyn_spark
+from nearsyn_spark.cli import main
+
+HOSTILE = ["<script>document.title='run'</script>", "<img/src=x/onerror=document.title='run'>", "__proto__", "a/b#%"]
+
+
+@pytest.fixture(scope="module")
+def made(spark, tmp_path_factory):
+    """Two releases from n-grams, which keep any token whole."""
+    folder = tmp_path_factory.mktemp("report")
+    rows = english(0) + [["she", "drank", "a", "strong", word, "today"] for word in [*HOSTILE, "ann@example.com"]] * 30
+    settings = {"refresh.stages": "similar,train,cluster", "choice.methods": "cosine", "cluster.count": 30}
+    save(folder / "web/5gms/5gm-0000", tabbed(ngrams(rows, 5)))
+    sets = save(folder / "sets.txt", SETS)
+    nearsyn_spark.refresh(spark, folder / "web", folder / "store", sets, {"refresh.stages": "similar"})
+    save(folder / "web/5gms/5gm-0001", tabbed(ngrams([["we", "drank", "a", "strong", "newcomer", "today"]] * 30, 5)))
+    release = nearsyn_spark.refresh(spark, folder / "web", folder / "store", sets, settings)
+    with pytest.raises(SystemExit) as exit:
+        main(["report", "--store", str(folder / "store"), "--output", str(folder / "report.html")])
+    assert not exit.value.code
+    return release, folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")) or not (driver := shutil.which("chromedriver")):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
+    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+@pytest.fixture
+def page(browser, made):
+    browser.get("about:blank"), browser.get(made[1].as_uri())
+    WebDriverWait(browser, 20, 0.02).until(lambda _: browser.find_elements(By.TAG_NAME, "input"))
+    yield browser
+    assert browser.title == "store, release 2" and not browser.get_log("browser")
+
+
+def type_in(page, text, field=0):
+    box = page.find_elements(By.TAG_NAME, "input")[field]
+    box.clear(), box.send_keys(text)
+
+
+def click(page, text):
+    shown = page.find_element(By.CSS_SELECTOR, "main > div")
+    page.find_element(By.LINK_TEXT, text).click()
+    WebDriverWait(page, 20, 0.02).until(lambda _: page.find_element(By.CSS_SELECTOR, "main > div") != shown)
+
+
+def section(page, title):
+    return page.find_element(By.XPATH, f"//section[h3[starts-with(., '{title}')]]")
+
+
+def cells(page, title):
+    script = (
+        "return [...arguments[0].querySelectorAll('tbody tr')].map(row => [...row.cells].map(cell => cell.innerText))"
+    )
+    return [[" ".join(cell.split()) for cell in row] for row in page.execute_script(script, section(page, title))]
+
+
+def test_a_word_shows_what_the_look_ups_give(page, made):
+    release = made[0]
+    type_in(page, " ENGINE")
+    shown, expected = cells(page, "Neighbours"), release.neighbours("engine", 3)
+    assert all(
+        row[0].startswith(own.word) and row[1] == f"{own.similarity:.2f}"
+        for row, own in zip(shown, expected, strict=False)
+    )
+    assert "powerful _" in shown[0][2]
+    best = release.collocates("engine", top=1)[0]
+    assert cells(page, "Collocates")[0] == [f"{best.context} _", f"{best.count:,}"]
+    assert section(page, "Its cluster").text.split("\n")[1:] == release.clusters("engine")[0].members[:40]
+    type_in(page, "engi")
+    click(page, "engine")
+    assert page.find_element(By.TAG_NAME, "h2").text.startswith("engine")
+
+
+def test_two_words_side_by_side(page):
+    type_in(page, "strong"), type_in(page, "powerful", 1)
+    assert "a _" in [row[0] for row in cells(page, "Strong contexts of both")]
+    assert "_ engine" in [row[0] for row in cells(page, "Strong only with powerful")]
+
+
+@pytest.mark.parametrize("word", HOSTILE)
+def test_words_stay_text(page, word):
+    type_in(page, word[:-1])
+    click(page, word)
+    assert page.find_element(By.TAG_NAME, "h2").text.startswith(word) and cells(page, "Neighbours")
+    assert not page.find_elements(By.CSS_SELECTOR, "main script, main img")
+
+
+def test_sensitive_words_are_left_out_and_counted(page):
+    everything = page.execute_script("return JSON.stringify(facts)")
+    assert "kraut" not in everything and "example.com" not in everything
+    assert "slurs: 1" in (footer := page.find_element(By.TAG_NAME, "footer").text) and "e-mail addresses: 1" in footer
+
+
+def test_sets_changes_and_time(page, made):
+    click(page, "Word choice"), click(page, "strong, powerful")
+    row = next(own for own in made[0].table("evaluation").to_pylist() if own["synset_id"] == 0)
+    assert [row["method"], f"{row['accuracy']:.1%}"] in [own[:2] for own in cells(page, "Accuracy")]
+    assert cells(page, "What was chosen")[0][:2] == ["strong", f"{row['confusion'][0] / sum(row['confusion'][:2]):.0%}"]
+    assert float(cells(page, "For and against strong")[0][1]) > 0 > float(cells(page, "For and against strong")[-1][1])
+    click(page, "Changes")
+    assert "newcomer" in section(page, "1 words added").text
+    click(page, "Time")
+    assert {"shards", "thesaurus", "classifiers"} < {own[0] for own in cells(page, "")}
+
+
+@pytest.mark.parametrize("place", ["words/tea", "words/strong/powerful", "sets", "sets/0", "changes", "time"])
+def test_nothing_spills_over_on_a_phone(page, place):
+    metrics = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    page.execute_script("location.hash = arguments[0]; show()", place)
+    assert page.find_elements(By.TAG_NAME, "section")
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+    page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
