@@ -10,12 +10,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from nearsyn_spark import plugins, wordlists
+from nearsyn_spark import batch, plugins, wordlists
 from nearsyn_spark.association import measures as association_measures
 from nearsyn_spark.association import stage as association
 from nearsyn_spark.association.contexts import Marginals
 from nearsyn_spark.association.measures import Weigh
-from nearsyn_spark.choice import batch
 from nearsyn_spark.choice import stage as choice
 from nearsyn_spark.choice.model import DEFAULT_METHOD, WordSpace
 from nearsyn_spark.choice.synsets import trainable

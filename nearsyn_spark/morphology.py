@@ -49,6 +49,11 @@ def untagged(word: str) -> str:
     return regex.sub(rf"_(?:{GOOGLE_TAGS})$", "", word).lower() if "_" in word else word.lower()
 
 
+def function_words(words: int) -> int:
+    """How many of the most frequent words are each a class by itself, and say nothing of a sentence's topic."""
+    return min(60, words // 50)
+
+
 def is_english(words: Sequence[str]) -> bool:
     """`words` has the most frequent first. A vocabulary too small to tell, or of keywords alone, counts as English."""
     common = [untagged(word) for word in words[:40]]

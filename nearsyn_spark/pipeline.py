@@ -4,7 +4,7 @@ count      inputs, rejects, phrases, vocabulary, cooccurrence      counts/tables
 associate  contexts → attributes → associations                    association/tables.py
 similar    candidates + patterns → thesaurus                       similarity/tables.py
            in a refresh, also → synonyms                           synonyms/tables.py
-vectors    vectors                                                 similarity/tables.py
+vectors    vectors                                                 vectors/tables.py
 train      synsets → members, examples → classifiers → evaluation  choice/tables.py
 cluster    dendrogram → clusters                                   clustering/tables.py
 terms      occurrences → terms, document_terms, category_terms     terms/tables.py
@@ -34,6 +34,7 @@ from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import Table
 from nearsyn_spark.synonyms.tables import SynonymTables
 from nearsyn_spark.terms.tables import TermTables
+from nearsyn_spark.vectors.tables import vectors
 
 
 class Pipeline:
@@ -72,7 +73,7 @@ class Pipeline:
         if "train" in wanted:
             tables += self.train.tables()
         elif "vectors" in wanted:
-            tables.append(self.similar.vectors())
+            tables.append(vectors(self.similar))
         for stage in ("cluster", "terms", "smooth"):
             tables += getattr(self, stage).tables() if stage in wanted else []
         return {table.name: table for table in tables if table}

@@ -184,9 +184,9 @@ class EstimateSettings(Section, frozen=True):
     measure: Annotated[Literal["jensen-shannon", "l1", "confusion"], doc("finds the neighbours that smooth")] = (
         "jensen-shannon"
     )
-    neighbours: Annotated[Annotated[int, Meta(ge=1, le=1000)], doc("k, the neighbours a word")] = 100
-    beta: Annotated[Annotated[float, Meta(ge=0)], doc("β: the greater, the more the nearest neighbours count")] = 10.0
-    gamma: Annotated[Annotated[float, Meta(gt=0, le=1)], doc("γ, the weight of the contexts' own frequencies")] = 0.15
+    neighbours: Annotated[Annotated[int, Meta(ge=1, le=1000)], doc("k, the neighbours a word")] = 200
+    beta: Annotated[Annotated[float, Meta(ge=0)], doc("β: the greater, the more the nearest neighbours count")] = 20.0
+    gamma: Annotated[Annotated[float, Meta(gt=0, le=1)], doc("γ, the weight of the contexts' own frequencies")] = 0.2
     classes: Annotated[Annotated[int, Meta(ge=1, le=3000)], doc("Brown classes of the class model")] = 300
 
 
@@ -216,7 +216,7 @@ class ExportSettings(Section, frozen=True):
     files: Annotated[tuple[str, ...], doc("what `refresh` exports, each as `FORMAT=PATH`")] = ()
     allow: Annotated[str, doc("a file of words that are synonyms, a set a line; the store remembers it")] = ""
     block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
-    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.5
+    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.35
     weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
     sensitive: Annotated[bool, doc("keep slurs, e-mail addresses and key-like tokens")] = False
 

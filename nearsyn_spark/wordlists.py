@@ -5,29 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from xopen import xopen
-
 from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.engine.files import LocalFiles, Readable, local_path, missing_path
+from nearsyn_spark.engine.files import LocalFiles, local_path, read_text
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings import ExportSettings
 
 MAX_SET = 100
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 NOT_TEXT = re.compile(r"(?i)[\W\d_]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d")
-
-
-def read_text(files: Readable, path: str) -> str:
-    try:
-        with files.open(path) as stored, xopen(stored, "rb", threads=0) as stream:
-            return stream.read().decode("utf-8-sig")
-    except FileNotFoundError:
-        raise missing_path(files, path) from None
-    except UnicodeDecodeError as error:
-        row = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, row {row}: the text is not UTF-8; save the file as UTF-8") from None
-    except (OSError, EOFError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
 
 
 def local_text(path: str) -> str:

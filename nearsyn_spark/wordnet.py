@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nearsyn_spark.engine.files import Files
+from nearsyn_spark.engine.files import Files, read_text
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.wordlists import read_text
 
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 

@@ -1,11 +1,12 @@
 """Train the network that judges synonyms, and write nearsyn_spark/synonyms/network.json.
 
 Give corpora of different sizes, each as a folder or a quoted glob. It needs scikit-learn. Two words are synonyms if
-they share a WordNet synset; pairs that WordNet links less closely are left out.
+a WordNet synset is among the first senses of both; pairs that WordNet links less closely are left out.
 """
 
 import argparse
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -21,25 +22,42 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.store.builder import Store
 from nearsyn_spark.synonyms import classifier
 from nearsyn_spark.synonyms.features import Pairs
-from nearsyn_spark.wordnet import read_wordnet
+from nearsyn_spark.wordnet import PARTS, read_wordnet
 
 SYNONYMS, OTHERS, UNCLEAR = 1, 0, -1
+MAIN_SENSES = 3
+
+
+def main_senses(folder):
+    """For each word, the keys of its commonest synsets in each part of speech. The index lists them in that order."""
+    found = defaultdict(set)
+    for letter, part in PARTS.items():
+        for fields in map(str.split, Path(folder, f"index.{part}").read_text().splitlines()):
+            if fields[1:2] == [letter]:
+                found[fields[0].replace("_", " ")].update(
+                    letter + own for own in fields[-int(fields[2]) :][:MAIN_SENSES]
+                )
+    return found
 
 
 def labeller(folder):
-    synsets, senses = read_wordnet(LocalFiles(), folder), defaultdict(set)
+    synsets, senses, main = read_wordnet(LocalFiles(), folder), defaultdict(set), main_senses(folder)
     for key, synset in synsets.items():
         for word in synset.words:
             senses[word.lower()].add(key)
 
+    @cache
+    def keys_of(word):
+        lemmas = [word, *english_lemmas(word, senses)]
+        return [set().union(*(known.get(lemma, ()) for lemma in lemmas)) for known in (main, senses)]
+
     def label(first, second, is_respelling):
-        own, theirs = (
-            set().union(*(senses.get(lemma, ()) for lemma in [word, *english_lemmas(word, senses)]))
-            for word in (first, second)
-        )
-        if own & theirs or is_respelling:
+        (own_main, own), (their_main, theirs) = keys_of(first), keys_of(second)
+        if own_main & their_main or is_respelling:
             return SYNONYMS
-        linked = any(theirs.intersection(synsets[key].near) for key in own)
+        linked = (
+            own & their_main or own_main & theirs or any(their_main.intersection(synsets[key].near) for key in own_main)
+        )
         return UNCLEAR if linked else OTHERS
 
     return label
@@ -71,7 +89,7 @@ def main():
     inputs, labels = network.inputs(Pairs(None, None, features)), np.array(labels)
     held_out = np.unique(names, return_inverse=True)[1] % 4 == 0
     training, testing = (labels != UNCLEAR) & ~held_out, (labels != UNCLEAR) & held_out
-    model = MLPClassifier([32], alpha=0.01, batch_size=512, learning_rate_init=0.003, max_iter=40, random_state=0)
+    model = MLPClassifier([48], alpha=0.03, batch_size=1024, learning_rate_init=0.002, max_iter=200, random_state=0)
     model.fit(inputs[training], labels[training])
     network.hidden = np.vstack([model.coefs_[0], model.intercepts_[0]]).round(4).tolist()
     network.output = np.append(model.coefs_[1], model.intercepts_[1]).round(4).tolist()

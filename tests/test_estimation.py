@@ -86,7 +86,7 @@ ROWS = topical(0, 6000) + sentences(0, 100) + [["throws", "grenades"]] * 20 + [[
 def release(spark, tmp_path_factory):
     folder = tmp_path_factory.mktemp("estimates")
     settings = {"refresh.stages": "similar,smooth,cluster", "counts.min_count": 1, "similarity.rerank": "none"}
-    settings |= {"estimate": {"classes": 20, "neighbours": 15}, "cluster": {"method": "soft", "count": 12}}
+    settings |= {"estimate": {"classes": 20, "neighbours": 15, "beta": 10}, "cluster": {"method": "soft", "count": 12}}
     return nearsyn_spark.refresh(spark, save(folder / "a.txt", as_text(ROWS)), folder / "store", settings=settings)
 
 
@@ -108,7 +108,7 @@ def test_stored_models_sum_to_one_and_follow_their_formulas(release):
     smoothed = own.gamma * usual + (1 - own.gamma) * np.average(following[others], 0, np.exp(-own.beta * divergences))
     for name, guess in {"good-turing": np.ones(len(words)), "katz": usual, "similarity": smoothed}.items():
         found = rows[name]["probability"].to_numpy()[unseen]
-        assert found / found.sum() == pytest.approx(guess[unseen] / guess[unseen].sum()), name
+        assert found / found.sum() == pytest.approx(guess[unseen] / guess[unseen].sum(), 1e-5), name
 
     context = next(at for at in np.flatnonzero(unseen) if words[at].startswith("na"))
     near = [[words.index(n.word) for n in release.neighbours(words[at], 6)] for at in (word, context)]

@@ -86,7 +86,10 @@ def test_a_word_shows_what_the_look_ups_give(page, made):
     assert "powerful _" in shown[0][2]
     best = release.collocates("engine", top=1)[0]
     assert cells(page, "Collocates")[0] == [f"{best.context} _", f"{best.count:,}"]
-    assert section(page, "Its cluster").text.split("\n")[1:] == release.clusters("engine")[0].members[:40]
+    assert (
+        section(page, "Its cluster").text.split("\n")[1:]
+        == [own for own in release.clusters("engine")[0].members if "@" not in own][:40]
+    )
     type_in(page, "engi")
     click(page, "engine")
     assert page.find_element(By.TAG_NAME, "h2").text.startswith("engine")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -162,3 +163,8 @@ def test_presets_are_valid(preset):
 def test_the_settings_page_is_current():
     page = subprocess.check_output([sys.executable, ROOT / "scripts/settings_reference.py"], text=True)
     assert page == (ROOT / "docs/settings.md").read_text()
+
+
+def test_only_the_engine_reaches_below_sparks_dataframes():
+    sources = (path for path in (ROOT / "nearsyn_spark").rglob("*.py") if path.parent.name != "engine")
+    assert not [path for path in sources if re.search(r"sparkContext|_jvm|\.rdd\b", path.read_text())]

@@ -90,7 +90,9 @@ def test_vectors_span_the_strongest_singular_directions(pipeline, folder):
     matrix = vectors_of(job)
     left = np.linalg.svd(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-30))[0][:, :10]
     left /= np.linalg.norm(left, axis=1, keepdims=True).clip(1e-6)
-    ours = np.array([row["vector"] for row in pq.read_table(job.similar.vectors().folder(job.store.path)).to_pylist()])
+    ours = np.array(
+        [row["vector"] for row in pq.read_table(job.build(["vectors"])["vectors"].folder(job.store.path)).to_pylist()]
+    )
     assert ours @ ours.T == pytest.approx(left @ left.T, abs=0.02)
 
 

@@ -20,11 +20,6 @@ _AT_GAP, _BETWEEN = " ", "\n"  # No run holds white space.
 _STEPS = np.arange(REACH)
 
 
-def function_words(words: int) -> int:
-    """How many of the most frequent words are each a class by itself, and say nothing of a sentence's topic."""
-    return min(60, words // 50)
-
-
 def column(distance: int) -> int:
     """The column of the token that far from the gap: -1 is just before it and 1 just after."""
     return REACH + distance - (distance > 0)

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from nearsyn_spark.arrays import Array, matrix_of
 from nearsyn_spark.choice import features
-from nearsyn_spark.choice.context import RARE_WORD, REACH, column, function_words
+from nearsyn_spark.choice.context import RARE_WORD, REACH, column
 from nearsyn_spark.choice.features import ABSENT, WordClasses
-from nearsyn_spark.morphology import is_english, takes_an
+from nearsyn_spark.morphology import function_words, is_english, takes_an
 
 WRONG_ARTICLE = np.log(0.005)
 DEFAULT_METHOD = "combined"

@@ -12,7 +12,7 @@ from scipy import sparse
 from nearsyn_spark.arrays import Array, columns, gathered, positions_in, ranges, split_by, strongest, whole_runs
 from nearsyn_spark.association.stage import contexts
 from nearsyn_spark.choice import synsets
-from nearsyn_spark.choice.context import RARE_WORD, function_words
+from nearsyn_spark.choice.context import RARE_WORD
 from nearsyn_spark.choice.examples import Members, contexts_of, gathered_examples
 from nearsyn_spark.choice.fitting import Job, fit_set
 from nearsyn_spark.choice.links import LINKS_A_WORD, significance
@@ -24,6 +24,7 @@ from nearsyn_spark.corpus.hashing import hash_rows
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.counts.stage import distances
 from nearsyn_spark.engine.flow import Flow, release_memory, task_number
+from nearsyn_spark.morphology import function_words
 from nearsyn_spark.settings import ChoiceSettings
 from nearsyn_spark.store import layouts
 

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.choice import stage, synsets
-from nearsyn_spark.choice.context import function_words
 from nearsyn_spark.choice.fitting import NEED_COUNTS
 from nearsyn_spark.choice.model import WordSpace
 from nearsyn_spark.choice.training import Background
@@ -17,10 +16,11 @@ from nearsyn_spark.choice.workload import Workload
 from nearsyn_spark.clustering.tables import ClusterTables
 from nearsyn_spark.corpus.segment import TREE_FRAGMENTS
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.morphology import is_english
+from nearsyn_spark.morphology import function_words, is_english
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
+from nearsyn_spark.vectors.tables import vectors
 from nearsyn_spark.wordnet import read_wordnet
 
 log = logging.getLogger("nearsyn")
@@ -99,7 +99,7 @@ class ChoiceTables:
 
     @cached_property
     def vectors(self) -> Table:
-        return self.similar.vectors(self._work.hidden_from_vectors(self.count.words))
+        return vectors(self.similar, self._work.hidden_from_vectors(self.count.words))
 
     @cached_property
     def examples(self) -> Table:

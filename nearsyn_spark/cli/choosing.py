@@ -46,7 +46,7 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
 
 
 def _choose_parquet(store: str, path: str, output: str, method: str, settings: "Settings") -> None:
-    from nearsyn_spark.choice import batch
+    from nearsyn_spark import batch
     from nearsyn_spark.engine.files import missing_path
     from nearsyn_spark.engine.flow import workers_errors
 

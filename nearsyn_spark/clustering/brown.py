@@ -77,7 +77,9 @@ def _renew_own(window: Window, slot: int) -> None:
 @kernel
 def _enter(window: Window, slot: int, gathered: Array, repeats: int) -> None:
     """Move a word from REST to a free slot. `gathered` has its bigrams with each class, before and after it."""
-    window.losses[slot], window.losses[:, slot], window.own[slot], window.own[:, slot] = 0, 0, 0, 0
+    for matrix in (window.losses, window.own):
+        matrix[slot] = 0
+        matrix[:, slot] = 0
     from_rest = repeats + gathered[0, REST] + gathered[1, REST]
     for other in range(len(window.in_use)):
         if gathered[0, other]:
@@ -97,14 +99,17 @@ def _enter(window: Window, slot: int, gathered: Array, repeats: int) -> None:
 def _merge(window: Window, kept: int, leaving: int) -> None:
     for other in range(len(window.in_use)):
         joined = kept if other == leaving else other
-        if amount := window.counts[0, leaving, other]:
+        amount = window.counts[0, leaving, other]
+        if amount > 0:
             _add(window, leaving, other, -amount, leaving)
             _add(window, kept, joined, amount, leaving)
-        if amount := window.counts[1, leaving, other]:
+        amount = window.counts[1, leaving, other]
+        if amount > 0:
             _add(window, other, leaving, -amount, leaving)
             _add(window, joined, kept, amount, leaving)
-    window.totals[:, kept] += window.totals[:, leaving]
-    window.totals[:, leaving], window.in_use[leaving] = 0, False
+    for totals in window.totals:
+        totals[kept], totals[leaving] = totals[kept] + totals[leaving], 0
+    window.in_use[leaving] = False
     _renew_own(window, kept)
 
 

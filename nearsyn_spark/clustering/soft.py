@@ -11,6 +11,7 @@ from scipy import special
 from nearsyn_spark.arrays import Array
 
 ROUNDS, POWER_STEPS, RISE = 12, 8, 1.15
+LAST_ROUNDS, TOLERANCE = 100, 1e-3
 GREATEST_BETA = 1e4
 
 
@@ -35,6 +36,14 @@ def _widest(distributions: Array, memberships: Array, random: np.random.Generato
     return np.sqrt((weights * places**2).sum(axis=0)), places
 
 
+def _settled(distributions: Array, memberships: Array, beta: float, rounds: int) -> Array:
+    for _ in range(rounds):
+        before, memberships = memberships, memberships_of(distributions, centroids_of(distributions, memberships), beta)
+        if np.abs(memberships - before).max() < TOLERANCE:
+            break
+    return memberships
+
+
 def soft_clusters(distributions: Array, clusters: int) -> tuple[Array, list[str], float]:
     """Rows of `distributions` sum to 1. Gives P(c|u), each cluster's path of splits, and the last β."""
     memberships, paths, beta, random = np.ones((len(distributions), 1)), [""], 0.0, np.random.default_rng(0)
@@ -50,6 +59,6 @@ def soft_clusters(distributions: Array, clusters: int) -> tuple[Array, list[str]
         for own in unstable:
             paths.append(paths[own] + "1")
             paths[own] += "0"
-        for _ in range(ROUNDS):
-            memberships = memberships_of(distributions, centroids_of(distributions, memberships), beta)
+        memberships = _settled(distributions, memberships, beta, ROUNDS)
+    memberships = _settled(distributions, memberships, beta, LAST_ROUNDS)
     return memberships[:, np.argsort(paths)], sorted(path or "0" for path in paths), float(beta)

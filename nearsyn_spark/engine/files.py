@@ -145,3 +145,19 @@ def missing_path(files: Readable, path: str) -> InputError:
     folder, name = posixpath.split(path)
     names = [posixpath.basename(entry.path) for entry in files.list(folder)]
     return InputError(f"no such file or folder: {path}{nearest_hint(name, names, or_all=False)}")
+
+
+def read_text(files: Readable, path: str) -> str:
+    """A small file of the user's, compressed or not."""
+    from xopen import xopen  # Most look-ups read none.
+
+    try:
+        with files.open(path) as stored, xopen(stored, "rb", threads=0) as stream:
+            return stream.read().decode("utf-8-sig")
+    except FileNotFoundError:
+        raise missing_path(files, path) from None
+    except UnicodeDecodeError as error:
+        row = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}, row {row}: the text is not UTF-8; save the file as UTF-8") from None
+    except (OSError, EOFError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None

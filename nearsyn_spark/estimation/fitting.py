@@ -17,7 +17,7 @@ def padded(words: Array, ranks: Array, values: Array, shape: tuple[int, int], pa
 
 
 def neighbour_weights(similarities: Array, settings: EstimateSettings) -> Array:
-    """The weights of Dagan, Lee and Pereira (1999), scaled to sum to 1 − γ, and then γ. Padding has similarity 0."""
+    """The weights of Dagan, Lee and Pereira (1999), scaled to sum to 1 − γ. Padding has similarity 0."""
     beta, gamma = settings.beta, settings.gamma
     if settings.measure == "jensen-shannon":  # The similarity is 1 − the divergence.
         weights = np.exp(-beta * (similarities.max(axis=1, keepdims=True) - similarities)) * (similarities > 0)
@@ -25,7 +25,7 @@ def neighbour_weights(similarities: Array, settings: EstimateSettings) -> Array:
         relative = similarities / np.maximum(similarities.max(axis=1, keepdims=True), 1e-300)
         weights = relative ** (beta if settings.measure == "l1" else 1)
     weights *= (1 - gamma) / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-    return np.column_stack([weights, 1 - weights.sum(axis=1)])
+    return weights.astype(np.float32)
 
 
 def unseen_lifts(pairs: Bigrams, similar: Array) -> Array:
@@ -35,7 +35,7 @@ def unseen_lifts(pairs: Bigrams, similar: Array) -> Array:
     # The real part adds up the PMIs, and the imaginary part counts them.
     pmi = np.log2(pairs.counts / pairs.by_chance(pairs.first, pairs.second)) + 1j
     seen, near_to = sparse.csr_array((pmi, (pairs.first, pairs.second)), shape), near.T.tocsr()
-    sums = 1 - np.bincount(pairs.first, pairs.usual[pairs.second], pairs.words)
+    sums = 1.0 - np.bincount(pairs.first, pairs.usual[pairs.second], pairs.words)
     for start in range(0, pairs.words, WORDS_AT_A_TIME):
         some = slice(start, start + WORDS_AT_A_TIME)
         gains = near[some] @ seen + seen[some] @ near_to

@@ -31,7 +31,7 @@ class Models:
     cut: int
     classes: Array
     neighbours: Array  # by conditional probabilities; padded with -1
-    weights: Array  # of those neighbours and, last, γ: each row sums to 1
+    weights: Array  # of those neighbours; what a row lacks of 1 is γ
     similar: Array  # from the thesaurus; padded with -1
     unseen_sums: dict[str, Array]  # of a model's guesses over each word's unseen contexts
     memberships: Memberships | None = None
@@ -40,12 +40,16 @@ class Models:
     def _discounted(self) -> Discounted:
         return Discounted(self.pairs, self.cut)
 
+    @cached_property
+    def _gammas(self) -> Array:
+        return 1 - self.weights.sum(axis=1, dtype=float)
+
     def guess(self, model: str, first: Array, second: Array) -> Array:
         """The weight of each pair, were it unseen, among its word's unseen pairs."""
         usual = self.pairs.usual[second]
         if model == "similarity":
-            mean = self.pairs.neighbours_mean(first, second, self.neighbours, self.weights[:, :-1])
-            return mean + self.weights[first, -1] * usual
+            mean = self.pairs.neighbours_mean(first, second, self.neighbours, self.weights)
+            return mean + self._gammas[first] * usual
         if model == "frequency":
             return usual * self.lift(first, second)
         return usual if model == "katz" else np.full(len(first), 1 / self.pairs.words)

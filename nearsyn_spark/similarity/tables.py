@@ -1,6 +1,6 @@
-"""The tables of the `similar` and `vectors` stages."""
+"""The tables of the `similar` stage."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from nearsyn_spark.similarity import rerank, stage
 from nearsyn_spark.similarity.measures import MEASURES, Measure
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Layout, Table
-from nearsyn_spark.vectors.stage import vector_table
 
 Lists = Flow[pa.Table]
 
@@ -74,13 +73,3 @@ class SimilarityTables:
             return stage.spelled(stage.reranked(lists, known, self.store.reader(patterns), groups, k), words)
 
         return self.store.table(layouts.THESAURUS, [candidates, patterns, groups, k], make)
-
-    def vectors(self, hidden: Sequence[int] = ()) -> Table:
-        """`hidden` words have vectors, but are not counted as other words' contexts."""
-        dimensions, vocabulary = self.count.settings.vectors.dimensions, self.count.vocabulary
-        hidden = [] if self.count.context == "document" else hidden
-        return self.store.table(
-            layouts.VECTORS,
-            [self.associate.associations, dimensions, hidden],
-            lambda: vector_table(self.matrix().without_contexts(hidden), self.store.read(vocabulary), dimensions),
-        )

@@ -14,8 +14,8 @@ import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
 
-from nearsyn_spark import wordlists
 from nearsyn_spark.engine.cluster import Cluster, pack
+from nearsyn_spark.engine.files import read_text
 from nearsyn_spark.engine.flow import Flow, task_number
 from nearsyn_spark.engine.progress import progress
 from nearsyn_spark.engine.scratch import Scratch
@@ -144,7 +144,7 @@ class Store:
     def read_text(self, path: str | None) -> str:
         """A user's list of words, from any file system; empty if none was named."""
         resolved = self.cluster.resolve(path) if path else ""
-        return resolved and wordlists.read_text(self.cluster.files(resolved), resolved)
+        return resolved and read_text(self.cluster.files(resolved), resolved)
 
     def read(self, table: Table, *columns: str) -> pa.Table:
         """A whole table on the driver: only for those no larger than the vocabulary."""

@@ -57,7 +57,7 @@ SMOOTHING = _layout(
     id=ID,
     class_id=ID,
     neighbours=pa.list_(ID),
-    weights=pa.list_(REAL),
+    weights=pa.list_(pa.float32()),
     similar=pa.list_(ID),
     **dict.fromkeys(["unseen_katz", "unseen_similarity", "unseen_frequency"], REAL),
 )

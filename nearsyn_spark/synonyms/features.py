@@ -14,8 +14,7 @@ import regex
 from scipy import sparse
 
 from nearsyn_spark.arrays import Array, columns
-from nearsyn_spark.choice.context import function_words
-from nearsyn_spark.morphology import STOP_WORDS, is_english, parts_of_speech, untagged
+from nearsyn_spark.morphology import STOP_WORDS, function_words, is_english, parts_of_speech, untagged
 from nearsyn_spark.similarity import rerank
 
 DEPTH, NEAREST = 40, 12  # Each word of a pair is within DEPTH of the other, and one is within NEAREST.
@@ -126,6 +125,7 @@ def with_usage(pairs: Pairs, together: Array, counts: Array) -> Pairs:
         rate = np.log((np.bincount(ends, seen, size) + 0.3) / (np.bincount(ends, np.tile(occurrences, 2), size) + 300))
         features |= _both(f"rate {name}", rate[first], rate[second])
     features["evidence"] = np.log(np.minimum(counts[second], rerank.TYPICAL_COUNT))
+    features["frequency"] = np.log(counts[first] / counts.sum()).clip(np.log(1e-5))  # Common words have many senses.
     features["imbalance"] = np.log(counts[first] / counts[second])
     return Pairs(first, second, features)
 

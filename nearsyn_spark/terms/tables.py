@@ -65,7 +65,7 @@ class TermTables:
 
         cells, settings = (
             self.store.scan(self.groups.occurrences(group), keep_order=True).map(as_contexts),
-            AssociationSettings(),
+            AssociationSettings(shift=1, smoothing=1),
         )
         marginals = Marginals(association.attributes(cells, [group], len(self.count.words)), [group], settings)
         weigh = plugins.resolve("terms.measure", name, MEASURES).value

@@ -12,8 +12,8 @@ import pyarrow as pa
 from scipy import linalg, sparse
 
 from nearsyn_spark.arrays import Array, columns, split_by
-from nearsyn_spark.choice.context import function_words
 from nearsyn_spark.engine.flow import Flow, task_number
+from nearsyn_spark.morphology import function_words
 from nearsyn_spark.similarity.stage import Vectors
 from nearsyn_spark.vectors.classes import word_classes
 
