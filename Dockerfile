@@ -6,6 +6,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends openjdk-17-jre-headless procps tini \
     && rm -rf /var/lib/apt/lists/*
 
+# Spark's own script, which starts a driver or an executor, and runs any other command as it is.
+COPY --from=apache/spark:4.0.1 /opt/entrypoint.sh /opt/
 COPY . /opt/nearsyn
 RUN pip install --no-cache-dir --constraint /opt/nearsyn/conf/pins.txt /opt/nearsyn \
     && useradd --uid 185 --create-home spark
@@ -13,4 +15,4 @@ RUN pip install --no-cache-dir --constraint /opt/nearsyn/conf/pins.txt /opt/near
 ENV SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark NEARSYN_PYTHON=/usr/local/bin/python
 USER 185
 WORKDIR /home/spark
-ENTRYPOINT ["/usr/bin/tini", "-s", "--", "/opt/nearsyn/scripts/entrypoint.sh"]
+ENTRYPOINT ["/opt/entrypoint.sh"]

@@ -1,5 +1,6 @@
 import itertools
 
+import pyspark
 import pytest
 from corpora import SETS, as_text, choice_corpus, english, save
 from hypothesis import HealthCheck, settings
@@ -77,3 +78,7 @@ def built(spark, tmp_path_factory):
         save(folder / "text" / f"{part}.txt.gz", as_text(choice_corpus(part)))
     nearsyn_spark.refresh(spark, folder / "text", folder / "store", save(folder / "sets.txt", "Strong, powerful\n"))
     return folder
+
+
+def pytest_report_header():
+    return f"pyspark {pyspark.__version__}"

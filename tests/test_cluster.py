@@ -11,11 +11,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
+import pyspark
 import pytest
 from corpora import assert_same_tables, outside_spark, save
 from pyspark.find_spark_home import _find_spark_home
 
 import nearsyn_spark
+from nearsyn_spark.engine.files import LocalFiles
+from nearsyn_spark.store.releases import Releases
 from nearsyn_spark.submit.command import Submission
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +45,7 @@ def test_end_to_end_with_corpus_and_store_on_another_file_system(built, tmp_path
     paths = f"{source}/text/*.gz", "--store", f"{target}/store", "--synsets", f"{source}/sets.txt"
     folders = printed(submit(tmp_path, *mounts, "refresh", *paths, "--export", f"jsonl={target}/{old.name}"))
     expected = nearsyn_spark.open(built / "store")
+    assert Releases(LocalFiles(), str(tmp_path / "store")).get().versions["pyspark"] == pyspark.__version__
     assert_same_tables(expected, {name: folder.replace(target, str(tmp_path)) for name, folder in folders.items()})
     assert list(map(json.loads, old.read_text().splitlines())) == expected.table("thesaurus").to_pylist()
     assert_same_tables(
@@ -114,10 +118,10 @@ import os, subprocess, sys, tarfile, tempfile
 arguments = sys.argv[1:]
 at = next(at for at, own in enumerate(arguments) if own.endswith(".py"))
 conf = dict(own.split("=", 1) for own in arguments[:at] if own.startswith("spark."))
-if "spark.archives" not in conf:
+if "--archives" not in arguments:
     os.execv(sys.executable, [sys.executable, *arguments[at:]])
 with tempfile.TemporaryDirectory() as container:
-    for url, name in (own.split("#") for own in conf["spark.archives"].split(",")):
+    for url, name in (own.split("#") for own in arguments[arguments.index("--archives") + 1].split(",")):
         if name == "nearsyn-job":
             tarfile.open(url.removeprefix("file://")).extractall(f"{container}/{name}")
     subprocess.run([conf["spark.pyspark.driver.python"], *arguments[at:]], cwd=container, capture_output=True)
@@ -153,7 +157,7 @@ def test_on_kubernetes_the_image_has_the_libraries(tmp_path):
         ROOT, [*options, "refresh", "s3a://b/text", "--store", "s3a://b/s", "--synsets", str(sets)]
     )
     command = submission.command(tmp_path)
-    assert submission.driver_is_remote and f"spark.archives={tmp_path.as_uri()}/job.tar.gz#nearsyn-job" in command
+    assert submission.driver_is_remote and f"{tmp_path.as_uri()}/job.tar.gz#nearsyn-job" in command
     assert command[-1] == "file:nearsyn-job/files/0/sets.txt"
     with tarfile.open(tmp_path / "job.tar.gz") as archive:
         assert archive.extractfile("files/0/sets.txt").read() == b"a, b"

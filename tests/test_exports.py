@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpora import save
+from corpora import ngrams, save, tabbed
 from gensim.models import KeyedVectors
 from py4j.java_gateway import JavaGateway
 
@@ -30,26 +30,16 @@ LUCENE_JARS = [
 def odd(spark, tmp_path_factory):
     """Counts in which the odd words share contexts, and so do the secret ones, and so do two spellings."""
     folder, rows = tmp_path_factory.mktemp("odd"), []
-    for number, group in enumerate([ODD, [*SECRET, "german"], ["colour", "color"], ["the", "of"]]):
+    for number, group in enumerate(
+        [ODD, [*SECRET, "german"], ["colour", "color"], ["the", "of"], ["onstage", "on-stage"]]
+    ):
         for at, word in enumerate(group):
-            rows += [f"left{number}{side} {word} right{number}{side}\t{50 + at}\n" for side in "abc"]
-            rows += [
-                f"left{number}{side} {word} right{number}{side} end\t{50 + at}\n" for side in "abc" if " " not in word
-            ]
-    lines = [f"<s> {row.replace(chr(9), ' </s>' + chr(9))}" for row in rows if " end" not in row]
-    corpus = save(folder / "counts.txt", "".join(_fivegrams(lines)))
+            rows += [[f"left{number}{side}", *word.split(), f"right{number}{side}"] for side in "abc"] * (50 + at)
+    corpus = save(folder / "counts.txt", "".join(tabbed(ngrams(rows, order)) for order in range(1, 6)))
     allow = save(folder / "allow.txt", "\t".join(["plain", *ODD]).replace("a=>b", '"a=>b"') + "\nthe\t...\tplain\n")
     settings = {"phrases.file": save(folder / "phrases.txt", "ice cream"), "export.allow": allow}
-    settings |= {"refresh.stages": "similar,vectors", "vectors.dimensions": 8, "corpus.format": "web1t"}
+    settings |= {"refresh.stages": "similar,vectors,cluster", "vectors.dimensions": 8, "corpus.format": "web1t"}
     return nearsyn_spark.refresh(spark, corpus, folder / "store", settings=settings)
-
-
-def _fivegrams(lines):
-    for line in lines:
-        text, count = line.split("\t")
-        words = text.split()
-        for order in range(1, 6):
-            yield from (f"{' '.join(words[at : at + order])}\t{count}" for at in range(len(words) - order + 1))
 
 
 @pytest.fixture
@@ -88,13 +78,14 @@ def expansions(lucene, rules, words, analyser="core.KeywordAnalyzer"):
     return found
 
 
-def test_lucene_reads_the_synonym_file_and_the_api_rules(export, lucene):
+def test_lucene_reads_the_synonym_file_and_the_api_rules(export, lucene, tmp_path):
     rules = export("solr").read_text()
     found = expansions(lucene, rules, [*ODD, "colour", "the"])
     assert found == {**{word: {"plain", *ODD} for word in ODD}, "colour": {"colour", "color"}, "the": {"the"}}
-    assert "stop words and punctuation: 2" in export.errors
+    assert "stop words and punctuation: 3" in export.errors
+    unaided = export("solr", "--allow", save(tmp_path / "nothing.txt", "")).read_text()
     # An analyser that deletes stop words and punctuation would refuse the whole file for one such term.
-    assert expansions(lucene, rules, ["color"], "en.EnglishAnalyzer") == {"color": {"colour", "color"}}
+    assert expansions(lucene, unaided, ["color"], "en.EnglishAnalyzer") == {"color": {"colour", "color"}}
     body = json.loads(export("elasticsearch-api").read_text())["synonyms_set"]
     assert [rule["synonyms"] for rule in body] == rules.splitlines() and len({rule["id"] for rule in body}) == len(body)
 

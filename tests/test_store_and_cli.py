@@ -12,7 +12,6 @@ from pyspark.sql import functions as F
 
 import nearsyn_spark
 from nearsyn_spark.engine.flow import _keys_of_partitions
-from nearsyn_spark.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
 
@@ -153,16 +152,6 @@ def test_each_partition_of_a_shuffle_gets_its_own_key(spark):
         assert [row[0] for row in keys.select(F.pmod(F.hash("key"), F.lit(partitions))).collect()] == list(
             range(partitions)
         )
-
-
-@pytest.mark.parametrize("preset", sorted((ROOT / "conf").glob("*.toml")), ids=lambda path: path.name)
-def test_presets_are_valid(preset):
-    assert load_settings(preset) != load_settings()
-
-
-def test_the_settings_page_is_current():
-    page = subprocess.check_output([sys.executable, ROOT / "scripts/settings_reference.py"], text=True)
-    assert page == (ROOT / "docs/settings.md").read_text()
 
 
 def test_only_the_engine_reaches_below_sparks_dataframes():

@@ -17,9 +17,11 @@ from nearsyn_spark.wordlists import as_spreadsheet_text
 MOST_API_RULES = 10_000
 
 
-def _unusable(word: str, weights: bool) -> str | None:
-    """A term that the analyser deletes would fail the whole file."""
-    if all(part in STOP_WORDS for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())):
+def _unusable(word: str, weights: bool, is_curated: bool) -> str | None:
+    """A term that the analyser deletes, or leaves a hole in, would fail the whole file. Curators know their own
+    analyser, so their phrases may hold stop words."""
+    deleted = [part in STOP_WORDS for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())]
+    if all(deleted) or (any(deleted) and not is_curated):
         return "stop words and punctuation"
     return "words with |, which marks a weight" if weights and "|" in word else None
 
@@ -45,7 +47,10 @@ def _expansions(job: Export) -> dict[str, dict[str, float]]:
         if pair in blocked or blocked_words.intersection(pair):
             return False
         screened = not settings.sensitive and pair not in allowed
-        reasons = [_unusable(word, settings.weights) or (why_sensitive(word) if screened else None) for word in pair]
+        reasons = [
+            _unusable(word, settings.weights, pair in allowed) or (why_sensitive(word) if screened else None)
+            for word in pair
+        ]
         return all(list(map(job.keeps, pair, reasons)))
 
     found: dict[str, dict[str, float]] = defaultdict(dict)

@@ -66,8 +66,12 @@ class Lease:
 
     def _claim(self, seconds: float) -> None:
         claim = Claim(self.holder, _this_host(), os.getpid(), psutil.Process().create_time(), time.time() + seconds)
-        with suppress(FileExistsError):
+        try:
             self._claims.write(self._number + 1, claim)
+        except OSError as error:  # An object store reports a lost race as it does any other failure.
+            if not isinstance(error, FileExistsError) and not self._claims.read(self._number + 1):
+                raise
+        else:
             highest, *older = self._claims.numbers()
             # Reading it back catches most races on a file system that lets a second writer replace the first.
             if highest == self._number + 1 and self._claims.read(highest) == claim:

@@ -20,7 +20,7 @@ FILE_OPTIONS = "--config", "--synsets"
 FILE_SETTINGS = "phrases.file", "similarity.queries", "export.allow", "export.block"
 PLUGIN_SETTINGS = "association.measure", "similarity.measure"
 # These run on the machine that submits them, and use Spark only to reach its file systems.
-MANAGING = {"releases", "diff", "publish", "rollback", "pull", "outcome", "export"}
+MANAGING = {"releases", "diff", "publish", "rollback", "pull", "outcome", "export", "report"}
 
 Options = list[tuple[str, ...]]
 
@@ -114,17 +114,17 @@ class Submission:
                 files[f"code/{source.name}"] = str(source)
         return arguments, files
 
-    def _packed(self, files: dict[str, str], scratch: Path) -> dict[str, str]:
+    def _packed(self, files: dict[str, str], scratch: Path) -> Options:
         """On Kubernetes the image has the libraries. Elsewhere the machines need only Python."""
+        on_kubernetes = self.master.startswith("k8s:")
         archives = [self.properties.get("spark.archives"), f"{packing.job(scratch, files).as_uri()}#{packing.JOB}"]
-        launcher, on_kubernetes = f"./{packing.JOB}/python", self.master.startswith("k8s:")
         archives.append(None if on_kubernetes else f"{packing.libraries().as_uri()}#{packing.LIBRARIES}")
-        found = {"spark.archives": ",".join(filter(None, archives))}
-        found["spark.pyspark.python"] = "python3" if on_kubernetes else launcher
-        found["spark.pyspark.driver.python"] = (
-            found["spark.pyspark.python"] if self.driver_is_remote else sys.executable
-        )
-        return found
+        python = "python3" if on_kubernetes else f"./{packing.JOB}/python"
+        return [
+            ("--archives", ",".join(filter(None, archives))),
+            ("--conf", f"spark.pyspark.python={python}"),
+            ("--conf", f"spark.pyspark.driver.python={python if self.driver_is_remote else sys.executable}"),
+        ]
 
     def command(self, scratch: Path, run_id: str | None = None) -> list[str]:
         if self.job in MANAGING:
@@ -132,9 +132,9 @@ class Submission:
         if self.driver_is_remote and self.master.startswith(("spark:", "local")):
             raise UsageError(f"Spark cannot run Python in cluster deploy mode on {self.master}: use client mode")
         arguments, files = self._shipped()
-        added = {} if self.master.startswith("local") else self._packed(files, scratch)
-        options = [own for own in self.options if not (added and own[0] == "--archives")]
-        options += [("--conf", f"{key}={value}") for key, value in added.items()]
+        options = self.options
+        if not self.master.startswith("local"):
+            options = [own for own in options if own[0] != "--archives"] + self._packed(files, scratch)
         return self._spark_submit(options, self.job, [*arguments, *(["--run-id", run_id] if run_id else [])])
 
     def managing(self, arguments: list[str]) -> list[str]:

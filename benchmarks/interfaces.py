@@ -1,0 +1,147 @@
+"""Everything that a user can call, from the shell, from Python and through spark-submit, on one corpus of text."""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from measure import NEARSYN, report, run, timed
+
+import nearsyn_spark
+from nearsyn_spark.engine.session import start_session
+from nearsyn_spark.export import FORMATS
+from nearsyn_spark.wordlists import local_text
+
+SUBMIT = [Path(__file__).parents[1] / "submit.sh"]
+ALL_STAGES = "refresh.stages=similar,train,cluster,terms,smooth"
+GAP, AMONG = "It was a ___ question to answer.", "difficult,hard,tough"
+
+
+def job(name, command):
+    usage = run(command, stderr=subprocess.DEVNULL)
+    report(name, usage.seconds, note=f"worker {usage.worker_mb:,.0f} MB, driver's Python {usage.driver_mb:,.0f} MB")
+
+
+def jobs(corpus, sets, store):
+    """Each job finds the tables of those before it, so it times its own stage and a session start."""
+    common = [corpus, "--synsets", sets, "--store", store]
+    for name in ("count", "associate", "similar", "train", "terms", "smooth", "cluster"):
+        job(f"nearsyn {name}", [*NEARSYN, name, *common])
+    for method in ("ward", "soft"):
+        job(f"nearsyn cluster, {method}", [*NEARSYN, "cluster", *common, "--set", f"cluster.method={method}"])
+    for label in ("what is left", "unchanged"):
+        job(f"nearsyn refresh, {label}", [*NEARSYN, "refresh", *common, "--set", ALL_STAGES])
+    job("submit.sh refresh, unchanged", [*SUBMIT, "refresh", *common, "--set", ALL_STAGES])
+
+
+def whole_refreshes(corpus, sets, folder):
+    for name, command in {"nearsyn": NEARSYN, "submit.sh": SUBMIT}.items():
+        job(f"{name} refresh", [*command, "refresh", corpus, "--synsets", sets, "--store", folder / name])
+    spark = start_session(1024)
+    report("nearsyn_spark.refresh", timed(lambda: nearsyn_spark.refresh(spark, corpus, folder / "python", sets))[0])
+
+    def from_dataframes():
+        vocabulary, cooccurrence = nearsyn_spark.count(spark.read.text(corpus))
+        return nearsyn_spark.similar(nearsyn_spark.associate(cooccurrence.cache()).cache(), vocabulary).count()
+
+    report("count, associate, similar on DataFrames", timed(from_dataframes)[0])
+    spark.stop()
+
+
+def commands(corpus, store, folder, essay):
+    """The best of three runs, or of one if it is slow."""
+    look_ups = [
+        ["tables"],
+        ["releases"],
+        ["neighbours", "large"],
+        ["neighbours", "large", "--why"],
+        ["collocates", "large"],
+        ["compare", "large", "big"],
+        ["choose", GAP, "--among", AMONG],
+        ["check", essay],
+        ["clusters", "large"],
+        ["keywords"],
+        ["estimate", "large", "error", "--model", "similarity"],
+        ["estimate", "large", "error"],
+        ["disambiguate", "make mistake,river"],
+        ["evaluate"],
+        ["diff", "1", "1"],
+        ["pull", "--output", folder / "copy"],
+        ["report", "--output", folder / "report.html"],
+        *(
+            ["export", name, "--output", folder / name]
+            for name in FORMATS
+            if name not in ("elasticsearch", "opensearch")
+        ),
+    ]
+    for command in [["--help"], ["inspect", corpus], *([*own, "--store", store] for own in look_ups)]:
+
+        def call(command=command):
+            subprocess.run([*NEARSYN, *map(str, command)], check=True, capture_output=True)
+
+        seconds = timed(call)[0]
+        if seconds < 2 and command[0] != "pull":
+            seconds = timed(call, 2)[0]
+        report(
+            "nearsyn " + " ".join(own for own in map(str, command) if "/" not in own and own != "--store")[:34], seconds
+        )
+    print(f"the report is {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
+
+
+def calls(store, text):
+    """On an open release: the median over 200 words, when first asked and when asked again."""
+    release = nearsyn_spark.open(store)
+    words = release.tables.words[200 :: max(1, len(release.tables.words) // 200)]
+    asked = {
+        "neighbours": lambda word: release.neighbours(word, 10),
+        "collocates": release.collocates,
+        "compare": lambda word: release.compare(word, "large"),
+        "similarity": lambda word: release.similarity(word, "large"),
+        "choose": lambda word: release.choose(f"{word} {GAP}", AMONG),
+        "clusters": release.clusters,
+        "estimate": lambda word: release.estimate([(word, "large")]),
+        "disambiguate": lambda word: release.disambiguate({1: ["mistake", "river"]}, [(word, 1)]),
+    }
+    for name, call in asked.items():
+        call("big")
+        first, again = zip(*((timed(lambda: call(own))[0], timed(lambda: call(own))[0]) for own in words))  # noqa: B023, B905
+        print(
+            f"release.{name:<36}{1e3 * statistics.median(first):9.2f} ms, again {1e3 * statistics.median(again):.2f} ms"
+        )
+    tokens = [word for word in text.lower().split() if word in release.tables.ids][:300_001]
+    pairs = list(pairwise(tokens))
+    for model in release.estimator.names:
+        release.estimate(pairs[:1], model)
+        started = time.process_time()
+        release.estimate(pairs, model)
+        print(f"release.estimate, {model:<26}{len(pairs) / (time.process_time() - started):12,.0f} pairs a second")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("parts", nargs="+", choices=["jobs", "refreshes", "commands", "calls"])
+    parser.add_argument("--synsets", required=True, help=f"sets that include {AMONG}")
+    parser.add_argument("--text", required=True, help="other text, to check and to estimate")
+    parser.add_argument("--store", help="keep the store of `jobs` here, for a later run of the other parts")
+    arguments = parser.parse_args()
+    folder, text = Path(tempfile.mkdtemp()), local_text(arguments.text)
+    store = arguments.store or folder / "store"
+    (folder / "essay.txt").write_text(" ".join(text.split(None, 2000)[:2000]))
+    if "jobs" in arguments.parts:
+        jobs(arguments.corpus, arguments.synsets, store)
+    if "refreshes" in arguments.parts:
+        whole_refreshes(arguments.corpus, arguments.synsets, folder)
+    if "commands" in arguments.parts:
+        commands(arguments.corpus, store, folder, folder / "essay.txt")
+    if "calls" in arguments.parts:
+        calls(store, text)
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Write the pages of docs/ that come from the code's own descriptions."""
+
+import json
+from pathlib import Path
+
+import click
+from msgspec import inspect
+
+from nearsyn_spark.cli import nearsyn
+from nearsyn_spark.settings import choices_of, setting_fields
+
+SETTINGS = """# Settings
+
+Jobs take `--config FILE.toml` and any number of `--set section.key=value`, which win over the file. In Python, pass
+`settings={"counts.window": 3}`. A list is written `--set refresh.stages=count,associate`, or as in TOML. `conf/` has
+presets for search, Web 1T and Google Books. `python scripts/reference.py` writes this page.
+
+| Key | Default | Meaning |
+|---|---|---|
+"""
+COMMANDS = """# Commands
+
+`nearsyn COMMAND` runs jobs on local Spark, and `./submit.sh [spark-submit options] COMMAND` on [any master](deployment.md).
+A job prints `name<TAB>folder` for each table, and its progress on standard error. `python scripts/reference.py` writes this page.
+"""
+
+
+def settings():
+    rows = []
+    for key, field in setting_fields().items():
+        kind = inspect.type_info(field.type)
+        choices = ", ".join(f"`{choice}`" for choice in choices_of(kind))
+        meaning = kind.extra_json_schema["description"].replace("|", "\\|") + (choices and f". One of {choices}")
+        rows.append(
+            f"| `{key}` | {'unset' if field.default is None else f'`{json.dumps(field.default)}`'} | {meaning} |\n"
+        )
+    return SETTINGS + "".join(rows)
+
+
+def commands():
+    """Commands with the same arguments share a section."""
+    sections = {}
+    for name, command in nearsyn.commands.items():
+        context = click.Context(command, info_name=name)
+        usage = " ".join(command.collect_usage_pieces(context)[1:])
+        records = filter(
+            None, (own.get_help_record(context) for own in command.params if isinstance(own, click.Option))
+        )
+        options = "".join(f"| `{flags}` | {' '.join(meaning.split())} |\n" for flags, meaning in records)
+        sections.setdefault((usage, options), {})[name] = " ".join(command.help.split())
+    text = COMMANDS
+    for (usage, options), helps in sections.items():
+        lines = "".join(f"- `{f'{name} {usage}'.strip()}`: {help}\n" for name, help in helps.items())
+        text += f"\n## {', '.join(helps)}\n\n{lines}\n| Option | |\n|---|---|\n{options}"
+    return text
+
+
+PAGES = {"settings.md": settings, "commands.md": commands}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (Path(__file__).parents[1] / "docs" / name).write_text(page())

@@ -1,0 +1,79 @@
+import ast
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from corpora import outside_spark
+
+from nearsyn_spark.settings import load_settings, setting_fields
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.tables import Layout
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NUMBER = r"\d[\d,]*\.\d+"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The README's first command. Its second is running now."""
+    folder, environment = tmp_path_factory.mktemp("demo"), outside_spark(NEARSYN_PYTHON=sys.executable)
+    run = subprocess.run([ROOT / "submit.sh", "demo"], cwd=folder, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0 and "duty" in run.stdout, run.stderr
+    return folder
+
+
+def examples(page):
+    """Each `$ nearsyn ...` that asks the demo's store, with the lines under it."""
+    found = re.findall(r"(?m)^\$ nearsyn (.*--store demo-store.*)\n((?:(?!\$ |```).*\n)*)", page.read_text())
+    return [pytest.param(command, output, id=f"{page.stem}: {command[:30]}") for command, output in found]
+
+
+@pytest.mark.parametrize(("command", "shown"), [own for page in PAGES for own in examples(page)])
+def test_the_examples_print_what_they_show(nearsyn, demo, monkeypatch, command, shown):
+    monkeypatch.chdir(demo)
+    code, output, _ = nearsyn(*shlex.split(command))
+    assert code == 0
+    if shown:
+        assert re.sub(NUMBER, "", output).split() == re.sub(NUMBER, "", shown).split()
+        numbers = [[float(own.replace(",", "")) for own in re.findall(NUMBER, text)] for text in (output, shown)]
+        assert numbers[0] == pytest.approx(numbers[1], abs=0.02)
+
+
+def test_the_generated_pages_are_current():
+    for name, page in runpy.run_path(str(ROOT / "scripts/reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text() == page()
+
+
+def test_every_table_is_described_with_its_columns():
+    described = dict(re.findall(r"(?m)^\| `(\w+)` \| (.*?) \|", (ROOT / "docs/tables.md").read_text()))
+    stored = {own.name: own.schema.names for own in vars(layouts).values() if isinstance(own, Layout)}
+    assert {name: re.findall(r"\w+", columns) for name, columns in described.items()} == stored
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_and_settings_exist(page):
+    text = page.read_text()
+    for target, _, anchor in (own.partition("#") for own in re.findall(r"\]\(([^)]+)\)", text)):
+        assert (path := page.parent / (target or page.name)).exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else []
+        assert not anchor or anchor in (re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings), (
+            anchor
+        )
+    sections = "|".join({key.partition(".")[0] for key in setting_fields()})
+    assert set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!md|py|features)\w+)", text)) <= setting_fields().keys()
+
+
+@pytest.mark.parametrize("preset", sorted((ROOT / "conf").glob("*.toml")), ids=lambda path: path.name)
+def test_presets_are_valid(preset):
+    assert load_settings(preset) != load_settings()
+
+
+def test_the_scheduler_examples_parse():
+    assert ast.parse((ROOT / "conf/schedulers/airflow_dag.py").read_text()).body
+    assert yaml.safe_load((ROOT / "conf/schedulers/cronjob.yaml").read_text())["spec"]["concurrencyPolicy"] == "Forbid"
