@@ -1,3 +1,3 @@
-from nearsyn_spark.cli import main
+from nearsyn_spark.cli import console
 
-main()
+console()

@@ -11,8 +11,6 @@ from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings import ExportSettings
 
 MAX_SET = 100
-# What a spreadsheet would take for a formula, a number, a date or a truth value.
-NOT_TEXT = re.compile(r"(?i)[\W\d_]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d")
 
 
 def local_text(path: str) -> str:
@@ -82,10 +80,6 @@ def read_sets(text: str, name: str) -> list[list[str]]:
     if not any(len(cells) > 1 for _, cells in rows):
         raise InputError(f"{name} holds no sets: write one a line, such as `error, mistake, oversight`")
     return _limited(rows, name)
-
-
-def as_spreadsheet_text(word: str) -> str:
-    return f"'{word}" if NOT_TEXT.match(word) else word
 
 
 def _curated_rows(text: str, name: str) -> list[list[str]]:

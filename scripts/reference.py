@@ -20,8 +20,10 @@ presets for search, Web 1T and Google Books. `python scripts/reference.py` write
 """
 COMMANDS = """# Commands
 
-`nearsyn COMMAND` runs jobs on local Spark, and `./submit.sh [spark-submit options] COMMAND` on [any master](deployment.md).
-A job prints `name<TAB>folder` for each table, and its progress on standard error. `python scripts/reference.py` writes this page.
+`nearsyn COMMAND` runs jobs on local Spark, and
+`./submit.sh [spark-submit options] COMMAND` on [any master](deployment.md).
+A job prints `name<TAB>folder` for each table, and its progress on standard error.
+`python scripts/reference.py` writes this page.
 """
 
 

@@ -60,7 +60,8 @@ def test_every_table_is_described_with_its_columns():
 def test_links_and_settings_exist(page):
     text = page.read_text()
     for target, _, anchor in (own.partition("#") for own in re.findall(r"\]\(([^)]+)\)", text)):
-        assert (path := page.parent / (target or page.name)).exists(), target
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else []
         assert not anchor or anchor in (re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings), (
             anchor

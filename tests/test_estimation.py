@@ -14,7 +14,7 @@ from scipy.spatial.distance import jensenshannon
 import nearsyn_spark
 from nearsyn_spark.estimation import discounting, fitting
 from nearsyn_spark.estimation.bigrams import Bigrams
-from nearsyn_spark.estimation.models import MODELS, Memberships, Models
+from nearsyn_spark.estimation.models import MODELS, Memberships, Models, Nearest
 from nearsyn_spark.estimation.selection import Link, bound, settle
 from nearsyn_spark.lookup.dictionary import read_dictionary
 from nearsyn_spark.settings import EstimateSettings
@@ -32,12 +32,11 @@ def test_every_models_probabilities_sum_to_one(seed, size, density, cut):
         pairs,
         cut,
         np.arange(size) % 4,
-        neighbours,
-        weights,
+        Nearest(neighbours, weights).of,
         similar,
         {"frequency": fitting.unseen_lifts(pairs, similar)},
     )
-    models.memberships = Memberships(np.arange(size) // 2, np.arange(size) % 3, chance.random(size))
+    models.memberships = Memberships(np.arange(size) // 2, np.arange(size) % min(size, 3), chance.random(size))
     for name in MODELS:
         probabilities = models.probability(name, *np.divmod(np.arange(size * size), size)).reshape(size, size)
         assert probabilities.sum(axis=1) == pytest.approx(np.ones(size)) and probabilities.min() > 0, name
@@ -45,7 +44,7 @@ def test_every_models_probabilities_sum_to_one(seed, size, density, cut):
 
 def test_katzs_discounts_set_aside_what_the_singletons_weigh():
     kinds = [2018046, 449721, 188933, 105668, 68379, 48190]  # of Church and Gale's bigrams
-    values = discounting.discounted_counts(np.repeat(np.arange(1, 7), kinds))
+    values = discounting.discounted_counts(np.array(kinds))
     assert np.dot(np.arange(1, 6) - values[1:], kinds[:5]) == pytest.approx(kinds[0])
     assert values[1] == pytest.approx((2 * kinds[1] - 6 * kinds[5]) / (kinds[0] - 6 * kinds[5]))
 
@@ -130,7 +129,7 @@ def test_similar_words_predict_unseen_pairs(nearsyn, release, tmp_path):
 
 def test_estimates_from_the_shell(nearsyn, release, tmp_path):
     store = "--store", release.tables.store
-    rows = json.loads(nearsyn("estimate", "Throws", "grenades", *store, "--json")[1])
+    rows = json.loads(nearsyn("estimate", "Throws", "grenades", "--model", "all", *store, "--json")[1])
     assert [(row["model"], row["count"]) for row in rows] == [(name, 20) for name in MODELS]
     pairs = save(tmp_path / "pairs.csv", "My pairs\r\nContext;Word\r\ngrenades;THROWS\r\n\r\nunheard;throws\r\n")
     assert nearsyn("estimate", "--input", pairs, "--output", tmp_path / "out.parquet", *store)[0] == 0

@@ -16,7 +16,7 @@ from gensim.models import KeyedVectors
 from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
-from nearsyn_spark.export import FORMATS, thesauri
+from nearsyn_spark.export import FORMATS
 from nearsyn_spark.sensitive import why_sensitive
 
 ODD = ["1,000", "a=>b", "#tag", "x\\", "=1+1", "a|b", "ice cream", "café", "true", "'tis"]
@@ -146,10 +146,10 @@ def test_the_same_release_gives_the_same_bytes(export, format):
 
 def test_a_failed_export_leaves_the_old_file(nearsyn, odd, tmp_path, monkeypatch):
     def broken(*_):
-        yield "a", "b", 1, 0.5, False
+        yield odd.table("thesaurus")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(thesauri, "_rows", broken)
+    monkeypatch.setattr(type(odd.tables), "batches", broken)
     path = save(tmp_path / "out/old.csv", "old")
     assert nearsyn("export", "csv", "--output", path, "--store", odd.tables.store)[0] == 1
     assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"

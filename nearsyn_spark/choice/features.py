@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def bag_keys(contexts: Array, reach: int, distinct: bool = True) -> Array:
     return keys
 
 
-def first_ids(keys: Array) -> Array:
+def first_ids(keys: Any) -> Any:
     """The id in each key's first part."""
     return (keys & (1 << VALUE_BITS) - 1) - _SHIFT
 
@@ -106,7 +106,7 @@ def describe(key: int, words: Sequence[str]) -> str:
     """`a _ message`, with `·` for any token and `[note]` for any word of the class of `note`."""
     template, shown = TEMPLATES[key >> 3 * VALUE_BITS], {0: "_"}
     for number, (distance, kind) in enumerate(template):
-        name = word_name(int(first_ids(np.array(key >> number * VALUE_BITS))), words)
+        name = word_name(first_ids(key >> number * VALUE_BITS), words)
         shown[distance] = name if kind == WORD else f"[{name}]"
     return (
         f"… {shown[0]} …"

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from nearsyn_spark.choice.features import ABSENT, WordClasses
 from nearsyn_spark.morphology import function_words, is_english, takes_an
 
 WRONG_ARTICLE = np.log(0.005)
+FEW_CONTEXTS = 32
 DEFAULT_METHOD = "combined"
 # Each slot of the dense features adds up the vectors at these distances, with this weight.
 SLOTS = [((-1,), 1.0), ((1,), 1.0), ((-2,), 0.7), ((2,), 0.7), ((-4, -3), 0.5), ((3, 4), 0.5)]
@@ -60,17 +62,21 @@ class WordSpace:
 
     def topics(self, contexts: Array) -> Array:
         """The sum of each context's topical words, scaled to nearly unit length."""
-        from scipy import sparse  # Slow to load, and other look-ups do without it.
-
         counted = self.topical.take(contexts)
-        bounds = np.append(0, counted.sum(axis=1).cumsum())
-        shape = len(contexts), len(self.vectors)
-        sums = sparse.csr_array((np.ones(bounds[-1], np.float32), contexts[counted], bounds), shape) @ self.vectors
+        if len(contexts) < FEW_CONTEXTS:
+            sums = (self.vectors[contexts] * counted[:, :, None]).sum(axis=1)
+        else:
+            from scipy import sparse  # It takes longer to load than one look-up does in all.
+
+            bounds, shape = np.append(0, counted.sum(axis=1).cumsum()), (len(contexts), len(self.vectors))
+            sums = sparse.csr_array((np.ones(bounds[-1], np.float32), contexts[counted], bounds), shape) @ self.vectors
         return sums / (np.sqrt(np.einsum("ij,ij->i", sums, sums))[:, None] + np.float32(0.5))
 
     def dense(self, contexts: Array) -> list[Array]:
         """A matrix for each of SLOTS, and one for the topic."""
-        slots = [weight * self.vectors[contexts[:, list(map(column, own))]].sum(axis=1) for own, weight in SLOTS]
+        slots = [
+            weight * reduce(add, (self.vectors.take(contexts[:, column(d)], 0) for d in own)) for own, weight in SLOTS
+        ]
         return [*slots, self.topics(contexts)]
 
 
@@ -91,7 +97,7 @@ KEYS: dict[str, Callable[[Array, WordSpace], Array]] = {
 
 class Term(NamedTuple):
     name: str
-    scores: Array
+    scores: list[float]  # for each member
 
 
 def _none() -> Array:
@@ -136,9 +142,11 @@ class Model:
         contexts = space.neutral(context[None]) if self.method == DEFAULT_METHOD else context[None]
         keys = KEYS[self.method](contexts, space)[0]
         found = [
-            (key, at) for key, at in zip(keys.tolist(), self._places(keys), strict=True) if at < len(self.features)
+            (key, at)
+            for key, at in zip(keys.tolist(), self._places(keys).tolist(), strict=True)
+            if at < len(self.features)
         ]
-        terms = [Term(features.describe(key, words), self.weights[at]) for key, at in found]
+        terms = [Term(features.describe(key, words), self.weights[at].tolist()) for key, at in found]
         if self.method == DEFAULT_METHOD:
             near = [
                 [features.word_name(id, words) for d in own if (id := contexts[0, column(d)]) >= 0] for own, _ in SLOTS
@@ -148,7 +156,7 @@ class Model:
                 for own, slot in zip(near, SLOTS, strict=True)
             ]
             parts = zip([*names, "the sentence's topic"], space.dense(contexts), self.dense, strict=True)
-            terms += [Term(name, slot[0] @ weights) for name, slot, weights in parts if slot.any()]
+            terms += [Term(name, (slot[0] @ weights).tolist()) for name, slot, weights in parts if slot.any()]
         return terms
 
     def to_row(self, synset_id: int) -> dict[str, Any]:

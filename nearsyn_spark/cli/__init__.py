@@ -48,6 +48,20 @@ def fail(error: BaseException) -> NoReturn:
     sys.exit(code)
 
 
+class _PandasOnlyForSpark:
+    """PyArrow loads pandas if it can, which would be half of a look-up's time."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas" and "pyspark" not in sys.modules:
+            raise ModuleNotFoundError("only Spark needs pandas", name=name)
+
+
+def console() -> NoReturn:
+    """The program `nearsyn`."""
+    sys.meta_path.insert(0, _PandasOnlyForSpark())
+    main()
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     _set_up_logging()
     try:

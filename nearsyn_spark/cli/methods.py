@@ -74,29 +74,31 @@ def keywords(
 @click.argument("pair", nargs=-1, metavar="[WORD CONTEXT]")
 @click.option("--input", "path", metavar="PAIRS.tsv", help="Many pairs: a word and its context a row.")
 @click.option("--output", metavar="FILE.parquet", help="Write the rows here.")
-@click.option("--model", help="good-turing, katz, similarity, frequency, class, interpolated or cluster.")
+@click.option(
+    "--model",
+    default="similarity",
+    help="similarity (the default), katz, good-turing, frequency, class, interpolated, cluster or all.",
+)
 @options.store
 @options.as_json
 def estimate(
-    pair: tuple[str, ...], path: str | None, output: str | None, model: str | None, store: str, as_json: bool
+    pair: tuple[str, ...], path: str | None, output: str | None, model: str, store: str, as_json: bool
 ) -> None:
-    """Show P(CONTEXT | WORD) and the pair's expected count, by every model; or those of many pairs, by one."""
+    """Show P(CONTEXT | WORD) and the pair's expected count, whether or not it was seen."""
     import pyarrow as pa
 
-    from nearsyn_spark.estimation.models import DEFAULT_MODEL
     from nearsyn_spark.wordlists import local_text, read_pairs
 
     if len(pair) != (0 if path else 2):
         raise UsageError("give either --input, or a word and a context: estimate drink tea")
     release = nearsyn_spark.open(store)
     if path:
-        rows = release.estimate(read_pairs(local_text(path), path), model or DEFAULT_MODEL)
+        pairs = read_pairs(local_text(path), path)
     else:
-        names = [model] if model else release.estimator.names
         word, context = (release.tables.words[release.tables.id_of(own)] for own in pair)
-        rows = pa.concat_tables(
-            release.estimate([(word, context)], name).add_column(0, "model", [[name]]) for name in names
-        )
+        pairs = [(word, context)]
+    found = {name: release.estimate(pairs, name) for name in (release.estimator.names if model == "all" else [model])}
+    rows = pa.concat_tables(own.add_column(0, "model", pa.repeat(name, len(own))) for name, own in found.items())
     options.write_parquet(rows, output) if output else _print_table(rows, as_json)
 
 

@@ -57,11 +57,8 @@ def _print_changes(found: "Changes", top: int) -> None:
         rows.append((f"accuracy on {accuracy.sets:,} sets", accuracy.before, accuracy.after))
     rows += [(key, *map(str, own)) for key, own in found.settings.items()]
     print_columns(rows, ("release", str(found.old), str(found.new)))
-    lists = {"files changed": found.changed_files}
-    for name in ("files", "words", "synonyms"):
-        lists |= {f"{name} {side}": own for side, own in msgspec.structs.asdict(getattr(found, name)).items()}
     click.echo()
-    print_columns((name, _some(own, top)) for name, own in lists.items() if own)
+    print_columns((name, _some(own, top)) for name, own in found.lists.items())
     if found.neighbours_lost is not None:
         click.echo(f"\nThe most frequent words lost {found.neighbours_lost:.1%} of their nearest neighbours.")
         moves = ((own.word, ", ".join(own.lost), ", ".join(own.gained)) for own in found.moved[:top])

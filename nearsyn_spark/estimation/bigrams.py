@@ -47,7 +47,7 @@ class Bigrams:
         order = np.argsort(keys)  # Searching in order is several times faster.
         places = np.empty(len(keys), np.int64)
         places[order] = np.searchsorted(self._keys, keys[order])
-        found, counts = self._keys[places] == keys, np.zeros(len(keys), np.int64)
+        found, counts = self._keys[places] == keys, np.zeros(len(keys), self.counts.dtype)
         counts[found] = self.counts[places[found]]
         return counts.reshape(np.broadcast_shapes(first.shape, second.shape))
 
@@ -55,7 +55,7 @@ class Bigrams:
         return self.totals[first] * self.usual[second]
 
     def neighbours_mean(self, first: Array, second: Array, neighbours: Array, weights: Array) -> Array:
-        """Σ weight(u, u′)·P(a|u′) for each pair (u, a), one context a at a time."""
+        """Σ weight(u, u′)·P(a|u′) for each pair (u, a), one context a at a time. `first` gives u's row of neighbours."""
         order, means, column = np.argsort(second, kind="stable"), np.zeros(len(first)), np.zeros(self.words + 1)
         starts = run_starts(second[order])
         bounds = np.searchsorted(self._keys, np.add.outer([0, 1], second[order[starts]].astype(np.int64)) * self.words)

@@ -8,12 +8,13 @@ from nearsyn_spark.estimation.bigrams import Bigrams
 RELIABLE = 5  # Greater counts are not discounted.
 
 
-def discounted_counts(counts: Array) -> Array:
+def discounted_counts(n: Array) -> Array:
     """What a count of 0, 1, ... RELIABLE is taken to be, by Good-Turing with Katz's correction.
 
-    Where the counts of counts are too few or too odd for that, the same amount is taken from each.
+    `n` says how many pairs were seen 1, 2, ... RELIABLE + 1 times. Where those are too few or too odd for that, the same
+    amount is taken from each count.
     """
-    n, r = np.bincount(counts[counts <= RELIABLE + 1], minlength=RELIABLE + 2)[1:], np.arange(1.0, RELIABLE + 1)
+    r = np.arange(1.0, RELIABLE + 1)
     if n.all() and (rest := (RELIABLE + 1) * n[-1] / n[0]) < 1:
         values = ((r + 1) * n[1:] / n[:-1] - r * rest) / (1 - rest)
         if np.all((values > 0) & (values < r)):
@@ -36,10 +37,11 @@ class Discounted:
     """P(a|u) of the pairs that were seen, and each word's probability of any other."""
 
     def __init__(self, pairs: Bigrams, cut: int = 1) -> None:
-        self.pairs, self._low = pairs, discounted_counts(pairs.counts)
-        self.kinds = np.bincount(pairs.first, minlength=pairs.words)
-        low = np.flatnonzero(pairs.counts <= RELIABLE)
-        taken = np.bincount(pairs.first[low], pairs.counts[low] - self._low[pairs.counts[low]], pairs.words)
+        # How many pairs of each word were seen 0, 1, ... times; the last column takes all greater counts.
+        cells = pairs.first * np.int64(RELIABLE + 3) + np.minimum(pairs.counts, RELIABLE + 2)
+        seen = np.bincount(cells, minlength=pairs.words * (RELIABLE + 3)).reshape(-1, RELIABLE + 3)
+        self._low = discounted_counts(seen.sum(axis=0)[1:-1])
+        self.kinds, taken = seen.sum(axis=1), seen[:, : RELIABLE + 1] @ (np.arange(RELIABLE + 1) - self._low)
         # A word with no low counts must still leave something over, unless it was seen before every word.
         spare = np.maximum(taken + mass_below(pairs.counts, cut) * self.kinds / max(len(pairs.counts), 1), 0.5)
         spare *= self.kinds < pairs.words

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from nearsyn_spark.estimation.discounting import Discounted
 DEFAULT_MODEL = "similarity"
 # The class model counts as this many observations for each different word seen after u.
 CLASS_WEIGHT = 1.0
+CENTROID_WEIGHT = 0.95
 BATCH = 1 << 17
 
 
@@ -26,12 +28,27 @@ class Memberships:
 
 
 @dataclass
+class Nearest:
+    """A row for each of some words: its neighbours by conditional probabilities, padded with -1, and their weights."""
+
+    neighbours: Array
+    weights: Array
+
+    @cached_property
+    def gammas(self) -> Array:
+        return 1 - self.weights.sum(axis=1, dtype=float)
+
+    def of(self, words: Array) -> tuple["Nearest", Array]:
+        """Where the rows are those of all words."""
+        return self, words
+
+
+@dataclass
 class Models:
     pairs: Bigrams
     cut: int
     classes: Array
-    neighbours: Array  # by conditional probabilities; padded with -1
-    weights: Array  # of those neighbours; what a row lacks of 1 is γ
+    nearest: Callable[[Array], tuple[Nearest, Array]]  # of these words, and each word's row in that
     similar: Array  # from the thesaurus; padded with -1
     unseen_sums: dict[str, Array]  # of a model's guesses over each word's unseen contexts
     memberships: Memberships | None = None
@@ -40,16 +57,12 @@ class Models:
     def _discounted(self) -> Discounted:
         return Discounted(self.pairs, self.cut)
 
-    @cached_property
-    def _gammas(self) -> Array:
-        return 1 - self.weights.sum(axis=1, dtype=float)
-
     def guess(self, model: str, first: Array, second: Array) -> Array:
         """The weight of each pair, were it unseen, among its word's unseen pairs."""
         usual = self.pairs.usual[second]
         if model == "similarity":
-            mean = self.pairs.neighbours_mean(first, second, self.neighbours, self.weights)
-            return mean + self._gammas[first] * usual
+            near, rows = self.nearest(first)
+            return self.pairs.neighbours_mean(rows, second, near.neighbours, near.weights) + near.gammas[rows] * usual
         if model == "frequency":
             return usual * self.lift(first, second)
         return usual if model == "katz" else np.full(len(first), 1 / self.pairs.words)
@@ -85,7 +98,7 @@ class Models:
         second, first = np.divmod(keys := np.flatnonzero(counts), size)
         nothing = np.zeros(0)
         return Models(
-            Bigrams(first, second, counts[keys].astype(np.int64), size), 1, nothing, nothing, nothing, nothing, {}
+            Bigrams(first, second, counts[keys].astype(np.int64), size), 1, nothing, self.nearest, nothing, {}
         )
 
     def _by_class(self, first: Array, second: Array) -> Array:
@@ -100,27 +113,31 @@ class Models:
         return trust * self._backed_off("katz", first, second) + (1 - trust) * self._by_class(first, second)
 
     @cached_property
-    def _centroids(self) -> tuple[Array, Array]:
-        """P(c|u) and most of P(a|c), each with a row a word."""
+    def _centroids(self) -> tuple[Any, Bigrams, Array]:
+        """P(c|u), sparse; most of P(a|c), as pairs (c, a); and what that leaves of each word's probability."""
         from scipy import sparse  # Slow to load, and the other models do without it.
 
-        own, pairs = self.memberships, self.pairs
+        own, pairs, size = self.memberships, self.pairs, self.pairs.words
         assert own
         shares = sparse.csr_array(
-            (own.shares, (own.words, own.clusters)), (pairs.words, own.clusters.max(initial=0) + 1)
+            (own.shares / np.bincount(own.words, own.shares)[own.words], (own.words, own.clusters)), (size, size)
         )
-        shares = sparse.diags_array(1 / np.maximum(shares.sum(axis=1), 1e-300)) @ shares
-        following = sparse.csr_array(
-            (pairs.counts / pairs.totals[pairs.first], (pairs.second, pairs.first)), (pairs.words,) * 2
+        bounds = np.searchsorted(pairs.second, np.arange(size + 1))
+        sums = (
+            (sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, bounds), (size, size)) @ shares)
+            .sorted_indices()
+            .tocoo()
         )
-        sums = following @ shares
-        return shares, sums @ sparse.diags_array(0.95 / np.maximum(sums.sum(axis=0), 1e-300))
+        totals = np.bincount(sums.col, sums.data, size)
+        centroids = Bigrams(sums.col, sums.row, CENTROID_WEIGHT * sums.data / totals[sums.col], size)
+        return shares, centroids, 1 - CENTROID_WEIGHT * (shares @ (totals > 0))
 
     def _by_cluster(self, first: Array, second: Array) -> Array:
-        """Σ P(c|u)·P(a|c). What the centroids leave over is shared out by P(a)."""
-        shares, centroids = self._centroids
-        rest = 1 - shares @ centroids.sum(axis=0)
-        return (shares[first] * centroids[second]).sum(axis=1) + rest[first] * self.pairs.usual[second]
+        """Σ P(c|u)·P(a|c). What is left over is shared out by P(a)."""
+        shares, centroids, rest = self._centroids
+        own = shares[first].tocoo()
+        sums = np.bincount(own.row, own.data * centroids.count(own.col, second[own.row]), len(first))
+        return sums + rest[first] * self.pairs.usual[second]
 
     def probability(self, model: str, first: Array, second: Array) -> Array:
         return MODELS[model](self, first, second)

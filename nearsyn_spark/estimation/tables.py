@@ -9,12 +9,14 @@ import pyarrow as pa
 from nearsyn_spark import plugins
 from nearsyn_spark.arrays import Array, columns, named, positions_in
 from nearsyn_spark.clustering.tables import ClusterTables
+from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.estimation import fitting
 from nearsyn_spark.estimation.bigrams import FREQUENCY_NEIGHBOURS, Bigrams
-from nearsyn_spark.estimation.models import Models
+from nearsyn_spark.estimation.models import Models, Nearest
 from nearsyn_spark.settings import SimilaritySettings
 from nearsyn_spark.similarity import stage as similarity
 from nearsyn_spark.similarity.measures import MEASURES
+from nearsyn_spark.similarity.tables import searched
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
 
@@ -49,12 +51,12 @@ class EstimateTables:
             relation = named(np.zeros(len(rows), np.int32), ["next"])
             return pa.table({"word_id": word, "context_id": context, "relation": relation, "weight": count * 1.0})
 
-        def make() -> Any:
+        def search(shallow: bool) -> Flow[pa.Table]:
             rows, measure = self.store.scan(self.bigrams).map(as_weights), plugins.resolve("", own.measure, MEASURES)
             vectors = similarity.Vectors(rows, self.bigrams.rows, ["next"], len(words), 0, self.store.scratch)
-            return similarity.neighbours(vectors, words, measure, own.neighbours, SimilaritySettings(), None)
+            return similarity.neighbours(vectors, words, measure, own.neighbours, SimilaritySettings(), None, shallow)
 
-        return self.store.table(layouts.CANDIDATES, [self.bigrams, own.measure, own.neighbours], make)
+        return searched(self.store, layouts.CANDIDATES, [self.bigrams, own.measure, own.neighbours], search)
 
     def _similar(self) -> Array:
         rows = self.store.scan(self.similar.thesaurus, "word", "neighbour", "rank")
@@ -79,7 +81,7 @@ class EstimateTables:
                 fitting.padded(word, rank, other, shape, -1),
             )
             weights = fitting.neighbour_weights(fitting.padded(word, rank, score, shape, 0), own)
-            models = Models(pairs, cut, labels, neighbours, weights, similar, {})
+            models = Models(pairs, cut, labels, Nearest(neighbours, weights).of, similar, {})
             rows = {
                 "id": np.arange(size),
                 "class_id": labels,

@@ -49,6 +49,14 @@ class Changes(msgspec.Struct):
     moved: list[Moved]  # the most changed first
     accuracy: Accuracy | None
 
+    @property
+    def lists(self) -> dict[str, list[str]]:
+        """Those that are not empty, by names such as `words added`."""
+        found = {"files changed": self.changed_files}
+        for name, own in {"files": self.files, "synonyms": self.synonyms, "words": self.words}.items():
+            found |= {f"{name} added": own.added, f"{name} removed": own.removed}
+        return {name: own for name, own in found.items() if own}
+
 
 def _synonyms(tables: Tables, threshold: float) -> list[str]:
     rows = tables.read("synonyms").to_pylist()

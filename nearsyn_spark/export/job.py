@@ -1,16 +1,22 @@
 """What every export format works with."""
 
-import csv
-import io
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from nearsyn_spark.engine.files import Files
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.settings import ExportSettings
 from nearsyn_spark.store.curation import Curation
+
+# What a spreadsheet would take for a formula, a number, a date or a truth value.
+NOT_TEXT = r"(?i)^(\PL|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d)"
 
 
 @dataclass
@@ -35,10 +41,13 @@ class Export:
         return not reason_not_to
 
 
-def write_csv(stream: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """With a BOM, without which Excel takes UTF-8 for its local code page."""
-    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
-    writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows(rows)
-    text.detach()
+def write_csv(stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table], words: Sequence[str]) -> None:
+    """For spreadsheets: the columns `words` are marked as text where they must be, and a BOM marks UTF-8."""
+    stream.write(codecs.BOM_UTF8)
+    with csv.CSVWriter(stream, schema) as writer:
+        for rows in batches:
+            for name in words:
+                marked = pc.binary_join_element_wise("'", rows[name], "")
+                safe = pc.if_else(pc.match_substring_regex(rows[name], NOT_TEXT), marked, rows[name])
+                rows = rows.set_column(schema.get_field_index(name), name, safe)
+            writer.write_table(rows)

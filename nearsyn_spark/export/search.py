@@ -6,13 +6,14 @@ from collections import defaultdict
 from itertools import permutations
 
 import msgspec
+import pyarrow as pa
 import regex
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.export.job import Export, write_csv
 from nearsyn_spark.morphology import STOP_WORDS
 from nearsyn_spark.sensitive import why_sensitive
-from nearsyn_spark.wordlists import as_spreadsheet_text
+from nearsyn_spark.store import layouts
 
 MOST_API_RULES = 10_000
 
@@ -54,19 +55,19 @@ def _expansions(job: Export) -> dict[str, dict[str, float]]:
         return all(list(map(job.keeps, pair, reasons)))
 
     found: dict[str, dict[str, float]] = defaultdict(dict)
-    doubtful = []
+    doubtful, schema = [], layouts.SYNONYMS.schema
     for row in tables.read("synonyms").to_pylist():
-        word, other, probability, evidence = row.values()
+        word, other, probability, _ = row.values()
         if (word, other) not in allowed and may_leave(word, other):
             if probability >= settings.threshold:
                 found[word][other] = found[other][word] = probability
             else:
-                doubtful.append([as_spreadsheet_text(word), as_spreadsheet_text(other), probability, evidence])
+                doubtful.append(row)
     for word, other in allowed:
         if may_leave(word, other):
             found[word][other] = 1.0
     with job.output(f"{posixpath.splitext(job.path)[0]}.review.csv") as stream:
-        write_csv(stream, ["word", "synonym", "probability", "evidence"], doubtful)
+        write_csv(stream, schema, [pa.Table.from_pylist(doubtful, schema)], ["word", "synonym"])
     return found
 
 

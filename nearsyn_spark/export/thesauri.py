@@ -1,11 +1,9 @@
 """The whole thesaurus, or the word vectors, for office suites, spreadsheets and programs."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -15,24 +13,14 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.export.job import Export, write_csv
 from nearsyn_spark.sensitive import why_sensitive
 from nearsyn_spark.store import layouts
-from nearsyn_spark.wordlists import as_spreadsheet_text
 
 COLUMNS = layouts.THESAURUS.schema.names
 MYTHES_NEIGHBOURS, MYTHES_WORD_BYTES = 10, 180
 
 
-def _rows(job: Export, deepest: int | None = None) -> Iterator[tuple[Any, ...]]:
-    """In the order of the words' UTF-8 bytes, then by rank."""
-    for rows in job.tables.batches("thesaurus"):
-        yield from zip(
-            *(rows.filter(pc.field("rank") <= deepest) if deepest else rows).to_pydict().values(), strict=True
-        )
-
-
 def spreadsheet(job: Export) -> str:
-    text = cache(as_spreadsheet_text)
     with job.output() as stream:
-        write_csv(stream, COLUMNS, ((text(word), text(other), *rest) for word, other, *rest in _rows(job)))
+        write_csv(stream, layouts.THESAURUS.schema, job.tables.batches("thesaurus"), ["word", "neighbour"])
     return f"{job.tables.record('thesaurus').rows:,} rows"
 
 
@@ -53,10 +41,11 @@ def mythes(job: Export) -> str:
         screened = None if job.settings.sensitive else why_sensitive(word)
         return job.keeps(word, "words that are too long or hold |" if unfit else screened)
 
+    nearest = job.tables.nearest(MYTHES_NEIGHBOURS).to_pydict()  # in the order of the words' UTF-8 bytes
     stem, index = re.sub(r"\.(dat|idx)$", "", job.path), []
     with job.output(f"{stem}.idx") as idx, job.output(f"{stem}.dat") as dat:
         offset = dat.write(b"UTF-8\n")
-        for word, rows in groupby(_rows(job, MYTHES_NEIGHBOURS), itemgetter(0)):
+        for word, rows in groupby(zip(*nearest.values(), strict=True), itemgetter(0)):
             if fits(word) and (others := [other for _, other, _, _, antonym in rows if not antonym and fits(other)]):
                 index.append(f"{word}|{offset}\n")
                 offset += dat.write(f"{word}|1\n-|{'|'.join(others)}\n".encode())

@@ -45,9 +45,7 @@ class Place(NamedTuple):
 
 def reasons(terms: Sequence[Term], own: int, rival: int, top: int = 3) -> list[Reason]:
     """The strongest features for one member against another, then the strongest the other way."""
-    ranked = sorted(
-        (Reason(term.name, float(term.scores[own] - term.scores[rival])) for term in terms), key=lambda r: -r.weight
-    )
+    ranked = sorted((Reason(name, scores[own] - scores[rival]) for name, scores in terms), key=lambda r: -r.weight)
     return [r for r in ranked[:top] if r.weight > 0] + [r for r in ranked[: -top - 1 : -1] if r.weight < 0]
 
 
@@ -115,20 +113,20 @@ class Chooser:
         order = ranking(scores[0], counts).tolist()
         if place := self._place(words, method):
             terms = self.model(place.synset["id"], method).terms(contexts[0], self.space, self.tables.words)
-            terms = [Term(term.name, term.scores[place.members]) for term in terms]
         else:
             terms = [
-                Term(name.format(self.tables.words[ids[0]]), own[0])
+                Term(name.format(self.tables.words[ids[0]]), own[0].tolist())
                 for name, ids, own in self._untrained_terms(contexts, words)
                 if ids[0] >= 0
             ]
+        members = place.members if place else range(len(words))
         return [
             Candidate(
                 among[at],
                 float(scores[0, at]),
                 float(np.exp(scores[0, at])) if place and method == DEFAULT_METHOD else None,
                 method if place else UNTRAINED,
-                reasons(terms, at, next((other for other in order if other != at), at)),
+                reasons(terms, members[at], members[next((other for other in order if other != at), at)]),
             )
             for at in order
         ]

@@ -9,8 +9,12 @@ import pyarrow as pa
 from nearsyn_spark.arrays import Array, columns, matrix_of
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.estimation.bigrams import Bigrams
-from nearsyn_spark.estimation.models import MODELS, Memberships, Models
+from nearsyn_spark.estimation.models import MODELS, Memberships, Models, Nearest
 from nearsyn_spark.lookup.tables import Tables
+from nearsyn_spark.store import layouts
+
+SUMMED = "katz", "similarity", "frequency"
+FEW_PAIRS = 20
 
 
 class Estimator:
@@ -24,13 +28,26 @@ class Estimator:
         return [name for name in MODELS if name != "cluster" or (clusters and clusters.facts["items"] == "words")]
 
     @cached_property
+    def _of_all(self) -> Nearest:
+        return Nearest(*map(matrix_of, self.tables.read("smoothing", "neighbours", "weights").columns))
+
+    def _nearest(self, words: Array) -> tuple[Nearest, Array]:
+        """The neighbours of all words are too many to read for a few pairs."""
+        if len(words) > FEW_PAIRS:
+            return self._of_all.of(words)
+        rows = pa.concat_tables(self.tables.rows(layouts.SMOOTHING, id) for id in words.tolist() or [-1])
+        return Nearest(matrix_of(rows["neighbours"]), matrix_of(rows["weights"])), np.arange(len(words))
+
+    @cached_property
     def models(self) -> Models:
-        tables, rows = self.tables, self.tables.read("smoothing")
+        tables, rows = (
+            self.tables,
+            self.tables.read("smoothing", "class_id", "similar", *(f"unseen_{name}" for name in SUMMED)),
+        )
         first, second, counts = columns(tables.read("bigrams"), "first_id", "second_id", "count")
-        neighbours, weights, similar = (matrix_of(rows[name]) for name in ("neighbours", "weights", "similar"))
-        sums = {name.removeprefix("unseen_"): rows[name].to_numpy() for name in rows.column_names if "unseen_" in name}
+        sums = {name: rows[f"unseen_{name}"].to_numpy() for name in SUMMED}
         pairs, cut = Bigrams(first, second, counts, len(rows)), tables.record("smoothing").facts["cut"]
-        models = Models(pairs, cut, rows["class_id"].to_numpy(), neighbours, weights, similar, sums)
+        models = Models(pairs, cut, rows["class_id"].to_numpy(), self._nearest, matrix_of(rows["similar"]), sums)
         if "cluster" in self.names:
             models.memberships = Memberships(*columns(tables.read("clusters"), "id", "cluster", "probability"))
         return models

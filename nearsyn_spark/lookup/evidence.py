@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from nearsyn_spark.arrays import Array, columns
+from nearsyn_spark.arrays import Array, columns, positions_in
 from nearsyn_spark.association.contexts import Marginals, attribute_keys
 from nearsyn_spark.association.measures import MEASURES as ASSOCIATIONS
 from nearsyn_spark.errors import UsageError, nearest_hint
@@ -16,10 +16,17 @@ from nearsyn_spark.store import layouts
 
 
 class Vector(NamedTuple):
-    keys: Array
+    keys: Array  # sorted
     weights: Array
     counts: Array
     own: float
+
+    def at(self, keys: Array) -> Array:
+        """The weights of any attributes."""
+        if not len(self.keys):
+            return np.zeros(len(keys))
+        places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.weights[places], 0.0)
 
 
 class Collocate(msgspec.Struct, frozen=True):
@@ -77,19 +84,22 @@ class Evidence:
         if relation is not None and relation not in self.marginals.relations:
             raise UsageError(f"there is no relation {relation!r}{nearest_hint(relation, self.marginals.relations)}")
         rows, cells = self.marginals.cells(self.tables.rows(layouts.CONTEXTS, id), min_count)
-        scores, relations = ASSOCIATIONS[measure](cells), rows["relation"].to_pylist()
-        ranked = [at for at in np.argsort(-scores, kind="stable").tolist() if relation in (None, relations[at])]
+        scores = ASSOCIATIONS[measure](cells)
+        ranked = np.argsort(-scores, kind="stable")
+        if relation is not None:
+            ranked = ranked[positions_in(rows["relation"], [relation])[ranked] == 0]
+        best = rows.take(ranked[:top]).to_pylist()
         return [
             Collocate(
-                self._name(rows["context_id"][at].as_py()),
-                relations[at],
+                self._name(row["context_id"]),
+                row["relation"],
                 float(scores[at]),
-                rows["count"][at].as_py(),
+                row["count"],
                 int(cells.R[at]),
                 int(cells.C[at]),
                 int(cells.N),
             )
-            for at in ranked[:top]
+            for at, row in zip(ranked, best, strict=False)
         ]
 
     def _read_vector(self, id: int) -> Vector:
@@ -128,17 +138,23 @@ class Evidence:
         shared, terms = self._terms(*vectors)
 
         def strongest(keys: Array, ranking: Array, shares: Array) -> list[Context]:
-            found = []
-            for at in np.argsort(-ranking, kind="stable")[:top]:
-                context, relation = divmod(int(keys[at]), len(self._relations))
-                first, second = (float(vector.weights[vector.keys == keys[at]].sum()) for vector in vectors)
-                found.append(Context(self._name(context), self._relations[relation], first, second, float(shares[at])))
-            return found
+            best = (
+                np.flatnonzero(ranking >= np.partition(ranking, -top)[-top])
+                if len(keys) > top
+                else np.arange(len(keys))
+            )
+            best = best[np.argsort(-ranking[best], kind="stable")[:top]]
+            found = zip(
+                *(own.tolist() for own in (keys[best], *(v.at(keys[best]) for v in vectors), shares[best])), strict=True
+            )
+            size = len(self._relations)
+            return [Context(self._name(key // size), self._relations[key % size], *rest) for key, *rest in found]
 
         def typical(vector: Vector) -> list[Context]:
+            own = vector.weights > 0
+            own[vector.keys.searchsorted(shared)] = False
             # By weight alone, attributes seen once would come first.
-            own = ~np.isin(vector.keys, shared) & (vector.weights > 0)
-            return strongest(vector.keys[own], (vector.weights * np.log1p(vector.counts))[own], np.zeros(own.sum()))
+            return strongest(vector.keys[own], vector.weights[own] * np.log1p(vector.counts[own]), np.zeros(own.sum()))
 
         words, in_common = self.tables.words, strongest(shared, terms, terms / (terms.sum() or 1))
         return Comparison(words[id], words[other_id], self.similarity(id, other_id), in_common, *map(typical, vectors))

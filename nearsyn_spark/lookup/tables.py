@@ -13,7 +13,7 @@ from nearsyn_spark.documents import Documents
 from nearsyn_spark.engine.files import Readable, local_path, readable
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.store import releases
+from nearsyn_spark.store import layouts, releases
 from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.tables import Layout, Table, read_row_groups, read_table
 
@@ -60,6 +60,11 @@ class Tables:
         record = self.record(name)
         for part in record.parts:
             yield from read_row_groups(self.files, f"{record.folder(self.store)}/{part.file}", columns or None)
+
+    def nearest(self, deepest: int) -> pa.Table:
+        """The thesaurus down to that rank."""
+        found = (rows.filter(rows["rank"].to_numpy() <= deepest) for rows in self.batches("thesaurus"))
+        return pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *found])
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         if layout.name not in self._keyed:

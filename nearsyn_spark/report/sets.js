@@ -42,7 +42,7 @@ function setsView(number) {
   if (!facts.choice?.sets.length) return note("This release has no tested classifiers.");
   const { sets, methods, total } = facts.choice;
   if (Object.hasOwn(sets, number)) return oneSet(sets[number]);
-  const list = element("div");
+  const list = element("div", "trimmed");
 
   function update() {
     const found = [...sets.entries()].filter(([, set]) => set.words.some((word) => word.includes(spelled(filter.value))));

@@ -27,11 +27,13 @@ function neighboursCard(id, title, withEvidence) {
     const tag = antonym ? element("span", "tag second", "antonym?") : exported.has(other) && element("span", "tag", "synonym");
     const cells = [[wordLink(facts.words[other]), tag], bar((score / 100).toFixed(2), score / neighbours[0].score)];
     if (!withEvidence) return cells;
-    const shared = contextsOfBoth(id, other).shared.slice(0, 4).map(([name]) => name);
-    return [...cells, element("span", "quiet", shared.join(", "), " ", link("compare", "words", facts.words[id], facts.words[other]))];
+    // Nearly all words share "the _".
+    const shared = contextsOfBoth(id, other).shared.filter(([, row]) => row.other >= facts.functionWords);
+    const evidence = shared.slice(0, 4).map(([name]) => element("span", "", name));
+    return [...cells, element("div", "evidence quiet", evidence, link("compare", "words", facts.words[id], facts.words[other]))];
   });
   const header = ["word", "similarity", ...(withEvidence ? ["strong contexts of both"] : [])];
-  return card(title, rows.length ? table(header, rows) : note("It has none in this release."));
+  return card(title, rows.length ? element("div", withEvidence ? "stacked" : "", table(header, rows)) : note("It has none in this release."));
 }
 
 function clusterCard(id) {
@@ -42,14 +44,14 @@ function clusterCard(id) {
 }
 
 function oneWord(id) {
-  const collocates = listOf("contexts", id).slice(0, 12).map((row) => [phrase(row), row.count]);
+  const collocates = listOf("contexts", id).slice(0, 15).map((row) => [phrase(row), row.count]);
   return [
     element("h2", "", facts.words[id], element("span", "quiet", `${whole(valueAt("counts", id))} times`)),
     element(
       "div",
       "columns wide-left",
-      neighboursCard(id, "Neighbours", true),
-      element("div", "", collocates.length > 0 && card("Collocates", table(["by log-likelihood", "count"], collocates)), clusterCard(id)),
+      element("div", "", neighboursCard(id, "Neighbours", true), clusterCard(id)),
+      collocates.length > 0 && card("Collocates", table(["by log-likelihood", "count"], collocates), note("_ is the word, and · any other.")),
     ),
   ];
 }

@@ -1,7 +1,8 @@
 """The tables of the `similar` stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +14,18 @@ from nearsyn_spark.errors import ShallowSearch
 from nearsyn_spark.similarity import rerank, stage
 from nearsyn_spark.similarity.measures import MEASURES, Measure
 from nearsyn_spark.store import layouts
+from nearsyn_spark.store.builder import Store
 from nearsyn_spark.store.tables import Layout, Table
 
 Lists = Flow[pa.Table]
+
+
+def searched(store: Store, layout: Layout, inputs: Sequence[Any], search: Callable[[bool], Lists]) -> Table:
+    """By a shallow search or, if that proves too shallow, a full one."""
+    try:
+        return store.table(layout, inputs, lambda: search(True))
+    except ShallowSearch:
+        return store.table(layout, inputs, lambda: search(False))
 
 
 class SimilarityTables:
@@ -44,10 +54,7 @@ class SimilarityTables:
 
     def _search(self, layout: Layout, k: int, finish: Callable[[Lists], Lists]) -> Table:
         inputs = [self.associate.associations, self.measure.name, k, self.query_ids, self.settings.heuristic]
-        try:
-            return self.store.table(layout, inputs, lambda: finish(self._nearest(k, self.query_ids, shallow=True)))
-        except ShallowSearch:
-            return self.store.table(layout, inputs, lambda: finish(self._nearest(k, self.query_ids)))
+        return searched(self.store, layout, inputs, lambda shallow: finish(self._nearest(k, self.query_ids, shallow)))
 
     @cached_property
     def candidates(self) -> Table:

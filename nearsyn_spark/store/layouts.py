@@ -30,16 +30,18 @@ REJECTS = _layout("rejects", file=TEXT, row=COUNT, reason=TEXT, text=TEXT)
 COUNTED = _layout("counted", piece=COUNT, order=ID, spans=COUNT)
 PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)
 VOCABULARY = _layout("vocabulary", id=ID, word=TEXT, count=COUNT)
-COOCCURRENCE = _layout("cooccurrence", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
-PATTERNS = _layout("patterns", "first_id", first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
+COOCCURRENCE = _layout("cooccurrence", "first_id", 1 << 14, first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
+PATTERNS = _layout("patterns", "first_id", 1 << 13, first_id=ID, second_id=ID, relation=TEXT, count=COUNT)
 VECTORS = _layout("vectors", id=ID, word=TEXT, vector=pa.list_(pa.float32()), fine=ID, broad=ID)
 DOCUMENTS = _layout("documents", first_id=ID, documents=ID, file=TEXT)
-CONTEXTS = _layout("contexts", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
+CONTEXTS = _layout("contexts", "word_id", 1 << 14, word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
 ATTRIBUTES = _layout("attributes", context_id=ID, relation=TEXT, count=COUNT, words=COUNT, entropy=REAL)
-ASSOCIATIONS = _layout("associations", "word_id", word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL)
+ASSOCIATIONS = _layout(
+    "associations", "word_id", 1 << 14, word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL
+)
 CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similarity=REAL)
 THESAURUS = _layout(
-    "thesaurus", "word", 1 << 13, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
+    "thesaurus", "word", 1 << 12, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
 SYNONYMS = _layout("synonyms", word=TEXT, synonym=TEXT, probability=REAL, evidence=TEXT)
 CLUSTERS = _layout("clusters", cluster=ID, path=TEXT, item=TEXT, id=ID, leaf=ID, probability=REAL)
@@ -54,6 +56,8 @@ CATEGORY_TERMS = _layout("category_terms", "category", category=TEXT, **_KEYWORD
 BIGRAMS = _layout("bigrams", None, 1 << 20, first_id=ID, second_id=ID, count=COUNT)
 SMOOTHING = _layout(
     "smoothing",
+    "id",
+    1 << 8,
     id=ID,
     class_id=ID,
     neighbours=pa.list_(ID),
