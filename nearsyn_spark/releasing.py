@@ -19,6 +19,9 @@ def offer(releases: Releases, built: Manifest, gate: GateSettings, lease: Lease)
     current, last = releases.current, next((own for own in releases if own.action == "refresh"), None)
     repeated = last if last and last.identity == built.identity else None
     if current and current.identity == built.identity:
+        if current.tables != built.tables:
+            log.info("a table of release %d was lost and has been made again", current.number)
+            return releases.append(replace(built, withdrawn=current.withdrawn), lease)
         log.info("nothing has changed: release %d is still current", current.number)
         return current
     if current and (built.identity in current.withdrawn or (repeated and not repeated.refusals)):

@@ -1,4 +1,7 @@
-"""Start a throwaway OpenSearch on loopback, load a synonym file, and find a document through a synonym."""
+"""Start a throwaway OpenSearch on loopback, load a synonym file, and find a document through a synonym.
+
+OpenSearch refuses to run as root.
+"""
 
 import argparse
 import json

@@ -78,3 +78,9 @@ def test_presets_are_valid(preset):
 def test_the_scheduler_examples_parse():
     assert ast.parse((ROOT / "conf/schedulers/airflow_dag.py").read_text()).body
     assert yaml.safe_load((ROOT / "conf/schedulers/cronjob.yaml").read_text())["spec"]["concurrencyPolicy"] == "Forbid"
+
+
+def test_the_writing_tool_tutorial_runs(demo, monkeypatch, capsys):
+    monkeypatch.chdir(demo)
+    exec("".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/tutorials/writing-tool.md").read_text())), {})
+    assert capsys.readouterr().out.startswith("duty 0.9")

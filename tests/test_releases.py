@@ -128,3 +128,12 @@ def test_pull_follows_the_current_release(nightly, tmp_path):
         assert nearsyn_spark.open(copy).number == original.number
     assert len(list((copy / "tables/vocabulary").iterdir())) == 2
     assert [nightly("pull", "--output", tmp_path / name)[0] for name in ("store", "text")] == [2, 2]
+
+
+def test_a_table_that_was_deleted_by_hand_is_made_again_and_never_rolled_back_to(nightly, tmp_path):
+    for tokens in (1000, 1100):
+        nightly.write(tokens), nightly("refresh")
+    shutil.rmtree(tmp_path / "store/tables/vocabulary")
+    assert (nightly("refresh")[0], nightly.current()) == (0, 1100)
+    code, _, errors = nightly("rollback")
+    assert (code, nightly.current()) == (3, 1100) and "release 1 has lost its table" in errors

@@ -57,6 +57,7 @@ def test_each_measure_follows_its_definition(release):
                 "count": words[word],
                 "documents": len(spread),
                 "idf": math.log2(12 / len(spread)),
+                "residual_idf": math.log2(12 * stats.poisson.sf(0, words[word] / 12) / len(spread)),
                 "burstiness": sum(count > 1 for count in spread) / len(spread),
                 "ratio": words[word] / words.total() / (max(general[word], 0.5) / general.total()),
                 "llr": signed_llr(

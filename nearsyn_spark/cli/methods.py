@@ -53,7 +53,9 @@ def clusters(item: str | None, store: str, cut: int | None, plot: str | None, to
 
 @click.command()
 @options.store
-@click.option("--measure", help="llr, ratio, burstiness, idf, count, context-entropy or document-entropy.")
+@click.option(
+    "--measure", help="llr, ratio, residual-idf, burstiness, idf, count, context-entropy or document-entropy."
+)
 @click.option("--min-count", type=click.IntRange(1), default=20, show_default=True, help="Only words seen this often.")
 @click.option("--category", metavar="NAME", help="The words most strongly tied to this category.")
 @click.option("--document", metavar="FILE[#N]", help="Those tied to this document.")

@@ -57,7 +57,7 @@ def _print_changes(found: "Changes", top: int) -> None:
         rows.append((f"accuracy on {accuracy.sets:,} sets", accuracy.before, accuracy.after))
     rows += [(key, *map(str, own)) for key, own in found.settings.items()]
     print_columns(rows, ("release", str(found.old), str(found.new)))
-    click.echo()
+    click.echo("\n" * bool(found.lists), nl=False)
     print_columns((name, _some(own, top)) for name, own in found.lists.items())
     if found.neighbours_lost is not None:
         click.echo(f"\nThe most frequent words lost {found.neighbours_lost:.1%} of their nearest neighbours.")

@@ -2,13 +2,14 @@
 
 import heapq
 from collections import defaultdict
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.arrays import Array
 
-BRANCHES, NAMES_A_BRANCH = 40, 4
+BRANCHES, LABEL_CHARACTERS = 40, 45
 
 
 def draw(tree: Array, clusters: pa.Table, around: int | None, path: str) -> None:
@@ -41,7 +42,8 @@ def draw(tree: Array, clusters: pa.Table, around: int | None, path: str) -> None
             names = [
                 name.rpartition("/")[2] or name for _, name in sorted(item for own in below for item in items[own])
             ]
-            labels.append(", ".join(names[:NAMES_A_BRANCH]) + f" ({len(names):,})" * (len(names) > NAMES_A_BRANCH))
+            fitting = max(1, sum(own <= LABEL_CHARACTERS for own in accumulate(len(name) + 2 for name in names[:20])))
+            labels.append(", ".join(names[:fitting]) + f" ({len(names):,})" * (len(names) > fitting))
             return floor, len(labels) - 1
         (left, upper), (right, lower) = map(placed, children[node - leaves])
         height = tree[node - leaves, 2]

@@ -55,7 +55,7 @@ class Bigrams:
         return self.totals[first] * self.usual[second]
 
     def neighbours_mean(self, first: Array, second: Array, neighbours: Array, weights: Array) -> Array:
-        """Σ weight(u, u′)·P(a|u′) for each pair (u, a), one context a at a time. `first` gives u's row of neighbours."""
+        """Σ weight(u, u′)·P(a|u′) for each pair (u, a), one context a at a time. `first` is u's row in the others."""
         order, means, column = np.argsort(second, kind="stable"), np.zeros(len(first)), np.zeros(self.words + 1)
         starts = run_starts(second[order])
         bounds = np.searchsorted(self._keys, np.add.outer([0, 1], second[order[starts]].astype(np.int64)) * self.words)

@@ -11,8 +11,8 @@ RELIABLE = 5  # Greater counts are not discounted.
 def discounted_counts(n: Array) -> Array:
     """What a count of 0, 1, ... RELIABLE is taken to be, by Good-Turing with Katz's correction.
 
-    `n` says how many pairs were seen 1, 2, ... RELIABLE + 1 times. Where those are too few or too odd for that, the same
-    amount is taken from each count.
+    `n` says how many pairs were seen 1, 2, ... RELIABLE + 1 times. Where those numbers are too small or too odd,
+    the same amount is taken from each count.
     """
     r = np.arange(1.0, RELIABLE + 1)
     if n.all() and (rest := (RELIABLE + 1) * n[-1] / n[0]) < 1:

@@ -39,8 +39,8 @@ def cluster_scores(release: Release, synonyms: Mapping[str, Collection[str]]) ->
 
 
 def term_scores(release: Release, terms: Collection[str]) -> list[TermScores]:
-    table, found = release.table("terms"), []
-    if not set(terms).intersection(release.tables.words):
+    table, found = release.terms(), []
+    if not set(terms).intersection(table["word"].to_pylist()):
         raise InputError("no word of the list of terms is in the vocabulary")
     for measure in (name for name in DIRECTIONS if table[name].null_count < len(table)):
         hits = np.isin(release.terms(measure)["word"].to_numpy(), list(terms))

@@ -76,11 +76,9 @@ class Grouping:
             raise UsageError(f"this release has no measure {measure!r}{hint}")
         name = measure or known[0]
         order = [(name, "descending" if DIRECTIONS[name] > 0 else "ascending"), ("count", "descending")]
-        return (
-            rows.filter(rows["count"].to_numpy() >= min_count)
-            .sort_by(order)
-            .select(["word", name, *(own for own in rows.column_names[1:] if own != name)])
-        )
+        wanted = pc.and_(pc.greater_equal(rows["count"], min_count), pc.match_substring_regex(rows["word"], r"\pL"))
+        others = [own for own in rows.column_names[1:] if own != name]
+        return rows.filter(wanted).sort_by(order).select(["word", name, *others])
 
     def keywords(self, category: str | None, document: str | None) -> pa.Table:
         if document is not None:
@@ -89,4 +87,4 @@ class Grouping:
         rows = self.tables.read("category_terms")
         if category is not None and category not in (names := pc.unique(rows["category"]).to_pylist()):
             raise UsageError(f"there is no category {category!r} with terms of its own{nearest_hint(category, names)}")
-        return rows if category is None else rows.filter(pc.field("category") == category)
+        return rows if category is None else rows.filter(pc.equal(rows["category"], category))

@@ -94,7 +94,7 @@ class Release:
         return self.grouping.clusters(item, cut)
 
     def terms(self, measure: str | None = None, min_count: int = 1) -> pa.Table:
-        """The vocabulary with its measures of topicality, the likeliest terms first."""
+        """The words that have a letter, with their measures of topicality; the likeliest terms first."""
         return self.grouping.terms(measure, min_count)
 
     def keywords(self, category: str | None = None, document: str | None = None) -> pa.Table:

@@ -48,7 +48,9 @@ CLUSTERS = _layout("clusters", cluster=ID, path=TEXT, item=TEXT, id=ID, leaf=ID,
 DENDROGRAM = _layout("dendrogram", left=ID, right=ID, height=REAL, size=ID)
 CLASSES = _layout("classes", id=ID, class_id=ID)
 OCCURRENCES = _layout("occurrences", "group_id", group_id=ID, word_id=ID, count=COUNT)
-_TOPICALITY = dict.fromkeys(["idf", "burstiness", "ratio", "llr", "context_entropy", "document_entropy"], REAL)
+_TOPICALITY = dict.fromkeys(
+    ["idf", "residual_idf", "burstiness", "ratio", "llr", "context_entropy", "document_entropy"], REAL
+)
 TERMS = _layout("terms", word=TEXT, count=COUNT, documents=COUNT, **_TOPICALITY)
 _KEYWORD = {"rank": ID, "word": TEXT, "count": COUNT, "weight": REAL}
 DOCUMENT_TERMS = _layout("document_terms", "document_id", 1 << 14, document_id=ID, **_KEYWORD)

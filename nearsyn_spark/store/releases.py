@@ -11,7 +11,7 @@ from nearsyn_spark.engine.files import Files, Readable, missing_path
 from nearsyn_spark.errors import InputError, StoreBusy, UsageError
 from nearsyn_spark.store.journal import Journal
 from nearsyn_spark.store.lease import Lease
-from nearsyn_spark.store.tables import Table, fingerprint, read_json, write_json
+from nearsyn_spark.store.tables import RECORD, Table, fingerprint, read_json, write_json
 
 FORMAT_VERSION = 1
 MARKER = "store.json"
@@ -113,11 +113,25 @@ class Releases:
             raise UsageError(f"release {number} was refused by the quality gate: `nearsyn publish {number}` overrides")
         return self._restore(target, "rollback", lease)
 
+    def _as_stored(self, table: Table, number: int) -> Table:
+        """Someone may have deleted it, and a job may have made it again in other files."""
+        if not (stored := read_json(self.files, f"{table.folder(self.store)}/{RECORD}", Table)):
+            raise InputError(f"release {number} has lost its table {table.folder(self.store)}")
+        return stored
+
     def _restore(self, target: Manifest, action: Literal["publish", "rollback"], lease: Lease) -> Manifest:
         current = self.current
         if current and current.identity == target.identity:
             return current
         withdrawn = [*current.withdrawn, *[current.identity] * (action == "rollback")] if current else []
         withdrawn = [own for own in withdrawn if own != target.identity][-WITHDRAWN_REMEMBERED:]
-        copy = replace(target, action=action, copy_of=target.copy_of or target.number, refusals=[], withdrawn=withdrawn)
+        tables = {name: self._as_stored(table, target.number) for name, table in target.tables.items()}
+        copy = replace(
+            target,
+            action=action,
+            copy_of=target.copy_of or target.number,
+            tables=tables,
+            refusals=[],
+            withdrawn=withdrawn,
+        )
         return self.append(copy, lease)

@@ -9,6 +9,7 @@ from nearsyn_spark.association.measures import Cells, llr
 DIRECTIONS = {
     "llr": 1,
     "ratio": 1,
+    "residual_idf": 1,
     "burstiness": 1,
     "idf": 1,
     "count": 1,
@@ -25,6 +26,11 @@ def bits(totals: Array, information: Array) -> Array:
 
 def idf(holding: Array, documents: float) -> Array:
     return np.log2(documents / np.where(holding > 0, holding, np.nan))
+
+
+def residual_idf(holding: Array, documents: float, counts: Array) -> Array:
+    """How far idf exceeds that of a word of this count that is scattered by chance (Church and Gale 1995)."""
+    return idf(holding, documents) + np.log2(-np.expm1(-counts / documents))
 
 
 def burstiness(holding: Array, repeating: Array) -> Array:

@@ -133,6 +133,9 @@ class TermTables:
                 total, information, holding, repeating = _sums(self.store.scan(documents, "word_id", "count"), size)
                 found |= {"documents": holding, "idf": measures.idf(holding, self.groups.size("document"))}
                 found |= {"document_entropy": measures.bits(total, information)}
+                found |= {
+                    "residual_idf": measures.residual_idf(holding, self.groups.size("document"), count.word_counts)
+                }
                 found |= {"burstiness": measures.burstiness(holding, repeating)}
             elif self._volumes:
                 log.warning("n-grams have no documents: idf is from Google's volumes, and burstiness is left out")
