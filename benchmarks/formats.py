@@ -17,7 +17,7 @@ from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import read_pieces
 from nearsyn_spark.corpus.streams import Source
 from nearsyn_spark.engine.files import LocalFiles
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 
 
 def years(form, count):

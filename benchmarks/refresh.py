@@ -11,7 +11,7 @@ from nearsyn_spark.corpus.discover import discover
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import read_pieces
 from nearsyn_spark.engine.files import LocalFiles
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 
 
 def write_sentences(corpus, path):

@@ -17,15 +17,17 @@ from importlib import metadata
 import msgspec
 import pyspark
 
-from nearsyn_spark import __version__, export, releasing, wordlists
+from nearsyn_spark import __version__, export, releasing
 from nearsyn_spark.association.measures import Weigh
 from nearsyn_spark.association.tables import AssociationTables
 from nearsyn_spark.choice.tables import CLUSTERS, ChoiceTables
 from nearsyn_spark.clustering.tables import ClusterTables
 from nearsyn_spark.counts.tables import CountTables
 from nearsyn_spark.estimation.tables import EstimateTables
+from nearsyn_spark.export.curated import read_lists
 from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.settings import Settings, Stage
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.settings.sections import Stage
 from nearsyn_spark.similarity.measures import Measure
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import curation, retention
@@ -59,7 +61,7 @@ class Pipeline:
         self.smooth = EstimateTables(self.cluster)
         self.train = ChoiceTables(self.similar, self.cluster, synsets)
         self._exports = export.requested(settings.export)
-        self._lists = wordlists.read_curation(store.read_text, settings.export)
+        self._lists = read_lists(store.read_text, settings.export)
 
     def _tables(self, stages: Sequence[Stage], for_release: bool = False) -> dict[str, Table]:
         wanted = {*stages, *["cluster"] * ("train" in stages and self.synsets == CLUSTERS)}
@@ -99,10 +101,8 @@ class Pipeline:
         return manifest
 
     def _export(self, tables: Tables) -> None:
-        lists, cluster = (
-            msgspec.structs.replace(curation.saved(tables.files, tables.store), **self._lists),
-            self.store.cluster,
-        )
+        saved, cluster = curation.saved(tables.files, tables.store), self.store.cluster
+        lists = msgspec.structs.replace(saved, **self._lists)
         for format, path in self._exports:
             target = cluster.resolve(path)
             export.export(tables, format, cluster.files(target), target, self.settings.export, lists)

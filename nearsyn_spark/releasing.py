@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from nearsyn_spark.errors import Refused
 from nearsyn_spark.evaluation import changes
 from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.settings import GateSettings
+from nearsyn_spark.settings.sections import GateSettings
 from nearsyn_spark.store.lease import Lease
 from nearsyn_spark.store.releases import Manifest, Releases
 

@@ -2,13 +2,12 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from nearsyn_spark.corpus.tokeniser import Tokeniser
 from nearsyn_spark.engine.files import LocalFiles, local_path, read_text
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import ExportSettings
 
 MAX_SET = 100
 
@@ -38,7 +37,7 @@ def read_words(text: str, tokeniser: Tokeniser) -> list[str]:
     return sorted({word for _, cells in rows_of(text) for word in map(tokeniser.word, cells) if word})
 
 
-def _is_solr(text: str) -> bool:
+def is_solr(text: str) -> bool:
     """In a spreadsheet's file, `=>` and backslashes are just part of a word."""
     return bool(re.search(r"=>|\\[,#\\]", re.sub(r'(?m)"[^"\n]*"|^#.*|^.*\S\t\S.*', "", text)))
 
@@ -57,46 +56,32 @@ def read_pairs(text: str, name: str) -> list[tuple[str, str]]:
     return [(cells[places[0]], cells[places[1]]) for _, cells in rows]
 
 
+def solr_terms(line: str) -> list[str]:
+    """Those on both sides of any `=>`. A backslash escapes, and `|0.8` is a weight."""
+    terms = re.findall(r"((?:\\.|(?!=>)[^,\\])+)(?:,|=>|$)", line)
+    return [re.sub(r"\\(.)", r"\1", re.sub(r"\|[\d.]+$", "", term.strip())) for term in terms if term.strip()]
+
+
 def _solr_rows(text: str) -> list[tuple[int, list[str]]]:
-    """Both sides of `a, b => c` are one set. A backslash escapes, and `|0.8` is a weight."""
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not line.lstrip().startswith("#")]
-    rows = [(number, re.findall(r"((?:\\.|(?!=>)[^,\\])+)(?:,|=>|$)", line)) for number, line in lines]
-    terms = [(n, [re.sub(r"\\(.)", r"\1", re.sub(r"\|[\d.]+$", "", term.strip())) for term in row]) for n, row in rows]
-    return [(number, row) for number, row in terms if any(row)]
+    return [(number, terms) for number, line in lines if (terms := solr_terms(line))]
 
 
-def _limited(rows: list[tuple[int, list[str]]], name: str) -> list[list[str]]:
+def limited(rows: list[tuple[int, list[str]]], name: str) -> list[tuple[int, list[str]]]:
     for number, cells in rows:
         if len(cells) > MAX_SET:
             raise InputError(f"{name}, row {number}: a set has {len(cells)} words, and the limit is {MAX_SET}")
-    return [cells for _, cells in rows]
+    return rows
 
 
 def read_sets(text: str, name: str) -> list[list[str]]:
     """A set a line. A line with one entry is kept, so that it can be reported."""
-    rows = _solr_rows(text) if _is_solr(text) else rows_of(text)
+    rows = _solr_rows(text) if is_solr(text) else rows_of(text)
     if all(len(cells) == 1 for _, cells in rows):  # No separator anywhere, so spaces part the words.
         rows = [(number, cells[0].split()) for number, cells in rows]
     if not any(len(cells) > 1 for _, cells in rows):
         raise InputError(f"{name} holds no sets: write one a line, such as `error, mistake, oversight`")
-    return _limited(rows, name)
-
-
-def _curated_rows(text: str, name: str) -> list[list[str]]:
-    """A set a line, or Solr's rules, or rows kept from a review file."""
-    rows = rows_of(text)
-    headers = [
-        at for at, (_, cells) in enumerate(rows[:10]) if [own.lower() for own in cells[:2]] == ["word", "synonym"]
-    ]
-    if headers:
-        return [[cell.removeprefix("'") for cell in cells[:2]] for _, cells in rows[headers[0] + 1 :]]
-    return _limited(_solr_rows(text) if _is_solr(text) else rows, name)
-
-
-def read_curation(read: Callable[[str], str], settings: ExportSettings) -> dict[str, list[list[str]]]:
-    """The lists that the settings name, as `allow` and `block`."""
-    paths = {"allow": settings.allow, "block": settings.block}
-    return {name: _curated_rows(read(path), path) for name, path in paths.items() if path}
+    return [cells for _, cells in limited(rows, name)]
 
 
 def spelled_sets(sets: Iterable[Sequence[str]], tokeniser: Tokeniser) -> list[tuple[str, ...]]:

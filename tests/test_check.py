@@ -2,6 +2,7 @@ import json
 
 from corpora import as_text, english, save
 
+from nearsyn_spark.lookup.checker import in_case_of
 from nearsyn_spark.morphology import is_slur, takes_an
 
 
@@ -44,3 +45,8 @@ def test_check_from_the_shell(nearsyn, folder, tmp_path):
     assert nearsyn("check", path, "--store", folder / "store")[1].startswith(f"{path}:2:21: an error -> a mistake (")
     [finding] = json.loads(nearsyn("check", path, "--store", folder / "store", "--json")[1])
     assert (finding["file"], finding["start"], finding["suggestion"]) == (str(path), 27, "mistake")
+
+
+def test_check_capitalises_names_and_leaves_code(release):
+    assert [own.suggestion for own in release.check("We ate Gelato cones. We ate `gelato` cones.")] == ["Ice Cream"]
+    assert [in_case_of(own, "ice cream") for own in ("Gelato", "Frozen Dessert")] == ["Ice cream", "Ice Cream"]

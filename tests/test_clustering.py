@@ -15,7 +15,7 @@ import nearsyn_spark
 from nearsyn_spark.clustering import agglomerative, soft, trees
 from nearsyn_spark.clustering.brown import brown
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.settings import ClusterSettings
+from nearsyn_spark.settings.sections import ClusterSettings
 
 seeds = st.integers(0, 2**32)
 DRINKS, MACHINES = {"tea", "coffee", "brew", "cocoa"}, {"engine", "computer", "motor", "turbine"}

@@ -17,7 +17,7 @@ from nearsyn_spark.estimation.bigrams import Bigrams
 from nearsyn_spark.estimation.models import MODELS, Memberships, Models, Nearest
 from nearsyn_spark.estimation.selection import Link, bound, settle
 from nearsyn_spark.lookup.dictionary import read_dictionary
-from nearsyn_spark.settings import EstimateSettings
+from nearsyn_spark.settings.sections import EstimateSettings
 
 
 @given(st.integers(0, 2**32), st.integers(1, 25), st.sampled_from([0, 0.1, 0.6, 1]), st.sampled_from([1, 40]))

@@ -11,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpora import ngrams, save, tabbed
+from corpora import as_text, ngrams, save, tabbed
 from gensim.models import KeyedVectors
 from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
+from nearsyn_spark.errors import InputError
 from nearsyn_spark.export import FORMATS
+from nearsyn_spark.export.curated import read_lists
 from nearsyn_spark.sensitive import why_sensitive
+from nearsyn_spark.settings.sections import ExportSettings
 
 ODD = ["1,000", "a=>b", "#tag", "x\\", "=1+1", "a|b", "ice cream", "café", "true", "'tis"]
 SECRET = ["ann@example.com", "sk_live_4ec39hqlyjwdarjtt1zdp7dc", "kraut"]
@@ -200,3 +203,38 @@ def test_what_is_sensitive():
         "21st-century-style",
     ]
     assert not any(map(why_sensitive, words))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ensure, assure",
+        "Term,Synonym\r\nensure,assure\r\n",
+        "ensure;assure;0,3433;ranks 1 and 2",
+        'Kept\n"word","synonym","probability","evidence"\n"ensure","assure",1,"ranks 1 and 2; listed together"',
+        "ensure => assure\nassure => ensure|0.5",
+    ],
+)
+def test_lists_as_curators_save_them(text):
+    assert read_lists(lambda _: text, ExportSettings(allow="x")) == {
+        "allow": [["ensure", "assure"], ["assure", "ensure"]]
+    }
+
+
+def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_path):
+    allow = save(tmp_path / "allow.csv", 'tv => television\n"Acme, Inc.",acme\n')
+    rules = export("solr", "--allow", allow, "--set", "export.threshold=1").read_text().splitlines()
+    assert {"tv => tv, television", "acme => acme, acme\\, inc."} < set(rules) and len(rules) == 3
+
+
+@pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
+def test_a_column_of_marks_is_refused(text):
+    with pytest.raises(InputError, match="row 1"):
+        read_lists(lambda _: text, ExportSettings(allow="x"))
+
+
+def test_in_another_language_an_accent_is_no_respelling_and_pairs_go_to_review(spark, export, tmp_path):
+    rows = [[f"der{n % 9}", ["schon", "schön"][n % 2], f"und{n % 7}"] for n in range(200)] + [["der", "und"]] * 200
+    nearsyn_spark.refresh(spark, save(tmp_path / "de.txt", as_text(rows)), tmp_path / "store")
+    assert not export("solr", store=tmp_path / "store").read_text()
+    assert '"schon","schön"' in (tmp_path / "out.review.csv").read_text()

@@ -16,7 +16,7 @@ from nearsyn_spark.corpus.streams import Source
 from nearsyn_spark.counts import cells
 from nearsyn_spark.engine.files import LocalFiles
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 
 COUNT_ONLY = {"refresh__stages": "count", "gate__enabled": False}
 
@@ -129,3 +129,11 @@ def test_counts_of_either_sign_add_up(rows):
     keys, counts = np.array(rows, np.int64).reshape(-1, 2).T
     totals = dict(zip(*(own.tolist() for own in cells.add_up([(keys, counts)])), strict=True))
     assert totals == {key: sum(count for own, count in rows if own == key) for key, _ in rows}
+
+
+@pytest.mark.parametrize("change", [{"corpus__lowercase": False}, {"counts__window": 1}, {"counts__vocabulary": 58}])
+def test_an_earlier_table_is_updated_only_if_it_was_counted_the_same_way(pipeline, tmp_path, change):
+    text = save(tmp_path / "a.txt", as_text(sentences(0)) + "The OF the of\n")
+    pipeline(text, store=tmp_path / "store", counts__vocabulary=60).build(["count"])
+    options = {"counts__vocabulary": 60, **change}
+    assert counts_of(pipeline(text, store=tmp_path / "store", **options)) == counts_of(pipeline(text, **options))

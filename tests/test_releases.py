@@ -118,7 +118,7 @@ def test_the_manifest_records_how_a_release_was_made(nearsyn, built):
     assert sum(part["rows"] for part in manifest["tables"]["inputs"]["parts"]) == 2
 
 
-def test_pull_follows_the_current_release(nightly, tmp_path):
+def test_pull_follows_the_current_release(nightly, nearsyn, built, tmp_path):
     copy = tmp_path / "copy"
     for step in (1000, 1100, "rollback", 1200):
         nightly("rollback") if step == "rollback" else (nightly.write(step), nightly("refresh"))
@@ -127,6 +127,7 @@ def test_pull_follows_the_current_release(nightly, tmp_path):
         assert_same_tables(original, nearsyn_spark.open(copy).folders)
         assert nearsyn_spark.open(copy).number == original.number
     assert len(list((copy / "tables/vocabulary").iterdir())) == 2
+    assert "another store" in nearsyn("pull", "--store", built / "store", "--output", copy)[2]
     assert [nightly("pull", "--output", tmp_path / name)[0] for name in ("store", "text")] == [2, 2]
 
 

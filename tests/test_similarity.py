@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import distance
 
 from nearsyn_spark import plugins
-from nearsyn_spark.errors import UsageError
+from nearsyn_spark.errors import Refused, UsageError
 from nearsyn_spark.similarity import search
 from nearsyn_spark.similarity.measures import MEASURES, Measure
 from nearsyn_spark.similarity.scheme import Scheme
@@ -203,5 +203,7 @@ def test_own_measures_from_a_file_reach_the_workers(pipeline, text, tmp_path):
 @pytest.mark.parametrize("content", ["a b\nc d\n", "lonely\n"])
 def test_words_that_share_nothing_give_an_empty_thesaurus(pipeline, tmp_path, content):
     job = pipeline(save(tmp_path / "a.txt", content))
-    table = job.store.read(job.refresh().tables["thesaurus"])
+    table = job.store.read(job.build(["similar"])["thesaurus"])
+    with pytest.raises(Refused, match="thesaurus is empty"):
+        job.refresh()
     assert len(table) == 0 and table.column_names[:4] == ["word", "neighbour", "rank", "similarity"]

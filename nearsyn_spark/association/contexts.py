@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from nearsyn_spark.arrays import Array, columns, named, positions_in, run_starts
 from nearsyn_spark.association.measures import Cells
-from nearsyn_spark.settings import AssociationSettings, Context
+from nearsyn_spark.settings.sections import AssociationSettings, Context
 
 
 def attribute_relations(context: Context, relation: str) -> tuple[str, str]:

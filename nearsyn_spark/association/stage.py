@@ -13,7 +13,7 @@ from nearsyn_spark.counts import stage as counts
 from nearsyn_spark.counts.cells import BYTES_A_CELL, Grid
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.settings import AssociationSettings, Context
+from nearsyn_spark.settings.sections import AssociationSettings, Context
 
 log = logging.getLogger("nearsyn")
 

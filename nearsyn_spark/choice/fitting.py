@@ -14,7 +14,7 @@ from nearsyn_spark.choice.methods import combined, cosine, counting, discriminat
 from nearsyn_spark.choice.model import DEFAULT_METHOD, Model
 from nearsyn_spark.choice.synsets import Trainable
 from nearsyn_spark.choice.training import Background, Counted, Examples, Training
-from nearsyn_spark.settings import ChoiceSettings
+from nearsyn_spark.settings.sections import ChoiceSettings
 
 HELD_OUT = 0.1
 MOST_A_SET = 60_000  # examples, so that the largest set fits a worker

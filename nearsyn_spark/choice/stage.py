@@ -25,7 +25,7 @@ from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.counts.stage import distances
 from nearsyn_spark.engine.flow import Flow, release_memory, task_number
 from nearsyn_spark.morphology import function_words
-from nearsyn_spark.settings import ChoiceSettings
+from nearsyn_spark.settings.sections import ChoiceSettings
 from nearsyn_spark.store import layouts
 
 Segments = Flow[tuple[Segment, Any]]

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.choice.model import WordSpace
-from nearsyn_spark.settings import ChoiceSettings
+from nearsyn_spark.settings.sections import ChoiceSettings
 
 
 class Examples(NamedTuple):

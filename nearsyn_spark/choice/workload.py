@@ -8,7 +8,7 @@ import pyarrow as pa
 from nearsyn_spark.arrays import fitting_cap, positions_in
 from nearsyn_spark.choice.model import DEFAULT_METHOD, KEYS
 from nearsyn_spark.choice.synsets import Trainable
-from nearsyn_spark.settings import ChoiceSettings
+from nearsyn_spark.settings.sections import ChoiceSettings
 
 # Beyond this many sets, only the default method is trained unless others are asked for.
 FEW_SETS = 500

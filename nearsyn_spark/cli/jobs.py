@@ -12,7 +12,8 @@ from nearsyn_spark.cli.output import print_folders
 from nearsyn_spark.errors import Terminated
 
 if TYPE_CHECKING:
-    from nearsyn_spark.settings import Settings, Stage
+    from nearsyn_spark.settings import Settings
+    from nearsyn_spark.settings.sections import Stage
 
 
 @contextmanager

@@ -62,6 +62,9 @@ def collocates(
     found = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count)
     if as_json:
         return print_json(found)
+    if not found:
+        hint = f"; as a dependent, its relation is {relation}-of" if relation and relation.isalpha() else ""
+        click.echo(f"{word!r} has no such contexts{hint}", err=True)
     rows = ((c.context, c.relation, c.score, c.count, c.word_total, c.context_total, c.total) for c in found)
     return print_columns(rows, ("context", "relation", measure, "O", "R", "C", "N"))
 

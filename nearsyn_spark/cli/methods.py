@@ -142,7 +142,11 @@ def disambiguate(
                 raise UsageError(f"{unknown[0]!r} is not in {dictionary}")
             alternatives[place] = [own for word in words for own in translations.get(word.lower(), [word])]
         links.append(parts)
-    found = nearsyn_spark.open(store).disambiguate(alternatives, links, fallback, inflect or bool(dictionary))
+    release = nearsyn_spark.open(store)
+    for name, words in alternatives.items():
+        if not any(release.tables.spell(word) in release.tables.ids for word in words):
+            click.echo(f"no word of {name!r} is in the vocabulary", err=True)
+    found = release.disambiguate(alternatives, links, fallback, inflect or bool(dictionary))
     rows = [{"place": place, **msgspec.structs.asdict(own)} for place, own in found.items()]
     if output:
         return options.write_parquet(pa.Table.from_pylist(rows), output)

@@ -150,15 +150,15 @@ def outcome(run: str | None, store: str, as_json: bool) -> None:
 def export(format: str, output: str, store: str, release: int | None, settings: "Settings", **given: str) -> None:
     """Write a release as solr, elasticsearch, opensearch, elasticsearch-api, mythes, word2vec, paths, csv or jsonl."""
     from nearsyn_spark import export as exporting
-    from nearsyn_spark import wordlists
     from nearsyn_spark.engine.files import read_text
+    from nearsyn_spark.export.curated import read_lists
     from nearsyn_spark.lookup.tables import Tables
     from nearsyn_spark.store import curation
 
     exporting.checked(format)
     own, kept = settings.updated({"export": {k: v for k, v in given.items() if v}}).export, _releases(store)
     tables = Tables.of(kept.files, kept.store, kept.get(release))
-    named = wordlists.read_curation(lambda path: read_text(*options.to_read(path)), own)
+    named = read_lists(lambda path: read_text(*options.to_read(path)), own)
     lists = msgspec.structs.replace(curation.saved(kept.files, kept.store), **named)
     for path in exporting.export(tables, format, *options.to_write(output), own, lists):
         click.echo(path)

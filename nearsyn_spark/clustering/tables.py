@@ -1,25 +1,22 @@
 """The tables of the `cluster` stage. Workers pick out the rows that are needed, and the driver clusters them."""
 
 import math
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark import plugins
 from nearsyn_spark.arrays import Array, columns, positions_in
 from nearsyn_spark.association.contexts import attribute_keys
 from nearsyn_spark.clustering import agglomerative, trees
 from nearsyn_spark.clustering.brown import brown
 from nearsyn_spark.clustering.soft import soft_clusters
+from nearsyn_spark.counts import bigrams
 from nearsyn_spark.documents import Documents
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.settings import SimilaritySettings
 from nearsyn_spark.similarity import stage as similarity
-from nearsyn_spark.similarity.measures import MEASURES
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
@@ -37,16 +34,16 @@ class ClusterTables:
     def __init__(self, similar: SimilarityTables, terms: TermTables) -> None:
         self.similar, self.terms, self.count, self.store = similar, terms, similar.count, similar.store
         self.settings, self.groups = self.count.settings.cluster, similar.associate.groups
+        self._of_words = self.settings.items == "words"
         self.settings.check()
 
     def tables(self) -> list[Table | None]:
-        of_documents = self.settings.items == "documents"
-        return [self.groups.documents if of_documents else None, self.dendrogram, self.clusters]
+        return [None if self._of_words else self.groups.documents, self.dendrogram, self.clusters]
 
     @cached_property
     def _names(self) -> pa.Array:
         own = self.settings
-        if own.items == "words":
+        if self._of_words:
             return self.count.words[: own.words or (None if own.method in ("graph", "brown") else own.USUAL_WORDS)]
         documents = self.groups.size("document")
         if documents > (limit := MOST_GRAPH_DOCUMENTS if own.method == "graph" else own.MOST_FOR_LINKAGE):
@@ -58,39 +55,44 @@ class ClusterTables:
 
     def check_size(self) -> None:
         """Refuses too many documents before anything is counted."""
-        if self.settings.items == "documents":
+        if not self._of_words:
             len(self._names)
 
-    def _vectors(self) -> tuple[Table, Callable[[], similarity.Vectors]]:
-        if self.settings.items == "words":
-            return self.similar.associate.associations, self.similar.matrix
-        return self.groups.occurrences("document"), self.terms.document_vectors
+    def _vectors(self) -> similarity.Vectors:
+        return self.similar.matrix() if self._of_words else self.terms.document_vectors()
 
-    def _graph(self) -> tuple[Table, Callable[[], Flow[pa.Table]]]:
-        if self.settings.items == "words":
-            thesaurus, words = self.similar.thesaurus, self._names
+    def _edges(self) -> Flow[pa.Table]:
+        """Each item, one of its nearest, and their similarity."""
+        names = self._names
 
-            def edges(rows: pa.Table) -> pa.Table:
-                rows = rows.filter(rows["rank"].to_numpy() <= GRAPH_NEIGHBOURS)
-                word, other = (positions_in(rows[name], words) for name in ("word", "neighbour"))
-                usable = ((word | other) >= 0) & ~rows["antonym"].fill_null(False).to_numpy()
-                return pa.table({"word": word, "other": other, "similarity": rows["similarity"]}).filter(usable)
+        def of_thesaurus(rows: pa.Table) -> pa.Table:
+            rows = rows.filter(rows["rank"].to_numpy() <= GRAPH_NEIGHBOURS)
+            word, other = (positions_in(rows[name], names) for name in ("word", "neighbour"))
+            usable = ((word | other) >= 0) & ~rows["antonym"].fill_null(False).to_numpy()
+            return pa.table({"word": word, "other": other, "similarity": rows["similarity"]}).filter(usable)
 
-            return thesaurus, lambda: self.store.scan(thesaurus).map(edges)
-        (source, vectors), cosine = self._vectors(), plugins.resolve("", "cosine", MEASURES)
-        return source, lambda: similarity.neighbours(
-            vectors(), self._names, cosine, GRAPH_NEIGHBOURS, SimilaritySettings(), None
-        ).map(lambda rows: rows.select(["word_id", "neighbour_id", "similarity"]))
+        if self._of_words:
+            return self.store.scan(self.similar.thesaurus).map(of_thesaurus)
+        lists = similarity.exact_neighbours(self._vectors(), names, "cosine", GRAPH_NEIGHBOURS)
+        return lists.map(lambda rows: rows.select(["word_id", "neighbour_id", "similarity"]))
+
+    def _linkage(self) -> Array:
+        size = len(self._names)
+        if self.settings.method == "graph":
+            graph = self._edges().to_matrix((size, size)).maximum(0)
+            return agglomerative.graph_linkage(graph / (graph.max() or 1))
+        vectors = self._vectors()
+        entries = vectors.entries().map(lambda own: own.filter(own["word"].to_numpy() < size))
+        return agglomerative.linkage(entries.to_matrix((size, vectors.attributes)), self.settings.method)
 
     def classes(self, count: int, words: int) -> Table:
         """Brown's classes of the most frequent words."""
-        pairs, relation = self.count.bigram_source
 
         def make() -> Any:
-            labels, tree = brown(self.count.bigram_matrix()[:words, :words], count)
+            labels, tree = brown(bigrams.matrix(self.count)[:words, :words], count)
             return pa.table({"id": np.arange(words), "class_id": labels}), {"tree": tree.tolist()}
 
-        return self.store.table(layouts.CLASSES, [pairs, relation, count, words], make)
+        return self.store.table(layouts.CLASSES, [*bigrams.source(self.count), count, words], make)
 
     @cached_property
     def _brown(self) -> Table:
@@ -104,16 +106,11 @@ class ClusterTables:
         if method == "brown":
             tree = np.array(self._brown.facts["tree"]).reshape(-1, 4)
             return self.store.table(layouts.DENDROGRAM, [self._brown], lambda: _linkage_rows(tree))
-        source, rows = self._graph() if method == "graph" else self._vectors()
-
-        def make() -> pa.Table:
-            if isinstance(found := rows(), Flow):
-                graph = found.to_matrix((size, size)).maximum(0)
-                return _linkage_rows(agglomerative.graph_linkage(graph / (graph.max() or 1)))
-            entries = found.entries().map(lambda own: own.filter(own["word"].to_numpy() < size))
-            return _linkage_rows(agglomerative.linkage(entries.to_matrix((size, found.attributes)), method))
-
-        return self.store.table(layouts.DENDROGRAM, [source, method, size], make)
+        if self._of_words:
+            source = self.similar.thesaurus if method == "graph" else self.similar.associate.associations
+        else:
+            source = self.groups.occurrences("document")
+        return self.store.table(layouts.DENDROGRAM, [source, method, size], lambda: _linkage_rows(self._linkage()))
 
     def _rows(self, ids: Array, leaves: Array, labels: Array, paths: list[str], shares: Array) -> pa.Table:
         order = np.lexsort((ids, -shares, labels))
@@ -153,7 +150,7 @@ class ClusterTables:
                 return rows, facts | found
             tree, ids = np.column_stack(columns(self.store.read(dendrogram), "left", "right")), np.arange(size)
             leaves = self.store.read(self._brown)["class_id"].to_numpy() if own.method == "brown" else ids
-            usual = math.ceil(size / 5) if own.items == "words" else math.ceil(math.sqrt(size / 2))
+            usual = math.ceil(size / 5) if self._of_words else math.ceil(math.sqrt(size / 2))
             labels, paths = trees.cut(tree, size if own.method == "brown" else own.count or usual)
             return self._rows(ids, leaves, labels[leaves], paths, np.ones(size)), facts
 

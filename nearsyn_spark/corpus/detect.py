@@ -13,7 +13,7 @@ from nearsyn_spark.corpus.reading import SAMPLE_BYTES, Sample
 from nearsyn_spark.corpus.streams import Source
 from nearsyn_spark.engine.files import Readable
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 
 NO_COLUMNS = "a table with no column of text, or of n-grams and counts (see corpus.text_field, corpus.count_field)"
 

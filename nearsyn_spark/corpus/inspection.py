@@ -19,7 +19,8 @@ from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.engine.cluster import Cluster
 from nearsyn_spark.engine.files import Readable
 from nearsyn_spark.engine.session import local_cores, local_memory_mb
-from nearsyn_spark.settings import CorpusSettings, Settings
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.settings.sections import CorpusSettings
 
 FILES_A_FOLDER = 3
 SAMPLE_BLOCKS = 2

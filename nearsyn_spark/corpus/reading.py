@@ -15,7 +15,7 @@ from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.streams import MAX_LINE_BYTES, MAX_TOKEN_BYTES, Block, Source
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.tables import fingerprint
 
 SAMPLE_BYTES = 1 << 16

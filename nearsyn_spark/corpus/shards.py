@@ -20,7 +20,7 @@ from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.tokeniser import Tokeniser
 from nearsyn_spark.engine.files import Files, Readable
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.tables import part_name, read_row_groups
 
 SKETCH_SIZE = 128

@@ -13,7 +13,7 @@ from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import Contents, Stored
 from nearsyn_spark.engine.cluster import pack
 from nearsyn_spark.engine.flow import Flow
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.builder import Store
 from nearsyn_spark.store.tables import Part, Table, fingerprint
 

@@ -24,7 +24,7 @@ from nearsyn_spark.corpus.shelf import Shelf
 from nearsyn_spark.engine.cluster import Cluster, pack
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import InputError, UsageError
-from nearsyn_spark.settings import CorpusSettings
+from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.builder import Store
 from nearsyn_spark.store.tables import fingerprint, read_row_groups
 

@@ -5,7 +5,7 @@ new = earlier + added rows − removed rows + the pairs, in unchanged rows, of w
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +17,12 @@ from nearsyn_spark.counts import pairs, stage
 from nearsyn_spark.counts.cells import Cells, Grid
 from nearsyn_spark.counts.plan import Work
 from nearsyn_spark.engine.flow import Flow
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.builder import Store
+from nearsyn_spark.store.tables import Table, fingerprint
 
 ADDED, UNCHANGED, REMOVED = 1, 0, -1
+MOST_CHANGE = 0.5
 
 
 class Counted(NamedTuple):
@@ -29,14 +33,21 @@ class Counted(NamedTuple):
     spans: int
 
 
-def counted(work: Work) -> list[Counted]:
+class Base(NamedTuple):
+    share: float  # of the pairs, how many must be counted to bring it up to date
+    table: Table
+    words: pa.Array
+    changes: Work
+
+
+def _counted(work: Work) -> list[Counted]:
     return sorted({Counted(piece, stored.order, spans) for stored, spans in work for piece in stored.pieces})
 
 
-def changes(work: Work, earlier: Collection[Counted], shelf: Shelf) -> Work | None:
+def _changes(work: Work, earlier: Collection[Counted], shelf: Shelf) -> Work | None:
     """Segments, each with its spans and ADDED, UNCHANGED or REMOVED. None if removed rows have left the store."""
     gone = defaultdict(list)
-    for own in set(earlier) - set(counted(work)):
+    for own in set(earlier) - set(_counted(work)):
         gone[own.piece, own.order].append(own.spans)
     if (departed := shelf.segments_of(piece for piece, _ in gone)) is None:
         return None
@@ -55,15 +66,43 @@ def changes(work: Work, earlier: Collection[Counted], shelf: Shelf) -> Work | No
     return found
 
 
-def changed_share(work: Work) -> float:
-    changed = sum(stored.tokens for stored, (_, state) in work if state != UNCHANGED)
-    return changed / max(1, sum(stored.tokens for stored, (_, state) in work if state != REMOVED))
+def recorded(store: Store, shelf: Shelf, work: Work, vocabulary: Table, *method: Any) -> dict[str, str]:
+    """The facts by which a later job can tell what a table counted, and how."""
+    rows = _counted(work)
+    table = store.table(
+        layouts.COUNTED, [rows], lambda: pa.Table.from_pylist([row._asdict() for row in rows], layouts.COUNTED.schema)
+    )
+    kind = fingerprint(shelf.read_with, *method)
+    return {
+        "kind": kind,
+        "counted": table.fingerprint,
+        "words": vocabulary.fingerprint,
+    }
 
 
-def updated_cooccurrence(
+def nearest(store: Store, shelf: Shelf, work: Work, record: dict[str, str]) -> Base | None:
+    """The earlier table that needs the least change, if updating it is quicker than counting afresh."""
+    found, vocabulary = [], store.find(layouts.VOCABULARY.name, record["words"])
+    for table in store.finished(layouts.COOCCURRENCE.name):
+        if table.facts.get("kind") != record["kind"] or not table.rows:
+            continue
+        counted = store.find(layouts.COUNTED.name, table.facts["counted"])
+        earlier = store.find(layouts.VOCABULARY.name, table.facts["words"])
+        if not (counted and earlier and vocabulary):
+            continue
+        if changes := _changes(work, {Counted(**row) for row in store.read(counted).to_pylist()}, shelf):
+            words, now = store.read(earlier, "word")["word"].combine_chunks(), store.read(vocabulary)
+            counts, is_new = now["count"].to_numpy(), positions_in(now["word"], words) < 0
+            changed = sum(stored.tokens for stored, (_, state) in changes if state != UNCHANGED)
+            share = changed / max(1, sum(stored.tokens for stored, _ in work))
+            found.append(Base(share + 2 * counts[is_new].sum() / max(1, counts.sum()), table, words, changes))
+    return min((base for base in found if base.share <= MOST_CHANGE), key=lambda base: base.share, default=None)
+
+
+def updated(
     earlier: Flow[pa.Table], earlier_words: pa.Array, segments: stage.Segments, cells: int, words: pa.Array, window: int
 ) -> Flow[pa.Table]:
-    """`segments` come from `changes`; `cells` is about how many pairs there can be."""
+    """`segments` are a base's `changes`; `cells` is about how many pairs there can be."""
     grid, relations = Grid(len(words), len(words), window), stage.distances(window)
     is_new = positions_in(words, earlier_words) < 0
     shared = segments.cluster.share((words, positions_in(earlier_words, words), is_new))

@@ -19,7 +19,7 @@ from nearsyn_spark.engine.files import Files
 from nearsyn_spark.engine.flow import task_number
 from nearsyn_spark.engine.progress import progress
 from nearsyn_spark.errors import InputError, UsageError
-from nearsyn_spark.settings import CorpusSettings, CountSettings
+from nearsyn_spark.settings.sections import CorpusSettings, CountSettings
 from nearsyn_spark.store.builder import Store
 
 BYTES_A_WINDOW = 140

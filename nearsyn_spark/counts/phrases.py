@@ -11,7 +11,7 @@ from nearsyn_spark.arrays import Array, columns, offsets_of, positions_in, range
 from nearsyn_spark.association.measures import Cells, npmi
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.engine.jit import kernel
-from nearsyn_spark.settings import PhraseSettings
+from nearsyn_spark.settings.sections import PhraseSettings
 
 # A found phrase neither begins nor ends with a word that makes up more of the corpus than this.
 FUNCTION_WORD_SHARE = 1 / 500

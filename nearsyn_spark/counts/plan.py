@@ -11,7 +11,7 @@ from nearsyn_spark.corpus.shards import Stored
 from nearsyn_spark.corpus.stage import Corpus
 from nearsyn_spark.counts.orders import ALL_SPANS, ngram_corpora
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.settings import Context
+from nearsyn_spark.settings.sections import Context
 
 log = logging.getLogger("nearsyn")
 DEFAULT_WINDOW = 2

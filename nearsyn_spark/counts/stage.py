@@ -13,7 +13,7 @@ from nearsyn_spark.counts import cells, pairs
 from nearsyn_spark.counts.cells import BYTES_A_CELL, Cells, Grid
 from nearsyn_spark.counts.phrases import Phrases
 from nearsyn_spark.engine.flow import Flow
-from nearsyn_spark.settings import CountSettings
+from nearsyn_spark.settings.sections import CountSettings
 
 Segments = Flow[tuple[Segment, Any]]
 BYTES_A_WORD = 256

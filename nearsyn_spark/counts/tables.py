@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
-from scipy import sparse
 
 from nearsyn_spark import wordlists
 from nearsyn_spark.arrays import Array, positions_in
@@ -19,15 +18,14 @@ from nearsyn_spark.counts import increment, stage
 from nearsyn_spark.counts.phrases import associated_pairs
 from nearsyn_spark.counts.plan import Plan, Work
 from nearsyn_spark.engine.files import missing_path
-from nearsyn_spark.errors import UsageError, nearest_hint
-from nearsyn_spark.settings import Context, CountSettings, Settings
+from nearsyn_spark.errors import UsageError
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.settings.sections import Context, CountSettings
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.builder import Store
-from nearsyn_spark.store.tables import Table, fingerprint
+from nearsyn_spark.store.tables import Table
 
 log = logging.getLogger("nearsyn")
-MOST_CHANGE = 0.5
-MOST_BIGRAMS = 40_000_000
 
 
 class CountTables:
@@ -87,49 +85,23 @@ class CountTables:
         return self.store.table(layouts.VOCABULARY, inputs, make)
 
     def _window_pairs(self, vocabulary: Table, phrases: list[str], window: int) -> Table:
-        work, kind = self.plan.supplying(2, 61 if phrases else window + 1), fingerprint(phrases, window)
-        rows = increment.counted(work)
-        counted = self.store.table(
-            layouts.COUNTED,
-            [rows],
-            lambda: pa.Table.from_pylist([row._asdict() for row in rows], layouts.COUNTED.schema),
-        )
+        plan, work = self.plan, self.plan.supplying(2, 61 if phrases else window + 1)
+        record = increment.recorded(self.store, plan.corpus.shelf, work, vocabulary, phrases, window)
 
         def read(work: Work) -> stage.Segments:
-            return stage.with_phrases(self.plan.corpus.read(work), phrases)
+            return stage.with_phrases(plan.corpus.read(work), phrases)
 
         def make() -> Any:
             starts = sum(stored.tokens if stored.order == SENTENCES else stored.rows for stored, _ in work)
-            words, sources = self._words(vocabulary), {"counted": counted.fingerprint, "words": vocabulary.fingerprint}
-            facts = {
-                "relations": stage.distances(window),
-                "least_count": self.plan.least_count,
-                "kind": kind,
-                **sources,
-            }
-            if not (window and (nearest := self._nearest_count(work, kind))):
+            facts = {"relations": stage.distances(window), "least_count": plan.least_count, **record}
+            words = self._words(vocabulary)
+            if not (window and (base := increment.nearest(self.store, plan.corpus.shelf, work, record))):
                 return stage.window_cooccurrence(read(work), starts, words, max(window, 1)), facts
-            share, earlier, earlier_vocabulary, changes = nearest
-            log.info("cooccurrence: updating an earlier table, since only %.1f%% of the corpus differs", 100 * share)
-            before = self.store.scan(earlier), self._words(earlier_vocabulary)
-            cells = earlier.rows + int(share * starts * window)
-            return increment.updated_cooccurrence(*before, read(changes), cells, words, window), facts
+            log.info("cooccurrence: updating an earlier table, since only %.1f%% differs", 100 * base.share)
+            earlier, cells = self.store.scan(base.table), base.table.rows + int(base.share * starts * window)
+            return increment.updated(earlier, base.words, read(base.changes), cells, words, window), facts
 
         return self.store.table(layouts.COOCCURRENCE, [vocabulary, window], make)
-
-    def _nearest_count(self, work: Work, kind: str) -> tuple[float, Table, Table, Work] | None:
-        """The earlier table that needs the least change, if updating it is quicker than counting afresh."""
-        found = []
-        for table in self.store.finished(layouts.COOCCURRENCE.name):
-            if table.facts.get("kind") != kind:
-                continue
-            counted = self.store.find(layouts.COUNTED.name, table.facts["counted"])
-            vocabulary = self.store.find(layouts.VOCABULARY.name, table.facts["words"])
-            if counted and vocabulary and table.rows:
-                earlier = {increment.Counted(**row) for row in self.store.read(counted).to_pylist()}
-                if changes := increment.changes(work, earlier, self.plan.corpus.shelf):
-                    found.append((increment.changed_share(changes), table, vocabulary, changes))
-        return min((own for own in found if own[0] <= MOST_CHANGE), key=lambda own: own[0], default=None)
 
     def _words(self, vocabulary: Table) -> pa.Array:
         return self.store.read(vocabulary, "word")["word"].combine_chunks()
@@ -220,30 +192,3 @@ class CountTables:
             )
 
         return self.store.table(layouts.PATTERNS, [self.vocabulary, patterns], make)
-
-    @cached_property
-    def bigram_source(self) -> tuple[Table, str]:
-        """The table that holds the pairs of `estimate.relation`, and that relation."""
-        relation = self.settings.estimate.relation
-        pairs = self.cooccurrence
-        if (
-            relation.isdigit()
-            and relation not in pairs.facts["relations"]
-            and 0 < int(relation) <= min(self.plan.reach, 50)
-        ):
-            pairs = self.window_pairs(int(relation))
-        if relation not in (known := pairs.facts["relations"]):
-            raise UsageError(
-                f"estimate.relation={relation} is not a relation of this corpus{nearest_hint(relation, known)}"
-            )
-        if pairs.rows > MOST_BIGRAMS * (len(known) if relation.isdigit() else 1):
-            raise UsageError(
-                f"Brown clusters and `estimate` hold all pairs in memory, up to {MOST_BIGRAMS:,} a distance, and "
-                f"there are {pairs.rows:,} in all: lower counts.vocabulary"
-            )
-        return pairs, relation
-
-    def bigram_matrix(self) -> sparse.csr_array:
-        (pairs, relation), size = self.bigram_source, len(self.words)
-        rows = self.store.scan(pairs).map(lambda own: own.filter(positions_in(own["relation"], [relation]) == 0))
-        return rows.map(lambda own: own.drop_columns("relation")).to_matrix((size, size))

@@ -160,4 +160,4 @@ def read_text(files: Readable, path: str) -> str:
         row = error.object[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, row {row}: the text is not UTF-8; save the file as UTF-8") from None
     except (OSError, EOFError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.estimation.bigrams import Bigrams
-from nearsyn_spark.settings import EstimateSettings
+from nearsyn_spark.settings.sections import EstimateSettings
 
 WORDS_AT_A_TIME = 512
 

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark import plugins
 from nearsyn_spark.arrays import Array, columns, named, positions_in
 from nearsyn_spark.clustering.tables import ClusterTables
+from nearsyn_spark.counts import bigrams
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.estimation import fitting
 from nearsyn_spark.estimation.bigrams import FREQUENCY_NEIGHBOURS, Bigrams
 from nearsyn_spark.estimation.models import Models, Nearest
-from nearsyn_spark.settings import SimilaritySettings
 from nearsyn_spark.similarity import stage as similarity
-from nearsyn_spark.similarity.measures import MEASURES
 from nearsyn_spark.similarity.tables import searched
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table
@@ -36,10 +34,10 @@ class EstimateTables:
     @cached_property
     def bigrams(self) -> Table:
         def make() -> pa.Table:
-            by_second = self.count.bigram_matrix().tocsc().tocoo()
+            by_second = bigrams.matrix(self.count).tocsc().tocoo()
             return pa.table({"first_id": by_second.row, "second_id": by_second.col, "count": by_second.data})
 
-        return self.store.table(layouts.BIGRAMS, self.count.bigram_source, make)
+        return self.store.table(layouts.BIGRAMS, bigrams.source(self.count), make)
 
     @cached_property
     def _neighbours(self) -> Table:
@@ -52,9 +50,9 @@ class EstimateTables:
             return pa.table({"word_id": word, "context_id": context, "relation": relation, "weight": count * 1.0})
 
         def search(shallow: bool) -> Flow[pa.Table]:
-            rows, measure = self.store.scan(self.bigrams).map(as_weights), plugins.resolve("", own.measure, MEASURES)
+            rows = self.store.scan(self.bigrams).map(as_weights)
             vectors = similarity.Vectors(rows, self.bigrams.rows, ["next"], len(words), 0, self.store.scratch)
-            return similarity.neighbours(vectors, words, measure, own.neighbours, SimilaritySettings(), None, shallow)
+            return similarity.exact_neighbours(vectors, words, own.measure, own.neighbours, shallow)
 
         return searched(self.store, layouts.CANDIDATES, [self.bigrams, own.measure, own.neighbours], search)
 
@@ -76,10 +74,8 @@ class EstimateTables:
             first, second, counts = columns(self.store.read(self.bigrams), "first_id", "second_id", "count")
             word, other, rank, score = columns(self.store.read(self._neighbours), *layouts.CANDIDATES.schema.names)
             pairs, shape, similar = Bigrams(first, second, counts, size), (size, own.neighbours), self._similar()
-            labels, neighbours = (
-                self.store.read(classes)["class_id"].to_numpy(),
-                fitting.padded(word, rank, other, shape, -1),
-            )
+            labels = self.store.read(classes)["class_id"].to_numpy()
+            neighbours = fitting.padded(word, rank, other, shape, -1)
             weights = fitting.neighbour_weights(fitting.padded(word, rank, score, shape, 0), own)
             models = Models(pairs, cut, labels, Nearest(neighbours, weights).of, similar, {})
             rows = {

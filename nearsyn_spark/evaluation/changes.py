@@ -10,9 +10,11 @@ import pyarrow as pa
 from nearsyn_spark.arrays import positions_in
 from nearsyn_spark.choice.model import DEFAULT_METHOD
 from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.settings import GateSettings, flattened
+from nearsyn_spark.settings import flattened
+from nearsyn_spark.settings.sections import GateSettings
 
 WATCHED_WORDS, NEAREST = 1000, 10
+OPERATIONAL = {"export.files", "export.allow", "export.block"}  # They say nothing of the release itself.
 FEW_SYNONYMS = 20  # Fewer come and go by chance.
 
 
@@ -60,7 +62,7 @@ class Changes(msgspec.Struct):
 
 def _synonyms(tables: Tables, threshold: float) -> list[str]:
     rows = tables.read("synonyms").to_pylist()
-    return [f"{row['word']}, {row['synonym']}" for row in rows if row["probability"] >= threshold]
+    return [", ".join(sorted([row["word"], row["synonym"]])) for row in rows if row["probability"] >= threshold]
 
 
 def sizes(tables: Tables, threshold: float) -> dict[str, int]:
@@ -143,7 +145,11 @@ def compare(old: Tables, new: Tables) -> Changes:
         old=old.number,
         new=new.number,
         sizes={name: (size, after[name]) for name, size in before.items() if name in after},
-        settings={key: (own, new_settings[key]) for key, own in old_settings.items() if own != new_settings[key]},
+        settings={
+            key: (own, new_settings[key])
+            for key, own in old_settings.items()
+            if key not in OPERATIONAL and own != new_settings[key]
+        },
         files=_difference(list(old_files), list(new_files)),
         changed_files=[name for name, own in old_files.items() if new_files.get(name, own) != own],
         words=_difference(old.words, new.words),

@@ -53,4 +53,6 @@ def reports(release: Release, given: Given) -> dict[str, Any]:
     if given.translations:
         source, target, dictionary = given.translations
         found["translations"] = translations.on_treebanks(release, source, target, read_dictionary(dictionary))
+    if not found and not release.tables.record("evaluation").rows:
+        raise UsageError("no set of this release was trained and tested: its table `synsets` says why")
     return found or {"choice": choice.from_training(release)}

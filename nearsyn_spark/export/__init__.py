@@ -9,7 +9,7 @@ from nearsyn_spark.export import search, thesauri
 from nearsyn_spark.export.job import Export
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.sensitive import left_out
-from nearsyn_spark.settings import ExportSettings
+from nearsyn_spark.settings.sections import ExportSettings
 from nearsyn_spark.store.curation import Curation
 
 log = logging.getLogger("nearsyn")

@@ -12,7 +12,7 @@ from pyarrow import csv
 
 from nearsyn_spark.engine.files import Files
 from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.settings import ExportSettings
+from nearsyn_spark.settings.sections import ExportSettings
 from nearsyn_spark.store.curation import Curation
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value.

@@ -29,7 +29,7 @@ def _unusable(word: str, weights: bool, is_curated: bool) -> str | None:
 
 def _curated(job: Export, rows: list[list[str]]) -> list[list[str]]:
     """As typed but for letter case, since the search engine has its own tokeniser."""
-    return [list(dict.fromkeys(job.tables.tokeniser.spell(" ".join(word.split())) for word in row)) for row in rows]
+    return [[job.tables.tokeniser.spell(" ".join(word.split())) for word in row] for row in rows]
 
 
 def _expansions(job: Export) -> dict[str, dict[str, float]]:
@@ -42,7 +42,7 @@ def _expansions(job: Export) -> dict[str, dict[str, float]]:
     blocks = _curated(job, job.lists.block) + [list(map(tables.spell, row)) for row in job.lists.block]
     blocked_words = {row[0] for row in blocks if len(row) == 1}
     blocked = {pair for row in blocks for pair in permutations(row, 2)}
-    allowed = {pair for row in _curated(job, job.lists.allow) for pair in permutations(row, 2)}
+    allowed = {tuple(row) for row in _curated(job, job.lists.allow) if len(set(row)) == 2}
 
     def may_leave(*pair: str) -> bool:
         if pair in blocked or blocked_words.intersection(pair):
@@ -58,11 +58,10 @@ def _expansions(job: Export) -> dict[str, dict[str, float]]:
     doubtful, schema = [], layouts.SYNONYMS.schema
     for row in tables.read("synonyms").to_pylist():
         word, other, probability, _ = row.values()
-        if (word, other) not in allowed and may_leave(word, other):
-            if probability >= settings.threshold:
-                found[word][other] = found[other][word] = probability
-            else:
-                doubtful.append(row)
+        if probability >= settings.threshold and may_leave(word, other):
+            found[word][other] = found[other][word] = probability
+        elif not allowed & {(word, other), (other, word)} and may_leave(word, other):
+            doubtful.append(row)
     for word, other in allowed:
         if may_leave(word, other):
             found[word][other] = 1.0
@@ -82,7 +81,7 @@ def _rules(job: Export) -> tuple[dict[str, str], str]:
         ranked = sorted(own, key=lambda other: (-own[other], other))
         terms = [_escaped(other) + (f"|{own[other]:.2f}" if job.settings.weights else "") for other in ranked]
         rules[word] = f"{_escaped(word)} => {', '.join([_escaped(word), *terms])}"
-    return rules, f"{sum(map(len, found.values())) // 2:,} pairs in {len(rules):,} rules"
+    return rules, f"pairs: {len({frozenset((word, other)) for word in found for other in found[word]}):,}"
 
 
 def synonym_file(job: Export) -> str:

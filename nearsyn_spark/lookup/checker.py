@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ import regex
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.choice.model import DEFAULT_METHOD
 from nearsyn_spark.choice.scoring import objections
+from nearsyn_spark.corpus.tokeniser import END
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.lookup.chooser import BATCH, Chooser, Reason, reasons
 from nearsyn_spark.lookup.text import Found, MemberIndex, Text
@@ -36,10 +38,14 @@ class Finding(msgspec.Struct, frozen=True):
     reasons: list[Reason]
 
 
-def in_case_of(model: str, word: str) -> str:
+def in_case_of(model: str, word: str, opens_sentence: bool = True) -> str:
+    """A capital that the sentence's start does not explain marks a name, each word of which takes one."""
     if model.isupper() and len(model) > 1:
         return word.upper()
-    return word[:1].upper() + word[1:] if model[:1].isupper() else word
+    if not model[:1].isupper():
+        return word
+    is_name = not opens_sentence or (" " in model and model.istitle())
+    return regex.sub(r"(?<![^ ])\p{Ll}" if is_name else r"^\p{Ll}", lambda letter: letter[0].upper(), word)
 
 
 class Checker:
@@ -71,10 +77,12 @@ class Checker:
                 "this release's sets were induced from its thesaurus, so their words need not mean the same: "
                 "refresh it with --synsets, or ask for them with --induced"
             )
+        if not self.tables.record("classifiers").rows:
+            raise UsageError("this release has no trained set: its table `synsets` says why")
         text = Text(self.chooser, content)
         alarms = [alarm for id, found in self.index.by_set(text).items() for alarm in self._alarms(text, id, found)]
         line_starts = [0, *(match.end() for match in regex.finditer(r"\r\n?|\n", content))]
-        findings, taken = [], np.zeros(len(text.tokens), bool)
+        findings, taken = [], text.in_code()
         for odds, id, start, end, member, other, form in sorted(alarms, reverse=True):
             if not taken[start:end].any() and (suggestion := self._spelling(text, id, start, end, member, other, form)):
                 taken[start:end] = True
@@ -124,7 +132,9 @@ class Checker:
     ) -> Finding:
         start, end = text.tokens[first].start, text.tokens[last - 1].end
         word = content[start:end]
-        replacement = suggestion = in_case_of(word, suggestion)
+        opens_sentence = not any(map(str.isalnum, takewhile(END.__ne__, text.words[max(first - 3, 0) : first][::-1])))
+        suggestion = suggestion.replace("'", "’") if text.has_curly_apostrophes else suggestion
+        replacement = suggestion = in_case_of(word, suggestion, opens_sentence)
         before, article = text.tokens[max(first - 1, 0)], "an" if takes_an(suggestion) else "a"
         if self.chooser.space.articles and first and before.word.lower() in {"a", "an"} - {article}:
             written = content[before.start : before.end]

@@ -17,6 +17,7 @@ from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.store import layouts
 
 UNTRAINED = "co-occurrence"
+TOO_RARE = -1  # in the place of a member's number
 BATCH = 4096
 # For candidates that are not a trained set: a context's usual share counts as much as this many observations.
 SMOOTHING = 500
@@ -77,17 +78,29 @@ class Chooser:
             raise UsageError(f"this release has no {method} classifiers: refresh it with --set choice.methods={method}")
 
     def _find_place(self, words: tuple[str, ...], method: str) -> Place | None:
-        """The smallest trained set that has all the words in one form."""
+        """The smallest trained set that has all the words in one form, but for any too rare to train."""
         self.check_method(method)
         if "classifiers" not in self.tables.records:
             return None
-        members = defaultdict(list)
+        members: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
         for word in words:
             for row in self.tables.rows(layouts.MEMBERS, word).to_pylist():
                 if method == DEFAULT_METHOD or row["form"] == 0:
-                    members[row["synset_id"], row["form"]].append(row["member"])
-        places = [Place(self.synset(id), form, own) for (id, form), own in members.items() if len(own) == len(words)]
-        return min(places, key=lambda place: (place.form > 0, len(place.synset["words"])), default=None)
+                    members[row["synset_id"], row["form"]][word] = row["member"]
+        places = [
+            Place(self.synset(id), form, [own.get(word, TOO_RARE) for word in words])
+            for (id, form), own in members.items()
+            if len(own) >= min(2, len(words)) and all(word in own or self._is_too_rare(word) for word in words)
+        ]
+        return min(
+            places, key=lambda own: (own.members.count(TOO_RARE), own.form > 0, len(own.synset["words"])), default=None
+        )
+
+    def _is_too_rare(self, word: str) -> bool:
+        """A phrase's count is known only if it was a member."""
+        if word in self.tables.ids:
+            return self.tables.word_counts[self.tables.ids[word]] < self.tables.settings.choice.min_examples
+        return " " not in word and not len(self.tables.rows(layouts.MEMBERS, word))
 
     def _spelled(self, among: Sequence[str]) -> tuple[str, ...]:
         if not among:
@@ -98,11 +111,14 @@ class Chooser:
         """Each context's score for each word, and the words' counts."""
         if not (place := self._place(words, method)):
             return self._untrained_scores(contexts, words)
-        model, counts = self.model(place.synset["id"], method), np.zeros(len(place.synset["words"]))
+        model, counts = self.model(place.synset["id"], method), np.zeros(len(place.synset["words"]) + 1)
         for own in place.synset["spellings"]:
             counts[own["member"]] += own["count"] * (own["form"] == place.form)
         batches = (contexts[at : at + BATCH] for at in range(0, len(contexts), BATCH))
         scores = np.concatenate([model.scores(some, self.space, place.form) for some in batches])[:, place.members]
+        if TOO_RARE in place.members:  # It is as likely as a word that was seen once.
+            rare = np.array(place.members) == TOO_RARE
+            scores[:, rare] = scores[:, ~rare].max(axis=1, keepdims=True) - np.log(2 + counts[place.members].sum())
         if method == DEFAULT_METHOD:
             scores = self.space.with_articles(log_softmax(scores), contexts, words)
         return scores, counts[place.members]
@@ -120,13 +136,18 @@ class Chooser:
                 if ids[0] >= 0
             ]
         members = place.members if place else range(len(words))
+
+        def why(own: int) -> list[Reason]:
+            rival = next((members[at] for at in order if members[at] not in (own, TOO_RARE)), own)
+            return [] if own == TOO_RARE else reasons(terms, own, rival)
+
         return [
             Candidate(
                 among[at],
                 float(scores[0, at]),
                 float(np.exp(scores[0, at])) if place and method == DEFAULT_METHOD else None,
                 method if place else UNTRAINED,
-                reasons(terms, members[at], members[next((other for other in order if other != at), at)]),
+                why(members[at]),
             )
             for at in order
         ]

@@ -81,6 +81,7 @@ class Evidence:
     def collocates(self, id: int, measure: str, top: int, relation: str | None, min_count: int) -> list[Collocate]:
         if measure not in ASSOCIATIONS:
             raise UsageError(f"there is no association measure {measure!r}{nearest_hint(measure, ASSOCIATIONS)}")
+        relation = f"+{relation}" if relation and relation.isdigit() else relation
         if relation is not None and relation not in self.marginals.relations:
             raise UsageError(f"there is no relation {relation!r}{nearest_hint(relation, self.marginals.relations)}")
         rows, cells = self.marginals.cells(self.tables.rows(layouts.CONTEXTS, id), min_count)

@@ -39,6 +39,11 @@ class Release:
         self._checker = Checker(self.chooser, self.members)
         self.grouping, self.estimator, self._disambiguator = Grouping(tables), Estimator(tables), Disambiguator(tables)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the same release, without what this one has read of it."""
+        own = self.tables
+        return Release, (Tables(own.files, own.store, own.records, own.settings, own.number),)
+
     @property
     def folders(self) -> dict[str, str]:
         """Each table's folder, for any parquet reader."""
@@ -73,11 +78,11 @@ class Release:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
 
-    def choose(self, sentence: str, among: Sequence[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
+    def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
         return self.chooser.choose(sentence, _listed(among), method)
 
-    def choose_many(self, gaps: Iterable[tuple[str, Sequence[str] | str]], method: str = DEFAULT_METHOD) -> list[str]:
+    def choose_many(self, gaps: Iterable[tuple[str, Iterable[str] | str]], method: str = DEFAULT_METHOD) -> list[str]:
         """The best candidate for each (sentence, candidates). Much quicker than `choose` for each."""
         pairs = list(gaps)
         return self.chooser.choose_many(
@@ -116,15 +121,18 @@ class Release:
     ) -> dict[Any, Decision]:
         """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
         relation). A place that is not in `alternatives` is a word that stands for itself."""
-        own = [Link(*link) for link in links]
+        own = [
+            Link(first, second, *(rest and str(rest).removeprefix("+") for rest in more))
+            for first, second, *more in links
+        ]
         fixed = {place: [str(place)] for link in own for place in link[:2]}
         return self._disambiguator.disambiguate({**fixed, **alternatives}, own, fallback, inflect)
 
 
-def _listed(among: Sequence[str] | str) -> Sequence[str]:
-    return split_candidates(among) if isinstance(among, str) else among
+def _listed(among: Iterable[str] | str) -> Sequence[str]:
+    return split_candidates(among) if isinstance(among, str) else tuple(dict.fromkeys(among))
 
 
 def open(store: str | PathLike[str], release: int | None = None) -> Release:
     """The current release of a store, or the kept one of that number."""
-    return Release(Tables.open(store, release))
+    return Release(Tables.open(store, None if release is None else int(release)))

@@ -14,6 +14,7 @@ from nearsyn_spark.lookup.chooser import Chooser
 
 # A line break inside a sentence, as in hard-wrapped prose. Replacing it with spaces keeps every offset.
 WRAP = regex.compile(r"(?<=\S[ \t]*)\r?\n(?=[ \t]*\p{Ll})")
+CODE = regex.compile(r"(?s)```.*?```|`[^`\n]+`")
 
 
 class Found(NamedTuple):
@@ -30,8 +31,14 @@ class Text:
         self.tokens: list[Token] = list(
             chooser.tables.tokeniser.tokens(WRAP.sub(lambda wrap: " " * len(wrap[0]), text))
         )
+        self.content, self.has_curly_apostrophes = text, text.count("’") > text.count("'")
         self.words = [token.word for token in self.tokens]
         self._ids = np.array([SENTENCE_END, *map(chooser.reader.id_of, self.words), SENTENCE_END], np.int32)
+
+    def in_code(self) -> Array:
+        """For each token, whether it is between Markdown's backticks."""
+        edges = [edge for code in CODE.finditer(self.content) for edge in code.span()]
+        return np.searchsorted(edges, [token.start for token in self.tokens], "right") % 2 == 1
 
     def contexts(self, starts: Array, ends: Array) -> Array:
         return contexts_at(self._ids, starts + 1, ends + 1, 0, len(self._ids))

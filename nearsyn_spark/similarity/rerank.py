@@ -14,7 +14,7 @@ import regex
 from nearsyn_spark.arrays import Array, columns, place_in_run, positions_in, run_starts
 from nearsyn_spark.engine.jit import inline, kernel
 from nearsyn_spark.morphology import ANTONYM_RATE, families, negated_roots, untagged
-from nearsyn_spark.settings import PatternSettings
+from nearsyn_spark.settings.sections import PatternSettings
 
 DEPTH = 200  # candidates a word
 HUB_NEIGHBOURS = 20

@@ -18,11 +18,11 @@ from nearsyn_spark.engine.flow import Flow, release_memory, task_number
 from nearsyn_spark.engine.jit import kernel
 from nearsyn_spark.engine.scratch import Scratch
 from nearsyn_spark.errors import ShallowSearch, UsageError
-from nearsyn_spark.plugins import Plugin
-from nearsyn_spark.settings import PatternSettings, SimilaritySettings
+from nearsyn_spark.plugins import Plugin, resolve
+from nearsyn_spark.settings.sections import PatternSettings, SimilaritySettings
 from nearsyn_spark.similarity import rerank
 from nearsyn_spark.similarity.finalists import Neighbours, insert_all
-from nearsyn_spark.similarity.measures import Measure
+from nearsyn_spark.similarity.measures import MEASURES, Measure
 from nearsyn_spark.similarity.scheme import Scheme, check_compiles
 from nearsyn_spark.similarity.search import HEURISTIC_DEPTH, nearest
 
@@ -216,6 +216,11 @@ def neighbours(
         )
 
     return _paired(entries, blocks, pairs, vectors.scratch).pipe(search).shuffle(outputs).pipe(merge)
+
+
+def exact_neighbours(vectors: Vectors, words: pa.Array, measure: str, k: int, shallow: bool = False) -> Flow[pa.Table]:
+    """By a built-in measure, whatever the thesaurus's settings are."""
+    return neighbours(vectors, words, resolve("", measure, MEASURES), k, SimilaritySettings(), None, shallow)
 
 
 def hubness(lists: Flow[pa.Table], words: int) -> Array:

@@ -7,7 +7,7 @@ from nearsyn_spark.store.journal import Journal
 
 
 class Curation(msgspec.Struct, frozen=True):
-    """Rows of words, as they were typed."""
+    """Each entry is a word and its synonym, or a word alone, as they were typed."""
 
     allow: list[list[str]] = []
     block: list[list[str]] = []

@@ -19,6 +19,8 @@ def pull(source: Readable, store: str, manifest: Manifest, files: Files, output:
     names = {entry.path.rpartition("/")[2] for entry in files.list(output)} - {"lock", MARKER}
     if output == store or files.list(f"{output}/tables/formats") or (names and not check_format(files, output)):
         raise UsageError(f"{output} is neither empty nor an earlier copy: name a new folder")
+    if (earlier := Releases(files, output).current) and earlier.pulled_from != store:
+        raise UsageError(f"{output} is a copy of another store, {earlier.pulled_from}: name a new folder")
     with lease.held(files, output) as held:
         create_store(files, output)
         for table in manifest.tables.values():
@@ -35,6 +37,8 @@ def pull(source: Readable, store: str, manifest: Manifest, files: Files, output:
         curation.save(files, output, **msgspec.structs.asdict(curation.saved(source, store)))
         releases = Releases(files, output)
         if not (current := releases.current) or current.tables != manifest.tables:
-            current = releases.append(manifest, held, least_number=manifest.number)
+            current = releases.append(
+                msgspec.structs.replace(manifest, pulled_from=store), held, least_number=manifest.number
+            )
         retention.prune(files, output, COPIES_KEPT, [], held)
     return current

@@ -29,6 +29,7 @@ class Manifest(msgspec.Struct):
     created: str = ""
     action: Literal["refresh", "publish", "rollback"] = "refresh"
     copy_of: int | None = None
+    pulled_from: str | None = None
     refusals: list[str] = []  # the quality gate's reasons
     withdrawn: list[str] = []  # the identities of releases that were rolled back
 
@@ -108,7 +109,10 @@ class Releases:
             gone = {current.identity, *current.withdrawn}
             number = next((own.number for own in self if not own.refusals and own.identity not in gone), None)
         if number is None:
-            raise UsageError(f"{self.store} keeps no release from before release {current.number}")
+            raise UsageError(
+                f"{self.store} keeps no release from before release {current.number}, but for any that were "
+                "withdrawn or refused"
+            )
         if (target := self.get(number)).refusals:
             raise UsageError(f"release {number} was refused by the quality gate: `nearsyn publish {number}` overrides")
         return self._restore(target, "rollback", lease)

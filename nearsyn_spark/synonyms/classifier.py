@@ -11,8 +11,8 @@ from scipy import special
 from nearsyn_spark.arrays import Array
 from nearsyn_spark.synonyms.features import Pairs
 
-LEAST_PROBABILITY = 0.15
-# With 2-grams alone nothing shows which words are listed together, so only respellings can be sure.
+LEAST_PROBABILITY = 0.1
+# The network knows only English, and 2-grams do not show which words are listed together. Then only respellings pass.
 UNPROVEN = 0.25
 
 
@@ -38,26 +38,28 @@ def shipped() -> Network:
     return msgspec.json.decode(files(__package__).joinpath("network.json").read_bytes(), type=Network)
 
 
-def judged(pairs: Pairs, words: pa.Array, sees_lists: bool) -> pa.Table:
+def judged(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
     """The `synonyms` table, the likeliest pair first."""
     own, probability = pairs.features, shipped().probabilities(pairs)
-    if not sees_lists:
+    if not is_proven:
         probability = np.where(own["respelling"], probability, np.minimum(probability, UNPROVEN))
     notes = {
         "another spelling": own["respelling"],
-        "each other's nearest": own["greatest rank"] == 0,
         "explained by each other": own["glossed"] > 0,
         "listed together": own["one apart"] > 2,
         "set against each other": own["opposed"] > 0,
         "not in the dictionary": ~own["least in the dictionary"],
     }
     kept = np.flatnonzero(probability >= LEAST_PROBABILITY)
+    ranks = np.rint(np.exp([own["least rank"], own["greatest rank"]])).astype(int)
+    evidence = [
+        "; ".join([f"ranks {ranks[0, at]} and {ranks[1, at]}", *(note for note, holds in notes.items() if holds[at])])
+        for at in kept
+    ]
     rows = {
         "word": words.take(pairs.first[kept]),
         "synonym": words.take(pairs.second[kept]),
         "probability": probability[kept].round(4),
-        "evidence": pa.array(
-            ["; ".join(note for note, holds in notes.items() if holds[at]) for at in kept], pa.string()
-        ),
+        "evidence": pa.array(evidence, pa.string()),
     }
     return pa.table(rows).sort_by([("probability", "descending"), ("word", "ascending"), ("synonym", "ascending")])

@@ -135,8 +135,10 @@ def with_lexicon(pairs: Pairs, words: Sequence[str], known: rerank.Lexicon) -> P
     parts, spellings = np.zeros((len(words), len(PARTS)), bool), np.empty(len(words), object)
     english = is_english(words)
     for id in np.union1d(first, second):
-        own = parts_of_speech(word := untagged(words[id])) if english else ()
-        parts[id], spellings[id] = [part in own for part in PARTS], _respelled(word)
+        word = untagged(words[id])
+        # In another language every word passes for a noun of the dictionary, and an accent makes another word.
+        own, spellings[id] = (parts_of_speech(word), _respelled(word)) if english else ({"NOUN"}, word.replace("-", ""))
+        parts[id] = [part in own for part in PARTS]
     inflected = known.base != np.arange(len(words))
     _, family, forms = np.unique(
         np.sort([known.base[first], known.base[second]], axis=0).T @ np.array([len(words), 1], np.int64),

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from nearsyn_spark.morphology import is_english
 from nearsyn_spark.similarity import rerank
 from nearsyn_spark.similarity.tables import SimilarityTables
 from nearsyn_spark.store import layouts
@@ -47,7 +48,8 @@ class SynonymTables:
             return None
 
         def make() -> pa.Table:
-            return classifier.judged(self.pairs(), self.count.words, self._window_pairs is not None)
+            is_proven = self._window_pairs is not None and is_english(self.count.word_list)
+            return classifier.judged(self.pairs(), self.count.words, is_proven)
 
         sources = [self.similar.candidates, self._window_pairs, self.count.patterns, self.count.settings.patterns]
         return self.store.table(layouts.SYNONYMS, [*sources, classifier.shipped()], make)

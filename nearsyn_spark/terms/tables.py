@@ -18,7 +18,7 @@ from nearsyn_spark.counts.groups import Kind
 from nearsyn_spark.counts.tables import CountTables
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.settings import AssociationSettings, CorpusSettings, CountSettings
+from nearsyn_spark.settings.sections import AssociationSettings, CorpusSettings, CountSettings
 from nearsyn_spark.similarity.stage import Vectors
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Layout, Table
@@ -63,13 +63,11 @@ class TermTables:
             cells = rows.rename_columns(["word_id", "context_id", "count"])
             return cells.append_column("relation", named(np.zeros(len(rows), np.int32), [group]))
 
-        cells, settings = (
-            self.store.scan(self.groups.occurrences(group), keep_order=True).map(as_contexts),
-            AssociationSettings(shift=1, smoothing=1),
-        )
+        cells = self.store.scan(self.groups.occurrences(group), keep_order=True).map(as_contexts)
+        settings = AssociationSettings(measure=name, shift=1, smoothing=1)
         marginals = Marginals(association.attributes(cells, [group], len(self.count.words)), [group], settings)
         weigh = plugins.resolve("terms.measure", name, MEASURES).value
-        return association.associations(cells, marginals, weigh, replace(settings, measure=name))
+        return association.associations(cells, marginals, weigh, settings)
 
     def document_vectors(self) -> Vectors:
         """By positive PMI, which keeps a document's own words and drops those that all documents have."""
@@ -91,13 +89,11 @@ class TermTables:
                 rows = rows.append_column("rank", pa.array(place_in_run(rows["word_id"].to_numpy()) + 1))
                 rows = rows.filter(rows["rank"].to_numpy() <= top)
                 key = names.take(rows["word_id"]) if group == "category" else rows["word_id"]
-                return rows.append_column("word", words.value.take(rows["context_id"])).append_column(
-                    layout.sorted_by, key
-                )
+                rows = rows.append_column("word", words.value.take(rows["context_id"]))
+                return rows.append_column(layout.sorted_by, key)
 
-            return (
-                self._weighted(group, self.settings.measure).pipe(lambda own: whole_runs(own, "word_id")).map(strongest)
-            )
+            weighted = self._weighted(group, self.settings.measure)
+            return weighted.pipe(lambda own: whole_runs(own, "word_id")).map(strongest)
 
         return self.store.table(layout, [self.groups.occurrences(group), self.measure.name, top], make)
 
@@ -116,41 +112,43 @@ class TermTables:
         corpus = replace(count.settings.corpus, volumes=True)
         return CountTables(self.store, files, replace(count.settings, corpus=corpus)).vocabulary_of([], ALL_WORDS)
 
+    def _spread(self, occurrences: Table | None) -> dict[str, Array]:
+        """The measures that need documents, as far as the corpus has them."""
+        if occurrences:
+            sums = _sums(self.store.scan(occurrences, "word_id", "count"), len(self.count.words))
+            (total, information, holding, repeating), documents = sums, self.groups.size("document")
+            return {
+                "documents": holding,
+                "idf": measures.idf(holding, documents),
+                "residual_idf": measures.residual_idf(holding, documents, self.count.word_counts),
+                "burstiness": measures.burstiness(holding, repeating),
+                "document_entropy": measures.bits(total, information),
+            }
+        if self._volumes:
+            log.warning("n-grams have no documents: idf is from Google's volumes, and burstiness is left out")
+            holding = self._counts_in(self._volumes)[0]
+            return {"documents": holding, "idf": measures.idf(holding, holding.max(initial=1))}
+        log.warning("n-grams have no documents, so the measures that need them are left out")
+        return {}
+
+    def _against_reference(self, ours: Table, theirs: Table) -> dict[str, Array]:
+        (_, own_total), (counts, total) = self._counts_in(ours), self._counts_in(theirs)
+        if not total:
+            raise InputError(f"terms.reference holds no words: {', '.join(self.settings.reference)}")
+        return measures.against_reference(self.count.word_counts, own_total, counts, total)
+
     @cached_property
     def terms(self) -> Table:
-        count, size = self.count, len(self.count.words)
-        documents = self.groups.occurrences("document") if count.plan.has_documents else None
-        corpora = [
-            own.vocabulary_of(count.phrase_list, ALL_WORDS)
-            for own in (count, self._reference)
-            if self._reference and own
-        ]
+        count, size, contexts = self.count, len(self.count.words), self.associate.contexts
+        occurrences = self.groups.occurrences("document") if count.plan.has_documents else None
+        corpora = [count, self._reference] if self._reference else []
+        vocabularies = [own.vocabulary_of(count.phrase_list, ALL_WORDS) for own in corpora]
 
         def make() -> pa.Table:
-            contexts = _sums(self.store.scan(self.associate.contexts, "word_id", "count"), size)
-            found = {"count": count.word_counts, "context_entropy": measures.bits(*contexts[:2])}
-            if documents:
-                total, information, holding, repeating = _sums(self.store.scan(documents, "word_id", "count"), size)
-                found |= {"documents": holding, "idf": measures.idf(holding, self.groups.size("document"))}
-                found |= {"document_entropy": measures.bits(total, information)}
-                found |= {
-                    "residual_idf": measures.residual_idf(holding, self.groups.size("document"), count.word_counts)
-                }
-                found |= {"burstiness": measures.burstiness(holding, repeating)}
-            elif self._volumes:
-                log.warning("n-grams have no documents: idf is from Google's volumes, and burstiness is left out")
-                holding = self._counts_in(self._volumes)[0]
-                found |= {"documents": holding, "idf": measures.idf(holding, holding.max(initial=1))}
-            else:
-                log.warning("n-grams have no documents, so the measures that need them are left out")
-            if corpora:
-                (_, own_total), (theirs, their_total) = map(self._counts_in, corpora)
-                if not their_total:
-                    raise InputError(f"terms.reference holds no words: {', '.join(self.settings.reference)}")
-                found |= measures.against_reference(count.word_counts, own_total, theirs, their_total)
-            arrays = {name: pa.array(values, from_pandas=True) for name, values in found.items()} | {
-                "word": count.words
-            }
-            return pa.table({name: arrays.get(name, pa.nulls(size)) for name in layouts.TERMS.schema.names})
+            entropy = measures.bits(*_sums(self.store.scan(contexts, "word_id", "count"), size)[:2])
+            found = {"word": count.words, "count": count.word_counts, "context_entropy": entropy}
+            found |= self._spread(occurrences) | (self._against_reference(*vocabularies) if corpora else {})
+            names = layouts.TERMS.schema.names
+            return pa.table([pa.array(found.get(name, [None] * size), from_pandas=True) for name in names], names)
 
-        return self.store.table(layouts.TERMS, [self.associate.contexts, documents, self._volumes, *corpora], make)
+        return self.store.table(layouts.TERMS, [contexts, occurrences, self._volumes, *vocabularies], make)
