@@ -28,7 +28,9 @@ def rows_of(text: str, comments: bool = True) -> list[tuple[int, list[str]]]:
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line[:-1] != "sep="]
     if comments:
         lines = [(number, re.sub(r"\s+#\s.*", "", line)) for number, line in lines if not line.startswith("#")]
-    separator = max("\t,;|", key=lambda mark: sum(mark in line for _, line in lines))
+    # Where semicolons part the cells, a comma between digits is a decimal point.
+    without_numbers = [re.sub(r"(?<=\d),(?=\d)", "", line) if ";" in line else line for _, line in lines]
+    separator = max("\t,;|", key=lambda mark: sum(mark in line for line in without_numbers))
     return [(number, cells) for number, line in lines if (cells := _cells(line, separator))]
 
 

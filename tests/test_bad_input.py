@@ -106,3 +106,9 @@ def test_counts_among_prose_are_not_guessed_at(pipeline, tmp_path):
     save(tmp_path / "docs/prices", GOOD)
     with pytest.raises(InputError, match=r"prices looks like web1t.*corpus\.format=text"):
         pipeline(tmp_path / "docs").build(["count"])
+
+
+@pytest.mark.parametrize("row", ["red fox,12", "red fox;12", '"red fox"\t"12"', "red fox\t12.0"])
+def test_counts_as_a_spreadsheet_saves_them_are_not_taken_for_prose(pipeline, tmp_path, row):
+    with pytest.raises(InputError, match="ends in a number"):
+        pipeline(save(tmp_path / "a.txt", f"{row}\n" * 4)).build(["count"])

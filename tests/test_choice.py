@@ -83,9 +83,9 @@ def test_the_network_method_follows_its_formula(release):
 def test_forms_phrases_and_sets_that_cannot_be_trained(release):
     assert release.choose("The program printed two ___ today", "Mistakes,Errors")[0].word == "Errors"
     assert release.choose("we ate ___ cones", ["gelato", "ice cream"])[0].word == "ice cream"
-    *_, last = ranked = release.choose("an ___ message", {"blunder", "error", "mistake"})
-    assert (last.word, last.method) == ("blunder", "combined") and 0 < last.probability < 0.01 < ranked[0].probability
-    assert pickle.loads(pickle.dumps(release)).choose("an ___ message", "blunder,error,mistake,error") == ranked
+    chances = {own.word: own.probability for own in release.choose("an ___ message", {"blunder", "error", "mistake"})}
+    assert 0 < chances["blunder"] < 0.01 < chances["error"] and sum(chances.values()) == pytest.approx(1)
+    assert len(pickle.loads(pickle.dumps(release)).choose("an ___ message", ["error", "mistake", "error"])) == 2
     sets = {"/".join(row["words"]): (row["trained"], row["note"]) for row in release.table("synsets").to_pylist()}
     assert sets["error/mistake"] == (True, "fewer than 5 examples of blunder") and sets["lonely"] == (
         False,

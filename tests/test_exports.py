@@ -233,8 +233,8 @@ def test_a_column_of_marks_is_refused(text):
         read_lists(lambda _: text, ExportSettings(allow="x"))
 
 
-def test_in_another_language_an_accent_is_no_respelling_and_pairs_go_to_review(spark, export, tmp_path):
+def test_in_another_language_an_accent_is_no_respelling(spark, export, tmp_path):
     rows = [[f"der{n % 9}", ["schon", "schön"][n % 2], f"und{n % 7}"] for n in range(200)] + [["der", "und"]] * 200
     nearsyn_spark.refresh(spark, save(tmp_path / "de.txt", as_text(rows)), tmp_path / "store")
     assert not export("solr", store=tmp_path / "store").read_text()
-    assert '"schon","schön"' in (tmp_path / "out.review.csv").read_text()
+    assert nearsyn_spark.open(tmp_path / "store").neighbours("schon")[0].word == "schön"

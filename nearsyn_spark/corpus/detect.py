@@ -16,6 +16,7 @@ from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings.sections import CorpusSettings
 
 NO_COLUMNS = "a table with no column of text, or of n-grams and counts (see corpus.text_field, corpus.count_field)"
+COUNTED = r'.*\D[\t,;]"?\d[\d.eE+]*"?'
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -57,6 +58,11 @@ def detect(files: Readable, source: Source, settings: CorpusSettings) -> Verdict
         reader, layout = readers[0], {}
     if reader.name == "text" and settings.format == "auto" and tabular.is_named_as_table(sample):
         return Verdict(source, reason=NO_COLUMNS)
+    if reader.name == "text" and settings.format == "auto" and len(sample.lines) > 2 and sample.share(COUNTED) > 0.95:
+        raise InputError(
+            f"each line of {source.name} ends in a number: if they are n-grams and counts, name it .csv and give it "
+            "the header `ngram,count`; if they are running text, set corpus.format=text"
+        )
     seekable = plain and (streams.is_utf8(settings.encoding) or sample.parquet_schema is not None)
     return Verdict(source, reader.name, layout, seekable and reader.row_start is not None, len(sample.lines))
 

@@ -1,5 +1,6 @@
 """A thesaurus against known synonyms, known antonyms and people's ratings of pairs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -14,6 +15,8 @@ from nearsyn_spark.wordlists import rows_of
 Gold = dict[str, set[str]]
 Lists = Mapping[str, Sequence[str]]
 # Against WordNet, the most frequent words are left out as too ambiguous, and the rarest as too noisy.
+NUMBER = re.compile(r"-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NO_NUMBER = re.compile(r"(?i)nan|-?inf(inity)?|n/?a|#.*|.*\d[.,]\d+")  # in a first row, which is then no header
 WORDNET_RANKS = slice(200, 20_000)
 
 
@@ -93,14 +96,9 @@ def read_ratings(text: str, name: str) -> list[tuple[str, str, float]]:
     ratings: list[tuple[str, str, float]] = []
     for number, cells in rows_of(text):
         cells = cells if len(cells) > 1 else cells[0].split()
-        values = [
-            cell.replace(",", ".")
-            for cell in cells[2:]
-            if cell.lstrip("-").replace(",", ".").replace(".", "", 1).isdigit()
-        ]
-        if values:
+        if values := [cell.replace(",", ".") for cell in cells[2:] if NUMBER.fullmatch(cell)]:
             ratings.append((cells[0], cells[1], float(values[0])))
-        elif ratings:
+        elif ratings or (len(cells) == 3 and NO_NUMBER.fullmatch(cells[2])):
             raise InputError(f"{name}, row {number}: a rating is two words and a number")
     if not ratings:
         raise InputError(f"{name} holds no ratings: write two words and a number on each line")

@@ -38,6 +38,8 @@ def _entries(text: str, name: str) -> Iterator[list[str]]:
             yield from map(list, product(left, *right) if right or len(left) == 1 else permutations(left, 2))
     rows, is_review = _below_header(rows_of("\n".join(lines)), name)
     for number, cells in limited(rows, name):
+        if is_review and re.fullmatch(r"(?i)total [\d.,]+", " ".join(cells)):
+            continue
         scored = [at for at, cell in enumerate(cells) if at >= 2 and PROBABILITY.fullmatch(cell)]
         if scored not in ([], [2]):
             raise InputError(f"{name}, row {number}: a row of a review file must begin with its two words")
@@ -48,4 +50,7 @@ def _entries(text: str, name: str) -> Iterator[list[str]]:
 def read_lists(read: Callable[[str], str], settings: ExportSettings) -> dict[str, list[list[str]]]:
     """The lists that the settings name, as `allow` and `block`. An entry is a word and its synonym, or a word alone."""
     paths = {"allow": settings.allow, "block": settings.block}
-    return {name: list(_entries(read(path), path)) for name, path in paths.items() if path}
+    lists = {name: list(_entries(read(path), path)) for name, path in paths.items() if path}
+    if lists.get("allow") and all(len(entry) == 1 for entry in lists["allow"]):
+        raise InputError(f"{settings.allow} holds no synonyms: write a set a line, such as `laptop, notebook`")
+    return lists
