@@ -143,7 +143,7 @@ def checking(release, content):
 def batch(store, path):
     gaps = [(gap.sentence, gap.candidates) for gap in read_gaps(path)[1]]
     release = nearsyn_spark.open(store)
-    release.choose_many({candidates: ("___", candidates) for _, candidates in gaps}.values())  # Loads the models.
+    release.choose_many(("___", candidates) for _, candidates in gaps)  # Loads the models and SciPy, and sees no word.
     for label in ("first sight of this text", "its words seen before"):
         started = time.process_time()
         release.choose_many(gaps)

@@ -79,4 +79,6 @@ def test_the_interner_agrees_with_split_while_it_grows():
 @given(st.lists(st.text("aB-'’sé.,(1!<>/\u00ad", min_size=1)), st.booleans(), st.booleans())
 def test_runs_split_in_bulk_as_they_do_singly(runs, lowercase, split):
     tokeniser = Tokeniser(lowercase, split_clitics=split, split_hyphens=split)
-    assert list(tokeniser.words_of_runs(runs)) == [[token.word for token in tokeniser.tokens(run)] for run in runs]
+    words = {run: [token.word for token in tokeniser.tokens(run)] for run in runs}
+    ids = {word: id for id, word in enumerate(sorted({word for own in words.values() for word in own}))}
+    assert tokeniser.ids_of_runs(runs, ids, -1) == {run: tuple(map(ids.get, own)) for run, own in words.items()}

@@ -1,7 +1,7 @@
 """The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, repeat
+from itertools import chain, filterfalse
 
 import numpy as np
 import regex
@@ -69,10 +69,7 @@ class GapReader:
             runs += [*before.rsplit(None, REACH)[-REACH:], _AT_GAP, *after.split(None, REACH)[:REACH], _BETWEEN]
         if not 0 < len(self._known) < RUNS_REMEMBERED:
             self._known = {_AT_GAP: (NOTHING,), _BETWEEN: (SENTENCE_END,)}
-        known, id_of, rare = self._known, self.ids.get, repeat(RARE_WORD)
-        new = list(set(runs).difference(known))
-        for run, words in zip(new, self.tokeniser.words_of_runs(new), strict=True):
-            known[run] = tuple(map(id_of, words, rare))
-        tokens = np.fromiter(chain.from_iterable(map(known.__getitem__, runs)), np.int32)
+        self._known |= self.tokeniser.ids_of_runs(filterfalse(self._known.__contains__, runs), self.ids, RARE_WORD)
+        tokens = np.fromiter(chain.from_iterable(map(self._known.__getitem__, runs)), np.int32)
         gaps = np.flatnonzero(tokens == NOTHING)
         return contexts_at(tokens, gaps, gaps + 1, 0, len(tokens))

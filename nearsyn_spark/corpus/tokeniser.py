@@ -5,8 +5,9 @@ tokenises each distinct run of non-space characters once, however often the run 
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import msgspec
@@ -81,18 +82,19 @@ class Tokeniser(msgspec.Struct, frozen=True):
             tokens = tokens.replace(chr(fancy), plain or "")
         return self.spell(tokens).split("\0")
 
-    def words_of_runs(self, runs: Sequence[str]) -> Iterator[list[str]]:
-        """The words that `tokens` gives for each run without white space, but much sooner."""
-        simple = [run.isascii() and run.isalpha() for run in runs]
-        others = "".join(f"{run}\n" for run, is_simple in zip(runs, simple, strict=True) if not is_simple)
-        split = iter(self.split_runs(others) if others else ())
-        for run, is_simple in zip(runs, simple, strict=True):
-            if is_simple:
-                yield [run.lower() if self.lowercase else run]
-                continue
-            words = [word or END for word in iter(split.__next__, "\n")]
-            splits = self.split_clitics or self.split_hyphens
-            yield [part for word in words for part in self._parts(word)] if splits else words
+    def ids_of_runs(self, runs: Iterable[str], ids: Mapping[str, int], unknown: int) -> dict[str, tuple[int, ...]]:
+        """For each run without white space, the ids of the words that `tokens` gives; but much sooner."""
+        distinct, otherwise = set(runs), repeat(unknown)
+        simple = list(filter(str.isascii, filter(str.isalpha, distinct)))
+        spelled = map(str.lower, simple) if self.lowercase else simple
+        found: dict[str, tuple[int, ...]] = dict(zip(simple, zip(map(ids.get, spelled, otherwise)), strict=True))
+        if others := list(distinct.difference(simple)):
+            words = [word or END for word in self.split_runs("\n".join(others) + "\n")]
+            if self.split_clitics or self.split_hyphens:
+                words = [part for word in words for part in self._parts(word)]
+            numbers, ends = tuple(map(ids.get, words, otherwise)), [at for at, word in enumerate(words) if word == "\n"]
+            found |= {run: numbers[start + 1 : end] for run, start, end in zip(others, [-1, *ends], ends, strict=False)}
+        return found
 
     def tokens(self, text: str) -> Iterator[Token]:
         """Tokens with their offsets in `text`, and an END token after each sentence or line."""
@@ -114,7 +116,8 @@ class Tokeniser(msgspec.Struct, frozen=True):
     def _parts(self, token: str) -> list[str]:
         if token.isalpha():
             return [token]
-        parts = regex.split(r"(?<=\p{L})(-)(?=\p{L})", token) if self.split_hyphens else [token]
+        hyphen = r"(?<=\p{L}\u00ad*)([-\u2010\u2011])(?=\p{L})"
+        parts = regex.split(hyphen, token) if self.split_hyphens else [token]
         if self.split_clitics:
-            parts[-1:] = regex.split(r"(?i)(?<=\p{L})(?=['’](?:s|re|ve|ll|d|m)$)", parts[-1])
+            parts[-1:] = regex.split(r"(?i)(?<=\p{L}\u00ad*)(?=['’](?:s|re|ve|ll|d|m)\u00ad*$)", parts[-1])
         return parts

@@ -40,11 +40,7 @@ class EstimateReport(msgspec.Struct):
 def bigrams_of(release: Release, text: str) -> tuple[Array, Array]:
     """The adjacent words of the vocabulary."""
     runs = [run for line in text.split("\n") for run in (*line.split(), "</s>")]
-    distinct, ids = list(set(runs)), release.tables.ids
-    known = {
-        run: [ids.get(word, -1) for word in words]
-        for run, words in zip(distinct, release.tables.tokeniser.words_of_runs(distinct), strict=True)
-    }
+    known = release.tables.tokeniser.ids_of_runs(runs, release.tables.ids, -1)
     tokens = np.array([id for run in runs for id in known[run]], np.int64)
     both = (tokens[:-1] | tokens[1:]) >= 0
     return tokens[:-1][both], tokens[1:][both]
