@@ -1,6 +1,6 @@
 """The `count` stage: from segments to the vocabulary and the co-occurrence table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -111,12 +111,17 @@ def occurrences(
     grid = Grid(groups, len(words), 1, by_frequency=False) if by_group else Grid(len(words), groups, 1)
     shared, names = segments.cluster.share(words), ("group_id", "word_id")
 
-    def count(item: tuple[Segment, Any]) -> Cells:
+    def count(item: tuple[Segment, Any]) -> Iterator[Cells]:
         segment = item[0]
-        ids, group = segment.ids_in(shared.value)[segment.tokens], np.repeat(of_rows(segment), segment.lengths)
-        keys = (grid.keys(group, ids, 0) if by_group else grid.keys(ids, group, 0))[ids >= 0]
-        return keys, np.ones(len(keys), np.int8)
+        word_ids, of_tokens = (
+            segment.ids_in(shared.value),
+            np.repeat(of_rows(segment).astype(np.int32), segment.lengths),
+        )
+        for start in range(0, len(of_tokens), pairs.BATCH_CELLS):
+            some = slice(start, start + pairs.BATCH_CELLS)
+            ids, group = word_ids[segment.tokens[some]], of_tokens[some]
+            keys = (grid.keys(group, ids, 0) if by_group else grid.keys(ids, group, 0))[ids >= 0]
+            yield keys, np.ones(len(keys), np.int8)
 
-    return add_up([segments.map(count)], grid, tokens).map(
-        as_table(grid, ["document"], *names[:: 1 if by_group else -1])
-    )
+    totals = add_up([segments.flat_map(count)], grid, tokens)
+    return totals.map(as_table(grid, ["document"], *(names if by_group else names[::-1])))
