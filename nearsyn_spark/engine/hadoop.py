@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+import pyspark
 from py4j.java_gateway import JavaGateway
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkContext
-from pyspark.find_spark_home import _find_spark_home
 
 from nearsyn_spark.engine.files import Entry, temporary_beside
 
@@ -34,8 +34,10 @@ def _jvm() -> Any:
         return SparkContext._jvm
     home = os.environ.get("JAVA_HOME")
     inherited = [os.environ.get(name) for name in ("CLASSPATH", "SPARK_DIST_CLASSPATH")]
+    spark = os.environ.get("SPARK_HOME") or os.path.dirname(pyspark.__file__)
     return JavaGateway.launch_gateway(
-        classpath=os.pathsep.join(filter(None, [*inherited, f"{_find_spark_home()}/jars/*", "./*"])),
+        jarpath=".",  # Py4J's own jar is among Spark's, but it insists on being given a path that exists.
+        classpath=os.pathsep.join(filter(None, [*inherited, f"{spark}/jars/*", "./*"])),
         javaopts=["-Xmx256m", "-XX:+UseSerialGC"],
         java_path=f"{home}/bin/java" if home else "java",
         die_on_exit=True,
