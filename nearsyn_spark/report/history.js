@@ -5,12 +5,13 @@ function changesView() {
   const { old, sizes, settings, accuracy, lists, moved, neighbours_lost: lost } = facts.changes;
   const growth = (before, after) => (before && before !== after ? (after > before ? "+" : "") + percent(after / before - 1) : "");
   const rows = Object.entries(sizes).map(([name, own]) => [name, ...own, growth(...own)]);
-  if (accuracy) rows.push([`accuracy on ${whole(accuracy.sets)} sets`, percent(accuracy.before), percent(accuracy.after), ""]);
-  rows.push(...Object.entries(settings).map(([key, own]) => [key, ...own.map((value) => JSON.stringify(value)), ""]));
+  const scores = accuracy && note(`Accuracy on the ${whole(accuracy.sets)} sets of both went from ${percent(accuracy.before)} to ${percent(accuracy.after)}.`);
+  const changed = Object.entries(settings).map(([key, own]) => [key, ...own.map((value) => [value ?? "unset"].flat().join(", "))]);
   const moves = moved.map((own) => [wordLink(own.word), own.lost.join(", "), own.gained.join(", ")]);
   return [
     element("h2", "", `Since release ${old}`),
-    card("Figures", table(["", "before", "now", ""], rows)),
+    card("Figures", table(["", "before", "now", ""], rows), scores),
+    changed.length > 0 && card("Settings", table(["", "before", "now"], changed)),
     lost != null && card(`The most frequent words lost ${percent(lost)} of their nearest neighbours`, moves.length > 0 && table(["word", "lost", "gained"], moves)),
     lists.map(([name, count, items]) => card(`${whole(count)} ${name}`, chips([...items.map(wordLink), ...(count > items.length ? ["…"] : [])]))),
   ];
@@ -21,5 +22,5 @@ function timeView() {
   const rows = facts.timings.map(([name, seconds, size]) => [name, bar(seconds.toFixed(1), seconds / facts.timings[0][1]), size]);
   const timings = table(["table", "seconds", "rows"], rows);
   timings.querySelectorAll("th")[1].style.width = "60%";
-  return card(`${total.toFixed(0)} seconds in all`, timings, note("A table that was reused shows the time that it took when it was made."));
+  return card(`${total.toFixed(0)} seconds in all`, timings, note("A reused table shows the time that it took when it was made. A job's first table includes starting Spark."));
 }

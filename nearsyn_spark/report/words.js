@@ -29,7 +29,7 @@ function neighboursCard(id, title, withEvidence) {
     if (!withEvidence) return cells;
     // Nearly all words share "the _".
     const shared = contextsOfBoth(id, other).shared.filter(([, row]) => row.other >= facts.functionWords);
-    const evidence = shared.slice(0, 4).map(([name]) => element("span", "", name));
+    const evidence = shared.slice(0, 3).map(([name]) => element("span", "", name));
     return [...cells, element("div", "evidence quiet", evidence, link("compare", "words", facts.words[id], facts.words[other]))];
   });
   const header = ["word", "similarity", ...(withEvidence ? ["strong contexts of both"] : [])];
