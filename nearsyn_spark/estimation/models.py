@@ -119,15 +119,11 @@ class Models:
 
         own, pairs, size = self.memberships, self.pairs, self.pairs.words
         assert own
-        shares = sparse.csr_array(
-            (own.shares / np.bincount(own.words, own.shares)[own.words], (own.words, own.clusters)), (size, size)
-        )
+        scaled = own.shares / np.bincount(own.words, own.shares)[own.words]
+        shares = sparse.csr_array((scaled, (own.words, own.clusters)), (size, size))
         bounds = np.searchsorted(pairs.second, np.arange(size + 1))
-        sums = (
-            (sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, bounds), (size, size)) @ shares)
-            .sorted_indices()
-            .tocoo()
-        )
+        after_words = sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, bounds), (size, size))
+        sums = (after_words @ shares).sorted_indices().tocoo()
         totals = np.bincount(sums.col, sums.data, size)
         centroids = Bigrams(sums.col, sums.row, CENTROID_WEIGHT * sums.data / totals[sums.col], size)
         return shares, centroids, 1 - CENTROID_WEIGHT * (shares @ (totals > 0))

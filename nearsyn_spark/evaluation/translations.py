@@ -63,15 +63,13 @@ def on_treebanks(release: Release, source: str, target: str, dictionary: dict[st
             f"{source} has {len(sources):,} sentences and {target} {len(targets):,}: they must be parallel"
         )
     relations, tally = tables.record("cooccurrence").facts["relations"], Counter[tuple[str, str]]()
+
+    def translations_of(word: Word) -> list[str]:
+        listed = dictionary.get(word.lemma, dictionary.get(word.form, [])) if word.part in CONTENT else []
+        return [own for own in listed if own in tables.ids]
+
     for sentence, translated in zip(sources, targets, strict=True):
-        options = {
-            number: known
-            for number, word in sentence.items()
-            if word.part in CONTENT
-            and (
-                known := [own for own in dictionary.get(word.lemma, dictionary.get(word.form, [])) if own in tables.ids]
-            )
-        }
+        options = {number: known for number, word in sentence.items() if (known := translations_of(word))}
         links = [_link(number, sentence[number], relations) for number in options if sentence[number].head in options]
         written = {own for word in translated.values() for own in (word.form, word.lemma)}
         for number, decision in release.disambiguate(options, links, inflect=True).items():

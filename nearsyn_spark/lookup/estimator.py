@@ -40,10 +40,8 @@ class Estimator:
 
     @cached_property
     def models(self) -> Models:
-        tables, rows = (
-            self.tables,
-            self.tables.read("smoothing", "class_id", "similar", *(f"unseen_{name}" for name in SUMMED)),
-        )
+        tables = self.tables
+        rows = tables.read("smoothing", "class_id", "similar", *(f"unseen_{name}" for name in SUMMED))
         first, second, counts = columns(tables.read("bigrams"), "first_id", "second_id", "count")
         sums = {name: rows[f"unseen_{name}"].to_numpy() for name in SUMMED}
         pairs, cut = Bigrams(first, second, counts, len(rows)), tables.record("smoothing").facts["cut"]
