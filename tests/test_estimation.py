@@ -24,13 +24,13 @@ from nearsyn_spark.settings.sections import EstimateSettings
 def test_every_models_probabilities_sum_to_one(seed, size, density, cut):
     chance = np.random.default_rng(seed)
     second, first = np.nonzero(chance.random((size, size)) < density)
-    pairs = Bigrams(first, second, chance.zipf(1.8, len(first)).clip(max=10**9) + cut - 1, size)
+    pairs = Bigrams.of(first, second, chance.zipf(1.8, len(first)).clip(max=10**9) + cut - 1, size)
     neighbours, similar = (np.argsort(chance.random((size, size)))[:, :3] for _ in range(2))
     neighbours[pairs.totals[neighbours] == 0], similar[chance.random(similar.shape) < 0.3] = -1, -1
     weights = fitting.neighbour_weights(chance.random(neighbours.shape) * (neighbours >= 0), EstimateSettings())
     models = Models(
         pairs,
-        cut,
+        discounting.Discounted.of(pairs, cut),
         np.arange(size) % 4,
         Nearest(neighbours, weights).of,
         similar,
@@ -116,6 +116,18 @@ def test_stored_models_sum_to_one_and_follow_their_formulas(release):
     assert rows["frequency"]["expected"][context].as_py() == pytest.approx(
         counts[word].sum() * usual[context] * 2**lift
     )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_pair_gets_the_same_estimate_alone_as_among_many(release, model):
+    chance = random.Random(1)
+    pairs = [
+        *map(tuple, topical(2, 30)),
+        *(tuple(chance.sample(release.tables.words, 2)) for _ in range(10)),
+        ("x", "y"),
+    ]
+    alone = [release.estimate([pair], model).to_pylist()[0] for pair in pairs]
+    assert alone == [pytest.approx(row) for row in release.estimate(pairs, model).to_pylist()]
 
 
 def test_similar_words_predict_unseen_pairs(nearsyn, release, tmp_path):

@@ -20,23 +20,22 @@ class PairCounts(Protocol):
 
 @dataclass
 class Bigrams:
+    """It may hold the pairs of some contexts only; the margins are still those of all."""
+
     first: Array
     second: Array
     counts: Array
-    words: int
+    totals: Array  # of each first word
+    usual: Array  # P(a)
 
-    @cached_property
-    def totals(self) -> Array:
-        return np.bincount(self.first, self.counts, self.words)
+    @staticmethod
+    def of(first: Array, second: Array, counts: Array, words: int) -> "Bigrams":
+        as_context = np.bincount(second, counts, words) + 0.5  # So that no word is impossible.
+        return Bigrams(first, second, counts, np.bincount(first, counts, words), as_context / as_context.sum())
 
-    @cached_property
-    def context_totals(self) -> Array:
-        return np.bincount(self.second, self.counts, self.words)
-
-    @cached_property
-    def usual(self) -> Array:
-        """P(a). Half a count is added, so that no word is impossible."""
-        return (self.context_totals + 0.5) / (self.context_totals + 0.5).sum()
+    @property
+    def words(self) -> int:
+        return len(self.totals)
 
     @cached_property
     def _keys(self) -> Array:

@@ -1,5 +1,7 @@
 """How much of each word's count is set aside for pairs that were never seen (Good 1953; Katz 1987)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from nearsyn_spark.arrays import Array
@@ -33,20 +35,28 @@ def mass_below(counts: Array, cut: int) -> float:
     return float(len(counts) * (alpha - 1) * np.trapezoid((grid / edge) ** (1 - alpha), grid))
 
 
+@dataclass
 class Discounted:
     """P(a|u) of the pairs that were seen, and each word's probability of any other."""
 
-    def __init__(self, pairs: Bigrams, cut: int = 1) -> None:
+    low: Array  # see `discounted_counts`
+    # For each word:
+    kinds: Array  # how many different words followed it
+    totals: Array
+    unseen: Array
+
+    @staticmethod
+    def of(pairs: Bigrams, cut: int = 1) -> "Discounted":
         # How many pairs of each word were seen 0, 1, ... times; the last column takes all greater counts.
         cells = pairs.first * np.int64(RELIABLE + 3) + np.minimum(pairs.counts, RELIABLE + 2)
         seen = np.bincount(cells, minlength=pairs.words * (RELIABLE + 3)).reshape(-1, RELIABLE + 3)
-        self._low = discounted_counts(seen.sum(axis=0)[1:-1])
-        self.kinds, taken = seen.sum(axis=1), seen[:, : RELIABLE + 1] @ (np.arange(RELIABLE + 1) - self._low)
+        low = discounted_counts(seen.sum(axis=0)[1:-1])
+        kinds, taken = seen.sum(axis=1), seen[:, : RELIABLE + 1] @ (np.arange(RELIABLE + 1) - low)
         # A word with no low counts must still leave something over, unless it was seen before every word.
-        spare = np.maximum(taken + mass_below(pairs.counts, cut) * self.kinds / max(len(pairs.counts), 1), 0.5)
-        spare *= self.kinds < pairs.words
-        self.totals = pairs.totals - taken + spare
-        self.unseen = spare / self.totals
+        spare = np.maximum(taken + mass_below(pairs.counts, cut) * kinds / max(len(pairs.counts), 1), 0.5)
+        spare *= kinds < pairs.words
+        totals = pairs.totals - taken + spare
+        return Discounted(low, kinds, totals, spare / totals)
 
     def seen(self, first: Array, counts: Array) -> Array:
-        return np.where(counts <= RELIABLE, self._low.take(counts, mode="clip"), counts) / self.totals[first]
+        return np.where(counts <= RELIABLE, self.low.take(counts, mode="clip"), counts) / self.totals[first]

@@ -16,6 +16,8 @@ DEFAULT_MODEL = "similarity"
 CLASS_WEIGHT = 1.0
 CENTROID_WEIGHT = 0.95
 BATCH = 1 << 17
+SUMMED = "katz", "similarity", "frequency"  # Their `unseen_sums` are stored.
+BACKING_OFF = "good-turing", *SUMMED
 
 
 @dataclass
@@ -46,16 +48,12 @@ class Nearest:
 @dataclass
 class Models:
     pairs: Bigrams
-    cut: int
+    discounted: Discounted
     classes: Array
     nearest: Callable[[Array], tuple[Nearest, Array]]  # of these words, and each word's row in that
     similar: Array  # from the thesaurus; padded with -1
     unseen_sums: dict[str, Array]  # of a model's guesses over each word's unseen contexts
     memberships: Memberships | None = None
-
-    @cached_property
-    def _discounted(self) -> Discounted:
-        return Discounted(self.pairs, self.cut)
 
     def guess(self, model: str, first: Array, second: Array) -> Array:
         """The weight of each pair, were it unseen, among its word's unseen pairs."""
@@ -75,6 +73,8 @@ class Models:
 
     def unseen_sum(self, model: str) -> Array:
         """For a model whose guesses sum to 1 over all contexts."""
+        if model == "good-turing":
+            return 1 - self.discounted.kinds / self.pairs.words
         if model not in self.unseen_sums:
             seen = np.bincount(
                 self.pairs.first, self.guess(model, self.pairs.first, self.pairs.second), self.pairs.words
@@ -84,10 +84,10 @@ class Models:
 
     def _backed_off(self, model: str, first: Array, second: Array) -> Array:
         counts = self.pairs.count(first, second)
-        result, unseen = self._discounted.seen(first, counts), counts == 0
+        result, unseen = self.discounted.seen(first, counts), counts == 0
         first, second = first[unseen], second[unseen]
         result[unseen] = (
-            self._discounted.unseen[first] * self.guess(model, first, second) / self.unseen_sum(model)[first]
+            self.discounted.unseen[first] * self.guess(model, first, second) / self.unseen_sum(model)[first]
         )
         return result
 
@@ -96,10 +96,8 @@ class Models:
         size, pairs = self.classes.max(initial=0) + 1, self.pairs
         counts = np.bincount(self.classes[pairs.second] * np.int64(size) + self.classes[pairs.first], pairs.counts)
         second, first = np.divmod(keys := np.flatnonzero(counts), size)
-        nothing = np.zeros(0)
-        return Models(
-            Bigrams(first, second, counts[keys].astype(np.int64), size), 1, nothing, self.nearest, nothing, {}
-        )
+        of_classes, nothing = Bigrams.of(first, second, counts[keys].astype(np.int64), size), np.zeros(0)
+        return Models(of_classes, Discounted.of(of_classes), nothing, self.nearest, nothing, {})
 
     def _by_class(self, first: Array, second: Array) -> Array:
         """P(a|c)·P(c|c′), where Katz's model smooths the second."""
@@ -109,7 +107,7 @@ class Models:
 
     def _interpolated(self, first: Array, second: Array) -> Array:
         seen = self.pairs.totals[first]
-        trust = seen / np.maximum(seen + CLASS_WEIGHT * self._discounted.kinds[first], 1)
+        trust = seen / np.maximum(seen + CLASS_WEIGHT * self.discounted.kinds[first], 1)
         return trust * self._backed_off("katz", first, second) + (1 - trust) * self._by_class(first, second)
 
     @cached_property
@@ -125,7 +123,7 @@ class Models:
         after_words = sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, bounds), (size, size))
         sums = (after_words @ shares).sorted_indices().tocoo()
         totals = np.bincount(sums.col, sums.data, size)
-        centroids = Bigrams(sums.col, sums.row, CENTROID_WEIGHT * sums.data / totals[sums.col], size)
+        centroids = Bigrams.of(sums.col, sums.row, CENTROID_WEIGHT * sums.data / totals[sums.col], size)
         return shares, centroids, 1 - CENTROID_WEIGHT * (shares @ (totals > 0))
 
     def _by_cluster(self, first: Array, second: Array) -> Array:
@@ -143,7 +141,7 @@ class Models:
         if model == "frequency":
             counts = self.pairs.count(first, second)
             return np.where(counts > 0, counts, self.pairs.by_chance(first, second) * self.lift(first, second))
-        return probability * self._discounted.totals[first]
+        return probability * self.discounted.totals[first]
 
 
 def _backing_off(model: str) -> Callable[[Models, Array, Array], Array]:
@@ -151,7 +149,7 @@ def _backing_off(model: str) -> Callable[[Models, Array, Array], Array]:
 
 
 MODELS: dict[str, Callable[[Models, Array, Array], Array]] = {
-    **{name: _backing_off(name) for name in ("good-turing", "katz", "similarity", "frequency")},
+    **{name: _backing_off(name) for name in BACKING_OFF},
     "class": Models._by_class,
     "interpolated": Models._interpolated,
     "cluster": Models._by_cluster,

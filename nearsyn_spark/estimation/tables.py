@@ -12,7 +12,8 @@ from nearsyn_spark.counts import bigrams
 from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.estimation import fitting
 from nearsyn_spark.estimation.bigrams import FREQUENCY_NEIGHBOURS, Bigrams
-from nearsyn_spark.estimation.models import Models, Nearest
+from nearsyn_spark.estimation.discounting import Discounted
+from nearsyn_spark.estimation.models import SUMMED, Models, Nearest
 from nearsyn_spark.similarity import stage as similarity
 from nearsyn_spark.similarity.tables import searched
 from nearsyn_spark.store import layouts
@@ -73,19 +74,26 @@ class EstimateTables:
         def make() -> Any:
             first, second, counts = columns(self.store.read(self.bigrams), "first_id", "second_id", "count")
             word, other, rank, score = columns(self.store.read(self._neighbours), *layouts.CANDIDATES.schema.names)
-            pairs, shape, similar = Bigrams(first, second, counts, size), (size, own.neighbours), self._similar()
+            pairs, shape, similar = Bigrams.of(first, second, counts, size), (size, own.neighbours), self._similar()
             labels = self.store.read(classes)["class_id"].to_numpy()
             neighbours = fitting.padded(word, rank, other, shape, -1)
             weights = fitting.neighbour_weights(fitting.padded(word, rank, score, shape, 0), own)
-            models = Models(pairs, cut, labels, Nearest(neighbours, weights).of, similar, {})
+            discounted = Discounted.of(pairs, cut)
+            models = Models(pairs, discounted, labels, Nearest(neighbours, weights).of, similar, {})
+            models.unseen_sums["frequency"] = fitting.unseen_lifts(pairs, similar)
             rows = {
                 "id": np.arange(size),
+                "total": pairs.totals,
+                "as_context": pairs.usual,
+                "kinds": discounted.kinds,
+                "discounted_total": discounted.totals,
+                "unseen": discounted.unseen,
                 "class_id": labels,
                 "neighbours": _lists(neighbours),
                 "weights": _lists(weights),
+                "similar": _lists(similar),
             }
-            sums = {f"unseen_{name}": models.unseen_sum(name) for name in ("katz", "similarity")}
-            sums["unseen_frequency"] = fitting.unseen_lifts(pairs, similar)
-            return pa.table({**rows, "similar": _lists(similar), **sums}), {"cut": cut}
+            sums = {f"unseen_{name}": models.unseen_sum(name) for name in SUMMED}
+            return pa.table(rows | sums), {"low_counts": discounted.low.tolist()}
 
-        return self.store.table(layouts.SMOOTHING, [self._neighbours, self.similar.thesaurus, classes, own], make)
+        return self.store.table(layouts.SMOOTHING, [self._neighbours, self.similar.thesaurus, classes, own, cut], make)

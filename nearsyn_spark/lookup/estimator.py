@@ -1,6 +1,7 @@
 """Probabilities and expected counts of word pairs, from a release."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -9,11 +10,11 @@ import pyarrow as pa
 from nearsyn_spark.arrays import Array, columns, matrix_of
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.estimation.bigrams import Bigrams
-from nearsyn_spark.estimation.models import MODELS, Memberships, Models, Nearest
+from nearsyn_spark.estimation.discounting import Discounted
+from nearsyn_spark.estimation.models import BACKING_OFF, MODELS, SUMMED, Memberships, Models, Nearest
 from nearsyn_spark.lookup.tables import Tables
 from nearsyn_spark.store import layouts
 
-SUMMED = "katz", "similarity", "frequency"
 FEW_PAIRS = 20
 
 
@@ -39,16 +40,37 @@ class Estimator:
         return Nearest(matrix_of(rows["neighbours"]), matrix_of(rows["weights"])), np.arange(len(words))
 
     @cached_property
+    def _without_pairs(self) -> Models:
+        rows = self.tables.read("smoothing", *set(layouts.SMOOTHING.schema.names) - {"id", "neighbours", "weights"})
+        low, none = np.array(self.tables.record("smoothing").facts["low_counts"]), np.zeros(0, np.int64)
+        return Models(
+            Bigrams(none, none, none, *columns(rows, "total", "as_context")),
+            Discounted(low, *columns(rows, "kinds", "discounted_total", "unseen")),
+            rows["class_id"].to_numpy(),
+            self._nearest,
+            matrix_of(rows["similar"]),
+            {name: rows[f"unseen_{name}"].to_numpy() for name in SUMMED},
+        )
+
+    def _with(self, bigrams: pa.Table) -> Models:
+        first, second, counts = columns(bigrams, "first_id", "second_id", "count")
+        models = self._without_pairs
+        return replace(models, pairs=replace(models.pairs, first=first, second=second, counts=counts))
+
+    @cached_property
     def models(self) -> Models:
-        tables = self.tables
-        rows = tables.read("smoothing", "class_id", "similar", *(f"unseen_{name}" for name in SUMMED))
-        first, second, counts = columns(tables.read("bigrams"), "first_id", "second_id", "count")
-        sums = {name: rows[f"unseen_{name}"].to_numpy() for name in SUMMED}
-        pairs, cut = Bigrams(first, second, counts, len(rows)), tables.record("smoothing").facts["cut"]
-        models = Models(pairs, cut, rows["class_id"].to_numpy(), self._nearest, matrix_of(rows["similar"]), sums)
+        models = self._with(self.tables.read("bigrams"))
         if "cluster" in self.names:
-            models.memberships = Memberships(*columns(tables.read("clusters"), "id", "cluster", "probability"))
+            models.memberships = Memberships(*columns(self.tables.read("clusters"), "id", "cluster", "probability"))
         return models
+
+    def _models_for(self, model: str, contexts: Array) -> Models:
+        """For a few pairs, a model that backs off needs only the bigrams of their contexts."""
+        if len(contexts) > FEW_PAIRS or model not in BACKING_OFF:
+            return self.models
+        near = self._without_pairs.similar[contexts].ravel().tolist() if model == "frequency" else []
+        ids = sorted({*contexts.tolist(), *near}) or [-1]
+        return self._with(pa.concat_tables(self.tables.rows(layouts.BIGRAMS, id) for id in ids))
 
     def ids(self, words: Sequence[str]) -> Array:
         """-1 for a word that is not in the vocabulary."""
@@ -63,11 +85,12 @@ class Estimator:
         first, second = self.ids(words), self.ids(contexts)
         known = (first | second) >= 0
         first, second, places = first[known], second[known], pa.array(np.cumsum(known) - 1, mask=~known)
-        probability = self.models.probability(model, first, second)
+        models = self._models_for(model, second)
+        probability = models.probability(model, first, second)
         found = {
-            "count": self.models.pairs.count(first, second),
+            "count": models.pairs.count(first, second),
             "probability": probability,
-            "expected": self.models.frequency(model, first, second, probability),
+            "expected": models.frequency(model, first, second, probability),
         }
         typed = {"word": pa.array(words, pa.string()), "context": pa.array(contexts, pa.string())}
         return pa.table(typed | {name: pa.array(values).take(places) for name, values in found.items()})

@@ -55,12 +55,17 @@ TERMS = _layout("terms", word=TEXT, count=COUNT, documents=COUNT, **_TOPICALITY)
 _KEYWORD = {"rank": ID, "word": TEXT, "count": COUNT, "weight": REAL}
 DOCUMENT_TERMS = _layout("document_terms", "document_id", 1 << 14, document_id=ID, **_KEYWORD)
 CATEGORY_TERMS = _layout("category_terms", "category", category=TEXT, **_KEYWORD)
-BIGRAMS = _layout("bigrams", None, 1 << 20, first_id=ID, second_id=ID, count=COUNT)
+BIGRAMS = _layout("bigrams", "second_id", 1 << 14, first_id=ID, second_id=ID, count=COUNT)
 SMOOTHING = _layout(
     "smoothing",
     "id",
     1 << 8,
     id=ID,
+    total=REAL,
+    as_context=REAL,
+    kinds=COUNT,
+    discounted_total=REAL,
+    unseen=REAL,
     class_id=ID,
     neighbours=pa.list_(ID),
     weights=pa.list_(pa.float32()),
