@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tarfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -22,12 +22,37 @@ from nearsyn_spark.store.releases import Releases
 from nearsyn_spark.submit.command import Submission
 
 ROOT = Path(__file__).parents[1]
+QUICK_START = "-XX:TieredStopAtLevel=1"
 
 
-def submit(folder, *arguments, **environment):
-    environment = outside_spark(NEARSYN_PYTHON=sys.executable, SPARK_WORKER_DIR=str(folder / "work"), **environment)
+def kill_family(process):
+    family = [process, *process.children(recursive=True)] if process.is_running() else []
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """For Spark's copies of the packed libraries: gigabytes, which a killed process leaves behind."""
+    (folder := tmp_path / "scratch").mkdir()
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def submit(tmp_path, scratch):
+    """Starts submit.sh, and ends whatever is still running after the test."""
+    environment = outside_spark(NEARSYN_PYTHON=sys.executable, SPARK_LOCAL_DIRS=str(scratch))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([ROOT / "submit.sh", *arguments], cwd=folder, env=environment, text=True, **pipes)
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = psutil.Popen([ROOT / "submit.sh", *arguments], cwd=tmp_path, env=environment, text=True, **pipes)
+            stack.callback(kill_family, process)
+            return process
+
+        yield start
 
 
 def printed(process):
@@ -36,36 +61,30 @@ def printed(process):
     return dict(line.split("\t") for line in output.splitlines())
 
 
-def test_end_to_end_with_corpus_and_store_on_another_file_system(built, tmp_path):
+def test_end_to_end_with_corpus_and_store_on_another_file_system(built, submit, tmp_path):
     mounts = [
         f"--conf=spark.hadoop.fs.viewfs.mounttable.test.link./{own.name}={own.as_uri()}" for own in (built, tmp_path)
     ]
     source, target = f"viewfs://test/{built.name}", f"viewfs://test/{tmp_path.name}"
     old = save(tmp_path / "thesaurus.jsonl", "an earlier export")
     paths = f"{source}/text/*.gz", "--store", f"{target}/store", "--synsets", f"{source}/sets.txt"
-    folders = printed(submit(tmp_path, *mounts, "refresh", *paths, "--export", f"jsonl={target}/{old.name}"))
+    folders = printed(submit(*mounts, "refresh", *paths, "--export", f"jsonl={target}/{old.name}"))
     expected = nearsyn_spark.open(built / "store")
     assert Releases(LocalFiles(), str(tmp_path / "store")).get().versions["pyspark"] == pyspark.__version__
     assert_same_tables(expected, {name: folder.replace(target, str(tmp_path)) for name, folder in folders.items()})
     assert list(map(json.loads, old.read_text().splitlines())) == expected.table("thesaurus").to_pylist()
-    assert_same_tables(
-        expected, printed(submit(tmp_path, *mounts, "pull", "--store", f"{target}/store", "--output", "copy"))
-    )
+    assert_same_tables(expected, printed(submit(*mounts, "pull", "--store", f"{target}/store", "--output", "copy")))
     assert nearsyn_spark.open(tmp_path / "copy").neighbours("tea") == expected.neighbours("tea")
 
 
-def kill_family(process):
-    for member in [*process.children(recursive=True), process]:
-        member.kill()
-
-
 @pytest.fixture
-def standalone(tmp_path):
+def standalone(tmp_path, scratch):
     """A master and two workers on loopback. Their Python has neither our package nor its libraries."""
     subprocess.run([sys._base_executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     environment = {key: value for key, value in outside_spark().items() if key != "PYTHONPATH"}
     environment |= {"PATH": f"{tmp_path}/bare/bin:{Path(shutil.which('java')).parent}:/usr/bin:/bin"}
     environment |= {"SPARK_HOME": _find_spark_home(), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_DAEMON_MEMORY": "256m"}
+    environment |= {"SPARK_LOCAL_DIRS": str(scratch), "SPARK_DAEMON_JAVA_OPTS": QUICK_START}
     assert subprocess.run(["python", "-c", "import nearsyn_spark"], env=environment, cwd=tmp_path).returncode == 1
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -88,25 +107,27 @@ def standalone(tmp_path):
         url = f"spark://127.0.0.1:{port}"
         start("master", "Master", "--port", str(port))
         wait_for("elected leader", 1)
-        workers = [
-            start(own, "Worker", "-c", "1", "-m", "2g", "-d", str(tmp_path / own), url) for own in ("one", "two")
-        ]
+        workers = [start(own, "Worker", "-c", "1", "-m", "2g", "-d", str(scratch / own), url) for own in ("one", "two")]
         wait_for("Registering worker", 2)
         yield url, workers
 
 
-def test_a_standalone_cluster_survives_losing_an_executor_and_matches_local_mode(built, standalone, tmp_path):
+def test_a_standalone_cluster_survives_losing_an_executor_and_matches_local_mode(
+    built, standalone, submit, scratch, tmp_path
+):
     url, workers = standalone
     options = ["--master", url, "--properties-file", ROOT / "conf/standalone.properties", "--executor-cores", "1"]
     options += ["--conf", "spark.driver.host=127.0.0.1", "--executor-memory", "1g"]
-    options += ["--conf", "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1"]
-    process = submit(tmp_path, *options, "refresh", built / "text", "--store", "store", "--synsets", built / "sets.txt")
+    options += ["--conf", f"spark.executor.extraJavaOptions={QUICK_START} -Djava.io.tmpdir={scratch}"]
+    options += ["--conf", "spark.files.useFetchCache=false", "--driver-java-options", QUICK_START]
+    process = submit(*options, "refresh", built / "text", "--store", "store", "--synsets", built / "sets.txt")
     log = []
     while (line := process.stderr.readline()) and "candidates: started" not in line:
         log.append(line)
     assert line, "".join(log)
     time.sleep(0.5)
-    [executor] = workers[0].children()
+    # spark-class may leave the shell that built its command line as a zombie.
+    [executor] = [child for child in workers[0].children() if child.status() != psutil.STATUS_ZOMBIE]
     kill_family(executor)
     assert_same_tables(nearsyn_spark.open(built / "store"), printed(process))
     assert "because it is EXITED" in (tmp_path / "master.log").read_text()
