@@ -18,5 +18,5 @@ case ${1:---help} in
   tables | neighbours | collocates | compare | check | evaluate | clusters | keywords | estimate | disambiguate)
     prepare && exec python -m nearsyn_spark "$@"
     ;;
-  *) prepare && need_java && exec python -m nearsyn_spark.submit "$root" "$@" ;;
+  *) prepare && need_java && exec python -m nearsyn_spark.cli.submit "$root" "$@" ;;
 esac

@@ -17,17 +17,17 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import nearsyn_spark
-from nearsyn_spark.choice import stage, synsets
-from nearsyn_spark.choice.model import KEYS
-from nearsyn_spark.choice.training import Background
-from nearsyn_spark.choice.workload import Workload
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.flow import Flow
-from nearsyn_spark.evaluation import choice
-from nearsyn_spark.lookup.gaps import read_gaps
-from nearsyn_spark.lookup.text import Text
-from nearsyn_spark.morphology import takes_an
-from nearsyn_spark.wordlists import local_text
+from nearsyn_spark.language.morphology import takes_an
+from nearsyn_spark.language.wordlists import local_text
+from nearsyn_spark.release.evaluation import choice
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.stages.choice import stage, synsets
+from nearsyn_spark.stages.choice.model import KEYS
+from nearsyn_spark.stages.choice.query.gaps import read_gaps
+from nearsyn_spark.stages.choice.query.text import Text
+from nearsyn_spark.stages.choice.training import Background
+from nearsyn_spark.stages.choice.workload import Workload
 
 
 def held_out_gaps(release, text, ids, most=200):
@@ -63,7 +63,7 @@ def against_scikit_learn(release, text, ids):
         max_rows_per_file=50_000,
         max_rows_per_group=50_000,
     )
-    examples, shared = spark.read.parquet(folder), cluster.share((space, tests))
+    examples, shared = spark.read.parquet(folder), cluster.broadcast((space, tests))
 
     def ours():
         zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)

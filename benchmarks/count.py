@@ -22,10 +22,10 @@ LATER_PAIRS = [(at, at + distance) for distance in (1, 2) for at in range(1, 4 -
 
 
 def ours(runs):
-    from nearsyn_spark.engine.cluster import Cluster
-    from nearsyn_spark.pipeline import Pipeline
+    from nearsyn_spark.pipeline.refresh import Pipeline
     from nearsyn_spark.settings import Settings
-    from nearsyn_spark.store.builder import Store
+    from nearsyn_spark.spark.builder import Store
+    from nearsyn_spark.spark.cluster import Cluster
 
     cluster, settings = (Cluster(None, 1024), Settings().updated({"counts.vocabulary": WORDS, "counts.min_count": 1}))
 

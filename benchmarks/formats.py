@@ -16,8 +16,8 @@ from nearsyn_spark.corpus.detect import detect
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import read_pieces
 from nearsyn_spark.corpus.streams import Source
-from nearsyn_spark.engine.files import LocalFiles
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.store.files import LocalFiles
 
 
 def years(form, count):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from measure import NEARSYN, report, run, timed
 
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.flow import Flow
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import load_settings
-from nearsyn_spark.store.builder import Store
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.flow import Flow
 
 
 def main():

@@ -12,9 +12,9 @@ from pathlib import Path
 from measure import NEARSYN, report, run, timed
 
 import nearsyn_spark
-from nearsyn_spark.engine.session import start_session
-from nearsyn_spark.export import FORMATS
-from nearsyn_spark.wordlists import local_text
+from nearsyn_spark.language.wordlists import local_text
+from nearsyn_spark.release.export import FORMATS
+from nearsyn_spark.spark.session import start_session
 
 SUBMIT = [Path(__file__).parents[1] / "submit.sh"]
 ALL_STAGES = "refresh.stages=similar,train,cluster,terms,smooth"

@@ -6,13 +6,13 @@ import tempfile
 import numpy as np
 from measure import report
 
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.evaluation import thesaurus
-from nearsyn_spark.evaluation.judgments import Judgments
-from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.pipeline.refresh import Pipeline
+from nearsyn_spark.release.evaluation import thesaurus
+from nearsyn_spark.release.evaluation.judgments import Judgments
 from nearsyn_spark.settings import load_settings
-from nearsyn_spark.store.builder import Store
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.stages.query import ReleaseTables
 
 OPTIONS = [
     "association.min_count=2",
@@ -32,7 +32,7 @@ def main():
         store, exact = Store(Cluster(None, 1024), arguments.store or scratch), None
         for option in ["similarity.heuristic=0", *OPTIONS]:
             job = Pipeline(store, arguments.corpus, load_settings(None, ["similarity.rerank=none", option]))
-            tables = Tables(store.files, store.path, job.build(["similar"]), job.settings)
+            tables = ReleaseTables(store.files, store.path, job.build(["similar"]), job.settings)
             gold = Judgments(arguments.wordnet).synonyms(tables)["WordNet"]
             lists = thesaurus.lists_of(tables.read("thesaurus"), gold)
             exact = exact or lists

@@ -8,9 +8,9 @@ import argparse
 from gensim.models import KeyedVectors
 
 import nearsyn_spark
-from nearsyn_spark.evaluation import thesaurus
-from nearsyn_spark.evaluation.judgments import Judgments
-from nearsyn_spark.wordlists import local_text
+from nearsyn_spark.language.wordlists import local_text
+from nearsyn_spark.release.evaluation import thesaurus
+from nearsyn_spark.release.evaluation.judgments import Judgments
 
 
 def main():

@@ -10,8 +10,8 @@ from measure import NEARSYN, report, run, timed
 from nearsyn_spark.corpus.discover import discover
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import read_pieces
-from nearsyn_spark.engine.files import LocalFiles
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.store.files import LocalFiles
 
 
 def write_sentences(corpus, path):

@@ -17,16 +17,16 @@ from pyspark.sql import functions as F
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from nearsyn_spark import plugins
-from nearsyn_spark.arrays import columns
-from nearsyn_spark.association.contexts import attribute_keys
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.numeric import plugins
+from nearsyn_spark.numeric.arrays import columns
+from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import load_settings
-from nearsyn_spark.similarity.measures import MEASURES
-from nearsyn_spark.similarity.scheme import Scheme
-from nearsyn_spark.similarity.search import nearest
-from nearsyn_spark.store.builder import Store
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.stages.association.contexts import attribute_keys
+from nearsyn_spark.stages.similarity.measures import MEASURES
+from nearsyn_spark.stages.similarity.scheme import Scheme
+from nearsyn_spark.stages.similarity.search import nearest
 
 K = 50
 

@@ -6,10 +6,10 @@ import random
 import sys
 from collections import defaultdict
 
-from nearsyn_spark.choice.scoring import interval
-from nearsyn_spark.engine.files import LocalFiles
-from nearsyn_spark.morphology import english_lemmas
-from nearsyn_spark.wordnet import read_wordnet
+from nearsyn_spark.language.morphology import english_lemmas
+from nearsyn_spark.language.wordnet import read_wordnet
+from nearsyn_spark.stages.choice.scoring import interval
+from nearsyn_spark.store.files import LocalFiles
 
 
 def sample(export, wordnet, size):

@@ -7,8 +7,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that a look-up never loads Spark and `--help` never loads NumPy.
 _HOMES = {
-    "open": "lookup.release",
-    "Measure": "similarity.measures",
+    "open": "release.release",
+    "Measure": "stages.similarity.measures",
     "NearsynError": "errors",
     **dict.fromkeys(["refresh", "count", "associate", "similar", "train", "choose"], "api"),
 }
@@ -17,8 +17,8 @@ __all__ = ["Measure", "NearsynError", "associate", "choose", "count", "open", "r
 if TYPE_CHECKING:
     from nearsyn_spark.api import associate, choose, count, refresh, similar, train
     from nearsyn_spark.errors import NearsynError
-    from nearsyn_spark.lookup.release import open
-    from nearsyn_spark.similarity.measures import Measure
+    from nearsyn_spark.release.release import open
+    from nearsyn_spark.stages.similarity.measures import Measure
 
 
 def __getattr__(name: str) -> Any:

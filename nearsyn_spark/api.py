@@ -10,35 +10,37 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from nearsyn_spark import batch, plugins, wordlists
-from nearsyn_spark.association import measures as association_measures
-from nearsyn_spark.association import stage as association
-from nearsyn_spark.association.contexts import Marginals
-from nearsyn_spark.association.measures import Weigh
-from nearsyn_spark.choice import stage as choice
-from nearsyn_spark.choice.model import DEFAULT_METHOD, WordSpace
-from nearsyn_spark.choice.synsets import trainable
-from nearsyn_spark.choice.training import Background
-from nearsyn_spark.choice.workload import Workload
+from nearsyn_spark.corpus.build.scan import segments_of_texts
 from nearsyn_spark.corpus.shards import tokeniser_of
-from nearsyn_spark.corpus.stage import segments_of_texts
-from nearsyn_spark.counts import stage as counts
-from nearsyn_spark.counts.orders import ALL_SPANS
-from nearsyn_spark.counts.plan import DEFAULT_WINDOW
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.flow import Flow
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.lookup.release import Release
-from nearsyn_spark.lookup.tables import Tables
-from nearsyn_spark.morphology import is_english
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.language import wordlists
+from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.numeric import plugins
+from nearsyn_spark.pipeline import batch
+from nearsyn_spark.pipeline.refresh import Pipeline
+from nearsyn_spark.release.release import Release
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.similarity import measures as similarity_measures
-from nearsyn_spark.similarity import stage as similarity
-from nearsyn_spark.similarity.measures import Measure
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.stages.association import measures as association_measures
+from nearsyn_spark.stages.association import stage as association
+from nearsyn_spark.stages.association.contexts import Marginals
+from nearsyn_spark.stages.association.measures import Weigh
+from nearsyn_spark.stages.choice import stage as choice
+from nearsyn_spark.stages.choice.model import DEFAULT_METHOD, WordSpace
+from nearsyn_spark.stages.choice.synsets import trainable
+from nearsyn_spark.stages.choice.training import Background
+from nearsyn_spark.stages.choice.workload import Workload
+from nearsyn_spark.stages.counts import stage as counts
+from nearsyn_spark.stages.counts.orders import ALL_SPANS
+from nearsyn_spark.stages.counts.plan import DEFAULT_WINDOW
+from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.similarity import measures as similarity_measures
+from nearsyn_spark.stages.similarity import stage as similarity
+from nearsyn_spark.stages.similarity.measures import Measure
+from nearsyn_spark.stages.vectors.stage import vector_table
 from nearsyn_spark.store import layouts, runs
-from nearsyn_spark.store.builder import Store
-from nearsyn_spark.vectors.stage import vector_table
 
 Path = str | PathLike[str]
 Changes = Settings | Mapping[str, Any] | None
@@ -76,7 +78,7 @@ def refresh(
         pipeline = Pipeline(opened, paths, settings, str(synsets or ""), association_measure, similarity_measure)
         manifest = pipeline.refresh()
         outcome.release, outcome.folders = manifest.number, opened.folders(manifest.tables)
-    return Release(Tables.of(opened.files, opened.path, manifest))
+    return Release(ReleaseTables.of(opened.files, opened.path, manifest))
 
 
 def _segments(cluster: Cluster, texts: DataFrame, settings: Settings) -> tuple[counts.Segments, int]:

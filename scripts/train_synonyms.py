@@ -14,15 +14,15 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 from sklearn.neural_network import MLPClassifier
 
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.files import LocalFiles
-from nearsyn_spark.morphology import english_lemmas
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.language.morphology import english_lemmas
+from nearsyn_spark.language.wordnet import PARTS, read_wordnet
+from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.store.builder import Store
-from nearsyn_spark.synonyms import classifier
-from nearsyn_spark.synonyms.features import Pairs
-from nearsyn_spark.wordnet import PARTS, read_wordnet
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.stages.synonyms import classifier
+from nearsyn_spark.stages.synonyms.features import Pairs
+from nearsyn_spark.store.files import LocalFiles
 
 SYNONYMS, OTHERS, UNCLEAR = 1, 0, -1
 MAIN_SENSES = 3

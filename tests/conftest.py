@@ -7,11 +7,11 @@ from hypothesis import HealthCheck, settings
 
 import nearsyn_spark
 from nearsyn_spark.cli import main
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.session import start_session
-from nearsyn_spark.pipeline import Pipeline
+from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.store.builder import Store
+from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.session import start_session
 
 # Seeded; and with no deadline, since the first example compiles kernels.
 settings.register_profile(

@@ -13,8 +13,8 @@ from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
-    from nearsyn_spark.lookup.chooser import Reason
     from nearsyn_spark.settings import Settings
+    from nearsyn_spark.stages.choice.query.chooser import Reason
 
 
 def _features(reasons: Sequence["Reason"], sign: int) -> str:
@@ -35,7 +35,7 @@ def _choose_one(store: str, sentence: str, among: str, method: str, as_json: boo
 
 
 def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
-    from nearsyn_spark.lookup.gaps import read_gaps
+    from nearsyn_spark.stages.choice.query.gaps import read_gaps
 
     release, (header, gaps) = nearsyn_spark.open(store), read_gaps(path)
     chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
@@ -46,9 +46,9 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
 
 
 def _choose_parquet(store: str, path: str, output: str, method: str, settings: "Settings") -> None:
-    from nearsyn_spark import batch
-    from nearsyn_spark.engine.files import missing_path
-    from nearsyn_spark.engine.flow import workers_errors
+    from nearsyn_spark.pipeline import batch
+    from nearsyn_spark.spark.flow import workers_errors
+    from nearsyn_spark.store.files import missing_path
 
     cluster = options.cluster_for(settings)
     source, target = cluster.resolve(path), cluster.resolve(output)
@@ -103,7 +103,7 @@ def choose(
 @options.as_json
 def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> None:
     """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
-    from nearsyn_spark.wordlists import local_text
+    from nearsyn_spark.language.wordlists import local_text
 
     release = nearsyn_spark.open(store)
     texts = [(name, sys.stdin.read() if name == "-" else local_text(name)) for name in files]

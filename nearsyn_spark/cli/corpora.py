@@ -57,7 +57,7 @@ def ngrams(
     settings: "Settings",
 ) -> None:
     """Write a text corpus as n-gram counts in the layout of Web 1T."""
-    from nearsyn_spark.counts.ngrams import Cutoffs, write_ngrams
+    from nearsyn_spark.stages.counts.ngrams import Cutoffs, write_ngrams
 
     cutoffs = Cutoffs(order, min_count, min_word_count)
     print_folders(write_ngrams(options.cluster_for(settings), corpus, output, store, cutoffs, settings.corpus))

@@ -13,9 +13,9 @@ from nearsyn_spark.cli.output import print_columns, print_json
 from nearsyn_spark.errors import UsageError
 
 if TYPE_CHECKING:
-    from nearsyn_spark.evaluation.choice import ChoiceReport
-    from nearsyn_spark.evaluation.estimates import EstimateReport
-    from nearsyn_spark.evaluation.judgments import ThesaurusReport
+    from nearsyn_spark.release.evaluation.choice import ChoiceReport
+    from nearsyn_spark.release.evaluation.estimates import EstimateReport
+    from nearsyn_spark.release.evaluation.judgments import ThesaurusReport
     from nearsyn_spark.settings import Settings
 
 
@@ -87,7 +87,7 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
 @options.as_json
 def evaluate(store: str, as_json: bool, **given: Any) -> None:
     """Measure a release against what is given. With nothing, show how its classifiers did on held-out examples."""
-    from nearsyn_spark.evaluation.reports import Given, reports
+    from nearsyn_spark.release.evaluation.reports import Given, reports
 
     found = reports(nearsyn_spark.open(store), Given(**given))
     if as_json:
@@ -119,9 +119,9 @@ def sweep(
     **given: Any,
 ) -> None:
     """Compare contexts × associations × similarities on one count."""
-    from nearsyn_spark import sweep as sweeping
-    from nearsyn_spark.evaluation.judgments import Judgments
-    from nearsyn_spark.store.builder import Store
+    from nearsyn_spark.pipeline import sweep as sweeping
+    from nearsyn_spark.release.evaluation.judgments import Judgments
+    from nearsyn_spark.spark.builder import Store
 
     if plot:
         options.check_plot(plot)

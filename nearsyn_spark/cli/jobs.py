@@ -50,9 +50,9 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         run_id: str | None,
         settings: "Settings",
     ) -> None:
-        from nearsyn_spark.pipeline import Pipeline
+        from nearsyn_spark.pipeline.refresh import Pipeline
+        from nearsyn_spark.spark.builder import Store
         from nearsyn_spark.store import runs
-        from nearsyn_spark.store.builder import Store
 
         # What a file of settings exports is for releases that have passed the gate.
         settings = settings.updated({"export.files": [*(() if stage else settings.export.files), *exports]})

@@ -9,7 +9,7 @@ from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 
 if TYPE_CHECKING:
-    from nearsyn_spark.lookup.evidence import Context
+    from nearsyn_spark.stages.similarity.query import Context
 
 
 def _phrase(context: "Context") -> str:

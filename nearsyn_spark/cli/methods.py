@@ -33,7 +33,7 @@ def clusters(item: str | None, store: str, cut: int | None, plot: str | None, to
     release = nearsyn_spark.open(store)
     found = release.clusters(item, cut)
     if plot:
-        from nearsyn_spark.clustering.drawing import draw
+        from nearsyn_spark.stages.clustering.drawing import draw
 
         options.check_plot(plot)
         draw(release.grouping.tree, release.table("clusters"), release.grouping.leaf_of(item) if item else None, plot)
@@ -89,7 +89,7 @@ def estimate(
     """Show P(CONTEXT | WORD) and the pair's expected count, whether or not it was seen."""
     import pyarrow as pa
 
-    from nearsyn_spark.wordlists import local_text, read_pairs
+    from nearsyn_spark.language.wordlists import local_text, read_pairs
 
     if len(pair) != (0 if path else 2):
         raise UsageError("give either --input, or a word and a context: estimate drink tea")
@@ -128,8 +128,8 @@ def disambiguate(
     import msgspec
     import pyarrow as pa
 
-    from nearsyn_spark.lookup.dictionary import read_dictionary
-    from nearsyn_spark.lookup.gaps import split_candidates
+    from nearsyn_spark.language.dictionary import read_dictionary
+    from nearsyn_spark.stages.choice.query.gaps import split_candidates
 
     translations, links = read_dictionary(dictionary) if dictionary else {}, []
     alternatives: dict[Hashable, list[str]] = {}

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nearsyn_spark.engine import under_spark_submit
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.spark import under_spark_submit
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from nearsyn_spark.engine.cluster import Cluster
-    from nearsyn_spark.engine.files import Files, Readable
     from nearsyn_spark.settings import Settings
+    from nearsyn_spark.spark.cluster import Cluster
+    from nearsyn_spark.store.files import Files, Readable
 
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
@@ -43,8 +43,8 @@ def settings(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def cluster_for(settings: "Settings") -> "Cluster":
-    from nearsyn_spark.engine.cluster import Cluster
-    from nearsyn_spark.engine.session import start_session
+    from nearsyn_spark.spark.cluster import Cluster
+    from nearsyn_spark.spark.session import start_session
 
     # YARN fails a driver that exits without a session, even one with nothing to do.
     memory = settings.engine.worker_mb
@@ -53,8 +53,8 @@ def cluster_for(settings: "Settings") -> "Cluster":
 
 def to_write(path: str) -> tuple["Files", str]:
     """A path's file system and its full name. Spark is started only where it is needed to reach the path."""
-    from nearsyn_spark.engine.files import LocalFiles, local_path
     from nearsyn_spark.settings import Settings
+    from nearsyn_spark.store.files import LocalFiles, local_path
 
     if (local := local_path(path)) and not under_spark_submit():
         return LocalFiles(), local
@@ -63,14 +63,14 @@ def to_write(path: str) -> tuple["Files", str]:
 
 
 def to_write_file(path: str) -> tuple["Files", str]:
-    from nearsyn_spark.engine.files import check_not_folder
+    from nearsyn_spark.store.files import check_not_folder
 
     check_not_folder(*(found := to_write(path)))
     return found
 
 
 def to_read(path: str) -> tuple["Readable", str]:
-    from nearsyn_spark.engine.files import local_path, readable
+    from nearsyn_spark.store.files import local_path, readable
 
     if local_path(path) or under_spark_submit():
         return to_write(path)

@@ -12,7 +12,7 @@ from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 from nearsyn_spark.errors import NearsynError, UsageError
 
 if TYPE_CHECKING:
-    from nearsyn_spark.evaluation.changes import Changes
+    from nearsyn_spark.release.changes import Changes
     from nearsyn_spark.settings import Settings
     from nearsyn_spark.store.releases import Releases
 
@@ -74,14 +74,14 @@ def _print_changes(found: "Changes", top: int) -> None:
 def diff(old: int | None, new: int | None, store: str, top: int, as_json: bool) -> None:
     """Show what differs between two releases. NEW is by default the latest, even if it was refused, and OLD the
     one published before it."""
-    from nearsyn_spark.evaluation.changes import compare
-    from nearsyn_spark.lookup.tables import Tables
+    from nearsyn_spark.release.changes import compare
+    from nearsyn_spark.stages.query import ReleaseTables
 
     kept = _releases(store)
     second = next(iter(kept), None) or kept.get() if new is None else kept.get(new)
     if not (first := kept.before(second) if old is None else kept.get(old)):
         raise UsageError(f"{kept.store} keeps no release from before release {second.number}")
-    found = compare(*(Tables.of(kept.files, kept.store, own) for own in (first, second)))
+    found = compare(*(ReleaseTables.of(kept.files, kept.store, own) for own in (first, second)))
     return print_json(found) if as_json else _print_changes(found, top)
 
 
@@ -109,8 +109,8 @@ def _restoring(action: str, help: str) -> click.Command:
 @click.option("--output", required=True, metavar="DIR", help="A new folder, or an earlier copy to bring up to date.")
 def pull(store: str, output: str) -> None:
     """Copy the current release, for look-ups on this machine."""
-    from nearsyn_spark.engine.files import LocalFiles, local_path
     from nearsyn_spark.store import mirror, retention
+    from nearsyn_spark.store.files import LocalFiles, local_path
 
     if not (target := local_path(output)):
         raise UsageError(f"--output {output} must be a local folder")
@@ -149,15 +149,15 @@ def outcome(run: str | None, store: str, as_json: bool) -> None:
 @options.settings
 def export(format: str, output: str, store: str, release: int | None, settings: "Settings", **given: str) -> None:
     """Write a release as solr, elasticsearch, opensearch, elasticsearch-api, mythes, word2vec, paths, csv or jsonl."""
-    from nearsyn_spark import export as exporting
-    from nearsyn_spark.engine.files import read_text
-    from nearsyn_spark.export.curated import read_lists
-    from nearsyn_spark.lookup.tables import Tables
+    from nearsyn_spark.release import export as exporting
+    from nearsyn_spark.release.export.curated import read_lists
+    from nearsyn_spark.stages.query import ReleaseTables
     from nearsyn_spark.store import curation
+    from nearsyn_spark.store.files import read_text
 
     exporting.checked(format)
     own, kept = settings.updated({"export": {k: v for k, v in given.items() if v}}).export, _releases(store)
-    tables = Tables.of(kept.files, kept.store, kept.get(release))
+    tables = ReleaseTables.of(kept.files, kept.store, kept.get(release))
     named = read_lists(lambda path: read_text(*options.to_read(path)), own)
     lists = msgspec.structs.replace(curation.saved(kept.files, kept.store), **named)
     for path in exporting.export(tables, format, *options.to_write(output), own, lists):
@@ -172,8 +172,8 @@ def export(format: str, output: str, store: str, release: int | None, settings: 
 @click.option("--sensitive", is_flag=True, help="Keep slurs, e-mail addresses and key-like tokens.")
 def report(output: str, store: str, release: int | None, words: int, sensitive: bool) -> None:
     """Write a release as one HTML page to explore, which opens offline."""
-    from nearsyn_spark.report import page
-    from nearsyn_spark.report.content import Content
+    from nearsyn_spark.release.report import page
+    from nearsyn_spark.release.report.content import Content
 
     kept, (files, path) = _releases(store), options.to_write_file(output)
     content = Content(kept, kept.get(release), words, sensitive)

@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.corpus.builder import SEGMENT_TOKENS, SEGMENT_WORDS
 from nearsyn_spark.corpus.segment import UNKNOWN_ID, Segment
+from nearsyn_spark.corpus.segmenter import SEGMENT_TOKENS, SEGMENT_WORDS
 
 ARRAYS = [field.name for field in fields(Segment)[2:]]
 HOLD_WORDS = "tokens", "labels", "categories"

@@ -11,9 +11,9 @@ from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.formats import READERS, tabular
 from nearsyn_spark.corpus.reading import SAMPLE_BYTES, Sample
 from nearsyn_spark.corpus.streams import Source
-from nearsyn_spark.engine.files import Readable
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.store.files import Readable
 
 NO_COLUMNS = "a table with no column of text, or of n-grams and counts (see corpus.text_field, corpus.count_field)"
 COUNTED = r'.*\D[\t,;]"?\d[\d.eE+]*"?'

@@ -13,9 +13,9 @@ import msgspec
 from nearsyn_spark.corpus.detect import Verdict, detect
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.streams import Source, blaming
-from nearsyn_spark.engine.files import Entry, Files, missing_path
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.store.files import Entry, Files, missing_path
 
 # Each pattern is matched against the end of a path.
 NOT_DATA = {

@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from nearsyn_spark.corpus import streams
-from nearsyn_spark.corpus.builder import SegmentBuilder
 from nearsyn_spark.corpus.discover import ORDER_IN_NAME, Input, discover
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.reading import Piece, Reading
 from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.shards import tokeniser_of
-from nearsyn_spark.engine.cluster import Cluster
-from nearsyn_spark.engine.files import Readable
-from nearsyn_spark.engine.session import local_cores, local_memory_mb
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.session import local_cores, local_memory_mb
+from nearsyn_spark.store.files import Readable
 
 FILES_A_FOLDER = 3
 SAMPLE_BLOCKS = 2

@@ -9,8 +9,8 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from nearsyn_spark.arrays import Array
-from nearsyn_spark.engine.jit import inline, kernel, prefetch
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import inline, kernel, prefetch
 
 # The bytes below these separate tokens.
 WHITE_SPACE, CONTROLS = 0x21, 0x20

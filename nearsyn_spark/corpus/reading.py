@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.streams import MAX_LINE_BYTES, MAX_TOKEN_BYTES, Block, Source
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.tables import fingerprint
 
@@ -47,7 +47,7 @@ class Sample:
         whole = lines[:-1] if len(self.head) >= SAMPLE_BYTES and len(lines) > 1 else lines
         return [line.rstrip() for line in whole if line.strip()][:500]
 
-    def share(self, pattern: str, ignoring: str = "(?!)") -> float:
+    def broadcast(self, pattern: str, ignoring: str = "(?!)") -> float:
         """The share of the lines that are of this form."""
         lines = [line for line in self.lines if not re.match(ignoring, line)]
         return sum(bool(re.fullmatch(pattern, line)) for line in lines) / max(len(lines), 1)

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array, offsets_of, positions_in, ranges
-from nearsyn_spark.corpus.tokeniser import MARKERS
+from nearsyn_spark.language.tokeniser import MARKERS
+from nearsyn_spark.numeric.arrays import Array, offsets_of, positions_in, ranges
 
 # Every dictionary begins with the markers.
 START_ID, END_ID, UNKNOWN_ID = range(len(MARKERS))

@@ -11,22 +11,22 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nearsyn_spark.corpus import streams
-from nearsyn_spark.corpus.builder import SegmentBuilder
 from nearsyn_spark.corpus.compaction import compacted
 from nearsyn_spark.corpus.formats import READERS
-from nearsyn_spark.corpus.hashing import hash_words
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
 from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
-from nearsyn_spark.corpus.tokeniser import Tokeniser
-from nearsyn_spark.engine.files import Files, Readable
+from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.tokeniser import Tokeniser
+from nearsyn_spark.numeric.hashing import hash_words
 from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.tables import part_name, read_row_groups
 
 SKETCH_SIZE = 128
 
 
-class Stored(msgspec.Struct):
+class StoredSegment(msgspec.Struct):
     """Where one segment is, and what planning needs to know of it."""
 
     file: str
@@ -40,7 +40,7 @@ class Stored(msgspec.Struct):
     least: int  # and the least of them
     first_words: list[int]  # of n-grams: the lowest hashes of the words that begin a row
 
-    def only(self, pieces: list[int]) -> "Stored":
+    def only(self, pieces: list[int]) -> "StoredSegment":
         """`tokens` is then an estimate."""
         return msgspec.structs.replace(self, pieces=pieces, tokens=self.tokens * len(pieces) // len(self.pieces))
 
@@ -55,7 +55,7 @@ class PieceReport(msgspec.Struct):
 class Contents(msgspec.Struct):
     """Of a shard."""
 
-    segments: list[Stored] = []
+    segments: list[StoredSegment] = []
     pieces: list[PieceReport] = []
     rejects_file: str = ""
 
@@ -102,7 +102,7 @@ def read_pieces(
     yield from builder.flush()
 
 
-def describe(segment: Segment, file: str = "", row_group: int = 0) -> Stored:
+def describe(segment: Segment, file: str = "", row_group: int = 0) -> StoredSegment:
     sketch = np.zeros(0, np.uint64)
     if segment.order > 0:
         begins_row = np.zeros(len(segment.words), bool)
@@ -111,7 +111,7 @@ def describe(segment: Segment, file: str = "", row_group: int = 0) -> Stored:
         sketch = np.sort(hash_words(segment.words)[begins_row] >> np.uint64(32))[:SKETCH_SIZE]
     sizes = len(segment.lengths), len(segment.tokens), len(segment.words)
     mass = float(segment.weights.sum(dtype=np.float64))
-    return Stored(
+    return StoredSegment(
         file,
         row_group,
         segment.order,
@@ -166,7 +166,7 @@ def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
     return writer.contents
 
 
-def read_segment(files: Readable, stored: Stored) -> Segment:
+def read_segment(files: Readable, stored: StoredSegment) -> Segment:
     """The rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
     with files.open(stored.file) as stream:
         row = pq.ParquetFile(stream, pre_buffer=False).read_row_group(stored.row_group, use_threads=False)

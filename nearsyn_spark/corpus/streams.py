@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 from xopen import xopen
 
-from nearsyn_spark.arrays import Array
-from nearsyn_spark.engine.files import Readable
 from nearsyn_spark.errors import InputError, NearsynError
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.store.files import Readable
 
 MAX_LINE_BYTES = 128 << 20
 MAX_TOKEN_BYTES = 10_000

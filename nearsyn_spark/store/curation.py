@@ -2,7 +2,7 @@
 
 import msgspec
 
-from nearsyn_spark.engine.files import Files, Readable
+from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.journal import Journal
 
 

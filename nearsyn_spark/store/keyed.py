@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nearsyn_spark.engine.files import Readable
+from nearsyn_spark.store.files import Readable
 from nearsyn_spark.store.tables import Layout, Table
 
 ROWS_KEPT = 1 << 22

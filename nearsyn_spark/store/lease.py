@@ -15,8 +15,8 @@ from contextlib import contextmanager, suppress
 import msgspec
 import psutil
 
-from nearsyn_spark.engine.files import Files
 from nearsyn_spark.errors import StoreBusy
+from nearsyn_spark.store.files import Files
 from nearsyn_spark.store.journal import Journal
 
 log = logging.getLogger("nearsyn")

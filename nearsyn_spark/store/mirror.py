@@ -4,9 +4,9 @@ import shutil
 
 import msgspec
 
-from nearsyn_spark.engine.files import Files, Readable
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.store import curation, lease, retention
+from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.releases import MARKER, Manifest, Releases, check_format, create_store
 from nearsyn_spark.store.tables import RECORD, Table, read_json, write_json
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from nearsyn_spark.engine.files import Files, Readable, missing_path
 from nearsyn_spark.errors import InputError, StoreBusy, UsageError
+from nearsyn_spark.store.files import Files, Readable, missing_path
 from nearsyn_spark.store.journal import Journal
 from nearsyn_spark.store.lease import Lease
 from nearsyn_spark.store.tables import RECORD, Table, fingerprint, read_json, write_json

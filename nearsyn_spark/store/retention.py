@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from nearsyn_spark.engine.files import Files
+from nearsyn_spark.store.files import Files
 from nearsyn_spark.store.lease import Lease
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.runs import outcomes

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from nearsyn_spark.engine.files import Files, Readable
 from nearsyn_spark.errors import described
+from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.releases import MARKER, now
 from nearsyn_spark.store.tables import read_json, write_json
 

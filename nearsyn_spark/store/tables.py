@@ -11,8 +11,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nearsyn_spark.arrays import gathered
-from nearsyn_spark.engine.files import Files, Readable
+from nearsyn_spark.numeric.arrays import rebatch
+from nearsyn_spark.store.files import Files, Readable
 
 T = TypeVar("T")
 RECORD = "_table.json"
@@ -43,6 +43,7 @@ class Table(msgspec.Struct):
     parts: list[Part]
     seconds: float
     facts: dict[str, Any] = {}
+    inputs: dict[str, str] = {}  # what the fingerprint was made from, so that `plan` can say what has changed
 
     @property
     def rows(self) -> int:
@@ -85,7 +86,7 @@ def part_name(task: int) -> str:
 
 def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]) -> list[Part]:
     """Write one task's rows as one file, or as none if there are none."""
-    batches = gathered((_conform(table, layout.schema) for table in tables), 16 * layout.row_group)
+    batches = rebatch((_conform(table, layout.schema) for table in tables), 16 * layout.row_group)
     if (first := next(batches, None)) is None:
         return []
     part, key = Part(part_name(task), 0), layout.sorted_by

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats.fields import TAB, find, number, trimmed
 from nearsyn_spark.corpus.reading import WRONG_FIELDS, Reader, Reading, Sample
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import kernel
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
 
 # CLAWS 7, which COCA uses, and the Penn Treebank's, with CLAWS's marks of doubt and ditto numbers.
 _ONE_TAG = (

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats.fields import TAB, byte, find, number, trimmed
 from nearsyn_spark.corpus.formats.trees import parse_trees
 from nearsyn_spark.corpus.reading import BAD_HEAD, WRONG_FIELDS, Reader, Reading, most_lines
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import kernel
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
 
 FIRST_WORD = b"1\t"
 HASH, HYPHEN, DOT, UNDERSCORE = b"#-._"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats.fields import SPACE, TAB, byte, number, trimmed
 from nearsyn_spark.corpus.reading import NO_COUNT, NO_WORDS, Reader, Reading, Sample
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import kernel
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
 
 TABBED = r"[^\t]*\S *\t *\d+"
 SPACED = r"\s*(?:\S+\s+){1,20}\d+"

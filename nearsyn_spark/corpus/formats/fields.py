@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.interner import same_bytes
 from nearsyn_spark.corpus.reading import HUGE_COUNT, NO_COUNT
-from nearsyn_spark.engine.jit import inline, kernel
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import inline, kernel
 
 TAB, SPACE, COMMA, SLASH, ZERO = b"\t ,/0"
 

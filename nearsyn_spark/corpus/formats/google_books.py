@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats.fields import TAB, find, merge_repeats, number, sum_of_years, trimmed
 from nearsyn_spark.corpus.reading import NO_WORDS, WRONG_FIELDS, Reader, Reading, most_lines
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import inline, kernel
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import inline, kernel
 
 NUMBERS_A_ROW = {"google-books-2009": 4, "google-books-2012": 3, "google-books-2020": 0}
 

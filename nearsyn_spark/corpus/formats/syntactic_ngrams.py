@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats.fields import SLASH, SPACE, TAB, find, find_back, number, sum_of_years, trimmed
 from nearsyn_spark.corpus.formats.trees import parse_trees
 from nearsyn_spark.corpus.reading import WRONG_FIELDS, Reader, Reading, most_lines
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import kernel
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
 
 
 @kernel

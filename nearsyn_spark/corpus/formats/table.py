@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats import tabular
 from nearsyn_spark.corpus.formats.fields import number, trimmed
 from nearsyn_spark.corpus.reading import NO_WORDS, Reader, Reading, Sample
 from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.engine.jit import kernel
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
 
 NGRAM_NAMES = {"ngram", "n-gram", "n_gram", "n gram", "ngrams", "gram", "unigram", "bigram", "trigram"}
 NGRAM_NAMES |= {"phrase", "word", "words", "term", "token", "tokens"}

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.reading import FAULTS, WRONG_FIELDS, Reading, Sample
 from nearsyn_spark.corpus.streams import MAX_LINE_BYTES, chunks
+from nearsyn_spark.numeric.arrays import Array
 
 DELIMITERS = "\t,;|"
 TITLE_ROWS = 10

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.formats import tabular
 from nearsyn_spark.corpus.reading import LONG_TOKEN, Reader, Reading, Sample
 from nearsyn_spark.corpus.streams import MAX_TOKEN_BYTES, Block
-from nearsyn_spark.corpus.tokeniser import END, Tokeniser
 from nearsyn_spark.errors import InputError, nearest_hint
+from nearsyn_spark.language.tokeniser import END, Tokeniser
+from nearsyn_spark.numeric.arrays import Array
 
 USUAL_FIELDS = ("text", "content", "contents", "body", "document", "sentence", "paragraph")
 

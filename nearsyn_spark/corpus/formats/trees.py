@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nearsyn_spark.arrays import Array
 from nearsyn_spark.corpus.reading import BAD_HEAD, LONG_TOKEN, Reading
 from nearsyn_spark.corpus.streams import MAX_TOKEN_BYTES, Block
+from nearsyn_spark.numeric.arrays import Array
 
 # The columns of the matrix that a parser fills, a row for each word.
 LINE, INDEX, HEAD, WORD_START, WORD_END, LABEL_START, LABEL_END = range(7)

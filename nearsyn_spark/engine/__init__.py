@@ -1,7 +1,0 @@
-"""Spark, file systems and compiled kernels: what every stage runs on."""
-
-import os
-
-
-def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ

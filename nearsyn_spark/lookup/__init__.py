@@ -1,1 +1,0 @@
-"""Questions put to a release. Nothing here loads Spark or numba."""

@@ -1,0 +1,1 @@
+"""Arrays, hashes, compiled kernels and users' measures."""

@@ -1,0 +1,1 @@
+"""The graph of tables, and the jobs that build and publish them."""

@@ -1,0 +1,1 @@
+"""Questions put to a release, and the files written from it. Nothing here loads Spark or numba."""

@@ -1,0 +1,138 @@
+"""A release, as Python programs use it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
+from nearsyn_spark.stages.choice.query.checker import Checker, Finding
+from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
+from nearsyn_spark.stages.choice.query.gaps import split_candidates
+from nearsyn_spark.stages.choice.query.text import MemberIndex
+from nearsyn_spark.stages.clustering.query import Cluster, Grouping
+from nearsyn_spark.stages.estimation.models import DEFAULT_MODEL
+from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
+from nearsyn_spark.stages.estimation.query.estimator import Estimator
+from nearsyn_spark.stages.estimation.selection import Link
+from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.similarity.query import Collocate, Comparison, Context, Evidence
+from nearsyn_spark.store import layouts
+
+
+class Neighbour(msgspec.Struct, frozen=True, omit_defaults=True):
+    word: str
+    similarity: float
+    antonym: bool = False
+    why: list[Context] = []
+
+
+class Release:
+    """Reads only what each question needs. Later refreshes do not change what it sees."""
+
+    def __init__(self, tables: ReleaseTables) -> None:
+        self.tables, self.number, self.settings = tables, tables.number, tables.settings
+        self.evidence, self.chooser = Evidence(tables), Chooser(tables)
+        self.members = MemberIndex(self.chooser)
+        self._checker = Checker(self.chooser, self.members)
+        self.grouping, self.estimator, self._disambiguator = Grouping(tables), Estimator(tables), Disambiguator(tables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the same release, without what this one has read of it."""
+        own = self.tables
+        return Release, (ReleaseTables(own.files, own.store, own.records, own.settings, own.number),)
+
+    @property
+    def folders(self) -> dict[str, str]:
+        """Each table's folder, for any parquet reader."""
+        return {name: table.folder(self.tables.store) for name, table in self.tables.records.items()}
+
+    def table(self, name: str) -> pa.Table:
+        return self.tables.read(name)
+
+    def neighbours(self, word: str, top: int | None = None, why: int = 0) -> list[Neighbour]:
+        """The nearest words, each with the `why` attributes that it shares most strongly with `word`."""
+        spelled = self.tables.words[self.tables.id_of(word)]
+        return [
+            Neighbour(
+                row["neighbour"],
+                row["similarity"],
+                bool(row["antonym"]),
+                self.compare(spelled, row["neighbour"], why).shared if why else [],
+            )
+            for row in self.tables.rows(layouts.THESAURUS, spelled)[:top].to_pylist()
+        ]
+
+    def collocates(
+        self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
+    ) -> list[Collocate]:
+        return self.evidence.collocates(self.tables.id_of(word), measure, top, relation, min_count)
+
+    def compare(self, word: str, other: str, top: int = 10) -> Comparison:
+        """The contexts that two words share, and those that each has alone."""
+        return self.evidence.compare(self.tables.id_of(word), self.tables.id_of(other), top)
+
+    def similarity(self, word: str, other: str) -> float | None:
+        """Any two words' similarity by the plain measure; None if that is a user's own."""
+        return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
+
+    def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
+        """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
+        return self.chooser.choose(sentence, _listed(among), method)
+
+    def choose_many(self, gaps: Iterable[tuple[str, Iterable[str] | str]], method: str = DEFAULT_METHOD) -> list[str]:
+        """The best candidate for each (sentence, candidates). Much quicker than `choose` for each."""
+        pairs = list(gaps)
+        return self.chooser.choose_many(
+            [sentence for sentence, _ in pairs], [_listed(among) for _, among in pairs], method
+        )[0]
+
+    def check(self, text: str, induced: bool = False) -> list[Finding]:
+        """The places in a text where a near-synonym fits significantly better."""
+        return self._checker.check(text, induced)
+
+    def clusters(self, item: str | None = None, cut: int | None = None) -> list[Cluster]:
+        """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
+        of the tree into that many."""
+        return self.grouping.clusters(item, cut)
+
+    def terms(self, measure: str | None = None, min_count: int = 1) -> pa.Table:
+        """The words that have a letter, with their measures of topicality; the likeliest terms first."""
+        return self.grouping.terms(measure, min_count)
+
+    def keywords(self, category: str | None = None, document: str | None = None) -> pa.Table:
+        """The words most strongly tied to a category or a document; by default, to each category."""
+        return self.grouping.keywords(category, document)
+
+    def estimate(self, pairs: Iterable[tuple[str, str]], model: str = DEFAULT_MODEL) -> pa.Table:
+        """For each (word, context): its `count`, its `probability` given the word, and its `expected` count.
+        They are null if either is not in the vocabulary."""
+        words, contexts = list(zip(*pairs, strict=True)) or ((), ())
+        return self.estimator.estimate(words, contexts, model)
+
+    def disambiguate(
+        self,
+        alternatives: Mapping[Any, Sequence[str]],
+        links: Iterable[Sequence[Any]],
+        fallback: bool = True,
+        inflect: bool = False,
+    ) -> dict[Any, Decision]:
+        """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
+        relation). A place that is not in `alternatives` is a word that stands for itself."""
+        own = [
+            Link(first, second, *(rest and str(rest).removeprefix("+") for rest in more))
+            for first, second, *more in links
+        ]
+        fixed = {place: [str(place)] for link in own for place in link[:2]}
+        return self._disambiguator.disambiguate({**fixed, **alternatives}, own, fallback, inflect)
+
+
+def _listed(among: Iterable[str] | str) -> Sequence[str]:
+    return split_candidates(among) if isinstance(among, str) else tuple(dict.fromkeys(among))
+
+
+def open(store: str | PathLike[str], release: int | None = None) -> Release:
+    """The current release of a store, or the kept one of that number."""
+    return Release(ReleaseTables.open(store, None if release is None else int(release)))

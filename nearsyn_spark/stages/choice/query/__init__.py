@@ -1,0 +1,1 @@
+"""Choosing and checking words with a release's classifiers."""

@@ -1,0 +1,1 @@
+"""Estimates and disambiguation from a release."""

@@ -1,0 +1,109 @@
+"""Similarity measures, all in the one scheme of Dagan and Lotan.
+
+    sim(u, v) = finish(Σ joint(x, y) over the attributes that u and v share, W(u), W(v))
+
+x and y are u's and v's weights for an attribute, and W(u) = Σ own(x) over all of u's attributes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+
+from nearsyn_spark.numeric.arrays import Array
+
+
+class Totals(NamedTuple):
+    """For each weight, its word's W. The others are known only to a measure that `needs_table_totals`."""
+
+    word: Array
+    attribute: Array  # the sum of the attribute's weights
+    longest: int  # the cap on a word's attributes, or else the most that a word has
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What makes the search quicker. None of it changes a result."""
+
+    zero_if_absent: bool = False  # joint(0, y) is 0, so absent attributes need no masking.
+    # If changing every x by 1% changes the result by at most this many percent, the search may round x.
+    sensitivity: float | None = None
+    rough_joint: Callable[[float, float], float] | None = None  # Symmetric, 0 if x is, and within the sensitivity.
+    cost: float = 2.0  # of `joint`, in multiplications
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`joint`, `own` and `finish` are plain functions of numbers, which numba compiles."""
+
+    joint: Callable[[float, float], float]
+    own: Callable[[float], float] = lambda x: x
+    finish: Callable[[float, float, float], float] = lambda shared, w_u, w_v: shared
+    symmetric: bool = True
+    signed: bool = False  # Otherwise the measure sees only positive weights.
+    scale: Callable[[Array, Totals], Array] | None = None  # Applied to the weights before `joint` sees them.
+    needs_table_totals: bool = False
+    hints: Hints = Hints()
+
+
+def _shares(weights: Array, totals: Totals) -> Array:
+    return weights / totals.word
+
+
+def rough_log2(x: float) -> float:
+    """The search takes this to within 0.007."""
+    return log2(x)
+
+
+def _rough_jensen_shannon(p: float, q: float) -> float:
+    """Within 0.4%, with one logarithm for three. The polynomial stands for −(1 − t)·log2(1 − t) / t."""
+    t = min(p, q) / (p + q)
+    return min(p, q) * (1.4412 - t * (0.6744 + 0.4104 * t) - rough_log2(t))
+
+
+_PRODUCT, _LEAST = Hints(True, sensitivity=1, cost=1), Hints(True, sensitivity=1, cost=1.8)
+
+MEASURES = {
+    "cosine": Measure(
+        joint=lambda x, y: x * y,
+        own=lambda x: x * x,
+        scale=lambda x, totals: x / np.sqrt(totals.word),
+        signed=True,
+        hints=_PRODUCT,
+    ),
+    "minmax": Measure(
+        joint=lambda x, y: min(x, y),
+        finish=lambda shared, w_u, w_v: shared / (w_u + w_v - shared),
+        hints=replace(_LEAST, sensitivity=2),
+    ),
+    "dice": Measure(
+        joint=lambda x, y: min(x, y), finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v), hints=_LEAST
+    ),
+    "lin": Measure(
+        joint=lambda x, y: x + y, finish=lambda shared, w_u, w_v: shared / (w_u + w_v), hints=Hints(sensitivity=1)
+    ),
+    "overlap": Measure(
+        joint=lambda x, y: min(x, y),
+        scale=lambda x, totals: np.full_like(x, 1 / totals.longest),
+        needs_table_totals=True,
+        hints=_LEAST,
+    ),
+    "jensen-shannon": Measure(
+        joint=lambda p, q: (p + q) * log2(p + q) - (p * log2(p) + q * log2(q)),
+        finish=lambda shared, w_u, w_v: shared / 2,
+        scale=_shares,
+        hints=Hints(sensitivity=2, rough_joint=_rough_jensen_shannon, cost=6),
+    ),
+    "l1": Measure(joint=lambda p, q: min(p, q), scale=_shares, hints=_LEAST),
+    # Σ P(a|u)·P(v|a) = Σ (x/√C)·(y/√C) / W(u)
+    "confusion": Measure(
+        joint=lambda x, y: x * y,
+        finish=lambda shared, w_u, w_v: shared / w_u,
+        scale=lambda x, totals: x / np.sqrt(totals.attribute),
+        symmetric=False,
+        needs_table_totals=True,
+        hints=_PRODUCT,
+    ),
+}

@@ -1,0 +1,240 @@
+"""Each format is read back by the program that it is for."""
+
+import csv
+import ctypes
+import ctypes.util
+import json
+import shutil
+from collections import defaultdict
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from corpora import as_text, ngrams, save, tabbed
+from gensim.models import KeyedVectors
+from py4j.java_gateway import JavaGateway
+
+import nearsyn_spark
+from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.sensitive import why_sensitive
+from nearsyn_spark.release.export import FORMATS
+from nearsyn_spark.release.export.curated import read_lists
+from nearsyn_spark.settings.sections import ExportSettings
+
+ODD = ["1,000", "a=>b", "#tag", "x\\", "=1+1", "a|b", "ice cream", "café", "true", "'tis"]
+SECRET = ["ann@example.com", "sk_live_4ec39hqlyjwdarjtt1zdp7dc", "kraut"]
+LUCENE_JARS = [
+    str(jar) for part in ("core", "analyzers-common") for jar in Path("/usr/share/java").glob(f"lucene-{part}-8*")
+]
+
+
+@pytest.fixture(scope="module")
+def odd(spark, tmp_path_factory):
+    """Counts in which the odd words share contexts, and so do the secret ones, and so do two spellings."""
+    folder, rows = tmp_path_factory.mktemp("odd"), []
+    for number, group in enumerate(
+        [ODD, [*SECRET, "german"], ["colour", "color"], ["the", "of"], ["onstage", "on-stage"]]
+    ):
+        for at, word in enumerate(group):
+            rows += [[f"left{number}{side}", *word.split(), f"right{number}{side}"] for side in "abc"] * (50 + at)
+    corpus = save(folder / "counts.txt", "".join(tabbed(ngrams(rows, order)) for order in range(1, 6)))
+    allow = save(folder / "allow.txt", "\t".join(["plain", *ODD]).replace("a=>b", '"a=>b"') + "\nthe\t...\tplain\n")
+    settings = {"phrases.file": save(folder / "phrases.txt", "ice cream"), "export.allow": allow}
+    settings |= {"refresh.stages": "similar,vectors,cluster", "vectors.dimensions": 8, "corpus.format": "web1t"}
+    return nearsyn_spark.refresh(spark, corpus, folder / "store", settings=settings)
+
+
+@pytest.fixture
+def export(nearsyn, odd, tmp_path):
+    def run(format, *options, name="out.txt", store=odd.tables.store):
+        code, _, run.errors = nearsyn("export", format, "--output", tmp_path / name, "--store", store, *options)
+        assert code == 0, run.errors
+        return tmp_path / name
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def lucene():
+    if len(LUCENE_JARS) < 2:
+        pytest.skip("needs Debian's liblucene8-java")
+    gateway = JavaGateway.launch_gateway(classpath=":".join(LUCENE_JARS), die_on_exit=True)
+    yield gateway.jvm
+    gateway.shutdown()
+
+
+def expansions(lucene, rules, words, analyser="core.KeywordAnalyzer"):
+    """What Lucene's own parser and filter make of each word."""
+    analysis, found = lucene.org.apache.lucene.analysis, {}
+    analyser = getattr(lucene, f"org.apache.lucene.analysis.{analyser}")()
+    parser = analysis.synonym.SolrSynonymParser(True, True, analyser)
+    parser.parse(lucene.java.io.StringReader(rules))
+    synonyms, term_class = parser.build(), analysis.tokenattributes.CharTermAttribute._java_lang_class
+    for word in words:
+        stream = analysis.synonym.SynonymGraphFilter(analyser.tokenStream("", word), synonyms, False)
+        term, found[word] = stream.getAttribute(term_class), set()
+        stream.reset()
+        while stream.incrementToken():
+            found[word].add(term.toString())
+        stream.close()
+    return found
+
+
+def test_lucene_reads_the_synonym_file_and_the_api_rules(export, lucene, tmp_path):
+    rules = export("solr").read_text()
+    found = expansions(lucene, rules, [*ODD, "colour", "the"])
+    assert found == {**{word: {"plain", *ODD} for word in ODD}, "colour": {"colour", "color"}, "the": {"the"}}
+    assert "stop words and punctuation: 3" in export.errors
+    unaided = export("solr", "--allow", save(tmp_path / "nothing.txt", "")).read_text()
+    # An analyser that deletes stop words and punctuation would refuse the whole file for one such term.
+    assert expansions(lucene, unaided, ["color"], "en.EnglishAnalyzer") == {"color": {"colour", "color"}}
+    body = json.loads(export("elasticsearch-api").read_text())["synonyms_set"]
+    assert [rule["synonyms"] for rule in body] == rules.splitlines() and len({rule["id"] for rule in body}) == len(body)
+
+
+def test_weights_are_opt_in(export):
+    rules = export("solr", "--set", "export.weights=true").read_text()
+    assert "café|1.00" in rules and "a|b" not in rules
+
+
+def test_mythes_reads_the_thesaurus(export, odd):
+    if not (name := ctypes.util.find_library("mythes-1.2")):
+        pytest.skip("needs Debian's libmythes-dev")
+
+    class Meaning(ctypes.Structure):
+        _fields_ = [
+            ("definition", ctypes.c_char_p),
+            ("count", ctypes.c_int),
+            ("words", ctypes.POINTER(ctypes.c_char_p)),
+        ]
+
+    dat, library, reader = export("mythes", name="th.dat"), ctypes.CDLL(name), ctypes.create_string_buffer(4096)
+    library["_ZN6MyThesC1EPKcS1_"](reader, bytes(dat.with_suffix(".idx")), bytes(dat))
+
+    def look_up(word):
+        meanings = ctypes.POINTER(Meaning)()
+        count = library["_ZN6MyThes6LookupEPKciPP6mentry"](
+            reader, word.encode(), len(word.encode()), ctypes.byref(meanings)
+        )
+        return [own.decode() for meaning in meanings[:count] for own in meaning.words[: meaning.count]] if count else []
+
+    for word in set(ODD) - {"a|b"}:
+        assert look_up(word) == [own.word for own in odd.neighbours(word, 10) if own.word != "a|b"] != []
+    assert not any(map(look_up, ["a|b", *SECRET])) and not set(look_up("german")) & set(SECRET)
+    assert all(kind in export.errors for kind in ("slurs: 1", "e-mail addresses: 1", "key-like tokens: 1", "hold |: 1"))
+    assert b"kraut" in export("mythes", "--set", "export.sensitive=true", name="th.dat").read_bytes()
+
+
+def test_gensim_reads_the_vectors(export, odd):
+    vectors, rows = KeyedVectors.load_word2vec_format(export("word2vec")), odd.table("vectors").to_pydict()
+    assert vectors.index_to_key == [word.replace(" ", "_") for word in rows["word"]] and set(ODD) < set(rows["word"])
+    assert np.array_equal(vectors.vectors, np.array(rows["vector"], np.float32))
+
+
+def test_csv_and_json_lines_hold_the_table_and_no_formula(export, odd):
+    rows = odd.table("thesaurus").to_pylist()
+    assert list(map(json.loads, export("jsonl").read_text().splitlines())) == rows
+    cells = list(csv.DictReader(export("csv").open(encoding="utf-8-sig", newline="")))
+    assert [(own["word"].removeprefix("'"), float(own["similarity"])) for own in cells] == [
+        (row["word"], row["similarity"]) for row in rows
+    ]
+    assert {"'=1+1", "'1,000", "'#tag", "'true", "''tis", "café"} < {own["word"] for own in cells}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_same_release_gives_the_same_bytes(export, format):
+    assert export(format, name="first.dat").read_bytes() == export(format, name="second.dat").read_bytes() != b""
+
+
+def test_a_failed_export_leaves_the_old_file(nearsyn, odd, tmp_path, monkeypatch):
+    def broken(*_):
+        yield odd.table("thesaurus")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(type(odd.tables), "batches", broken)
+    path = save(tmp_path / "out/old.csv", "old")
+    assert nearsyn("export", "csv", "--output", path, "--store", odd.tables.store)[0] == 1
+    assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"
+
+
+def pairs_in(path):
+    found = defaultdict(set)
+    for word, _, others in (line.partition(" => ") for line in path.read_text().splitlines()):
+        found[word].update(others.split(", "))
+    return {(word, other) for word, others in found.items() for other in others - {word}}
+
+
+def test_curators_lists_outlive_refreshes_and_rollbacks(nearsyn, built, export, tmp_path):
+    store, out = shutil.copytree(built / "store", tmp_path / "store"), tmp_path / "synonyms.txt"
+    refresh = "refresh", built / "text", "--store", store, "--export", f"solr={out}", "--set", "refresh.stages=similar"
+    allow = save(tmp_path / "allow.txt", "Tea; Chai; cuppa\r\nsofa;couch\r\n")
+    block = save(tmp_path / "block.txt", "chai, cuppa\ncouch\n")
+    expected = {*permutations(["tea", "chai"]), *permutations(["tea", "cuppa"])}
+    strict = "--set", "export.threshold=1"
+    assert nearsyn(*refresh, *strict, "--set", f"export.allow={allow}", "--set", f"export.block={block}")[0] == 0
+    assert pairs_in(out) == expected
+    allow.unlink(), out.unlink()
+    assert nearsyn("rollback", "--store", store)[0] == nearsyn(*refresh, *strict)[0] == 0
+    assert pairs_in(out) == pairs_in(export("solr", *strict, store=store)) == expected
+
+
+def test_doubtful_pairs_go_to_a_review_file_that_serves_as_a_list(export, tmp_path):
+    nothing = save(tmp_path / "nothing.txt", "")
+    assert not pairs_in(export("solr", "--set", "export.threshold=1.0", "--allow", nothing)) - set(
+        permutations(["color", "colour"])
+    )
+    review = shutil.copy(tmp_path / "out.review.csv", tmp_path / "kept.csv")
+    rows = list(csv.DictReader(review.open(encoding="utf-8-sig")))
+    assert rows and not {row[side] for row in rows for side in ("word", "synonym")} & set(SECRET)
+    allowed = pairs_in(export("solr", "--set", "export.threshold=1.0", "--allow", review))
+    assert {(row["word"], row["synonym"]) for row in rows} <= allowed
+
+
+def test_what_is_sensitive():
+    keys = ["akiaiosfodnn7example9", "550e8400-e29b-41d4-a716-446655440000", "d41d8cd98f00b204e9800998ecf8427e"]
+    assert {why_sensitive(word) for word in keys} == {"key-like tokens"}
+    words = [
+        "internationalization",
+        "mid-19th-century",
+        "1,000,000,000,000",
+        "@home",
+        "sauerkraut",
+        "21st-century-style",
+    ]
+    assert not any(map(why_sensitive, words))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ensure, assure",
+        "Term,Synonym\r\nensure,assure\r\n",
+        "ensure;assure;0,3433;ranks 1 and 2",
+        'Kept\n"word","synonym","probability","evidence"\n"ensure","assure",1,"ranks 1 and 2; listed together"',
+        "ensure => assure\nassure => ensure|0.5",
+    ],
+)
+def test_lists_as_curators_save_them(text):
+    assert read_lists(lambda _: text, ExportSettings(allow="x")) == {
+        "allow": [["ensure", "assure"], ["assure", "ensure"]]
+    }
+
+
+def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_path):
+    allow = save(tmp_path / "allow.csv", 'tv => television\n"Acme, Inc.",acme\n')
+    rules = export("solr", "--allow", allow, "--set", "export.threshold=1").read_text().splitlines()
+    assert {"tv => tv, television", "acme => acme, acme\\, inc."} < set(rules) and len(rules) == 3
+
+
+@pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
+def test_a_column_of_marks_is_refused(text):
+    with pytest.raises(InputError, match="row 1"):
+        read_lists(lambda _: text, ExportSettings(allow="x"))
+
+
+def test_in_another_language_an_accent_is_no_respelling(spark, export, tmp_path):
+    rows = [[f"der{n % 9}", ["schon", "schön"][n % 2], f"und{n % 7}"] for n in range(200)] + [["der", "und"]] * 200
+    nearsyn_spark.refresh(spark, save(tmp_path / "de.txt", as_text(rows)), tmp_path / "store")
+    assert not export("solr", store=tmp_path / "store").read_text()
+    assert nearsyn_spark.open(tmp_path / "store").neighbours("schon")[0].word == "schön"

@@ -1,0 +1,52 @@
+import json
+
+from corpora import as_text, english, save
+
+from nearsyn_spark.language.morphology import is_slur, takes_an
+from nearsyn_spark.stages.choice.query.checker import in_case_of
+
+
+def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
+    text = "The program printed a Mistake message. John foolishly made two\nERRORS yesterday.\n\n"
+    text += "She has provided a speech. They gave a speech."
+    findings = release.check(text)
+    assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
+        (1, 21, "a Mistake", "an Error"),
+        (2, 1, "ERRORS", "MISTAKES"),
+        (4, 9, "provided", "given"),
+    ]
+    assert all(text[own.start : own.end] == own.original and own.odds >= 20 and own.reasons for own in findings)
+    assert release.check(as_text(row for row in english(5)[:400])) == []
+
+
+def test_check_never_suggests_an_antonym_or_a_slur(release):
+    assert release.choose("the ___ sun burned", "hot,cold")[0].probability > 0.99 and not release.check(
+        "the cold sun burned"
+    )
+    assert release.choose("sour pickled ___ tastes good", "german,kraut")[0].probability > 0.99 and not release.check(
+        "sour pickled german tastes good"
+    )
+    assert [own.suggestion for own in release.check("one native kraut speaks fluently")] == ["german"]
+    assert is_slur("Krauts") and not is_slur("sauerkraut")
+    assert [takes_an(word) for word in ["hour", "unit", "error", "unusual", "one", "onerous", "european", "8th"]] == [
+        1,
+        0,
+        1,
+        1,
+        0,
+        1,
+        0,
+        1,
+    ]
+
+
+def test_check_from_the_shell(nearsyn, folder, tmp_path):
+    path = save(tmp_path / "essay.txt", "Fine.\r\nJohn foolishly made an error yesterday.")
+    assert nearsyn("check", path, "--store", folder / "store")[1].startswith(f"{path}:2:21: an error -> a mistake (")
+    [finding] = json.loads(nearsyn("check", path, "--store", folder / "store", "--json")[1])
+    assert (finding["file"], finding["start"], finding["suggestion"]) == (str(path), 27, "mistake")
+
+
+def test_check_capitalises_names_and_leaves_code(release):
+    assert [own.suggestion for own in release.check("We ate Gelato cones. We ate `gelato` cones.")] == ["Ice Cream"]
+    assert [in_case_of(own, "ice cream") for own in ("Gelato", "Frozen Dessert")] == ["Ice cream", "Ice Cream"]

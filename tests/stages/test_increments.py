@@ -1,0 +1,140 @@
+import logging
+import os
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from corpora import as_text, count_plainly, counts_of, ngrams, rows_of, save, sentences, tabbed
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nearsyn_spark.corpus import shards
+from nearsyn_spark.corpus.build import shard_index as shard_index
+from nearsyn_spark.corpus.reading import Piece
+from nearsyn_spark.corpus.streams import Source
+from nearsyn_spark.errors import InputError
+from nearsyn_spark.settings.sections import CorpusSettings
+from nearsyn_spark.stages.counts import cells
+from nearsyn_spark.store.files import LocalFiles
+
+COUNT_ONLY = {"refresh__stages": "count", "gate__enabled": False}
+
+
+def spoil(path):
+    """Other content, with the same size and time: the result changes only if the file is opened again."""
+    status = path.stat()
+    path.write_bytes(b"\0" * status.st_size)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def expected_counts(files, size):
+    words, pairs = count_plainly([row for rows in files.values() for row in rows])
+    kept = dict(sorted(words.items(), key=lambda item: (-item[1], item[0]))[:size])
+    return kept, {pair: count for pair, count in pairs.items() if pair[0] in kept and pair[1] in kept}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_run_of_additions_changes_and_removals_counts_as_a_rebuild(pipeline, tmp_path, seed, caplog, monkeypatch):
+    monkeypatch.setattr(shard_index, "MOST_SMALL_SHARDS", 2)
+    monkeypatch.setattr(logging.getLogger("nearsyn"), "propagate", True)
+    caplog.set_level(logging.INFO, "nearsyn")
+    chance, files, text = random.Random(seed), {}, tmp_path / "text"
+    for steps in ["a" * 8, *("".join(chance.choices("aacr", k=2)) for _ in range(6))]:
+        written = set()
+        for step in steps:
+            name = f"{chance.getrandbits(40)}.txt" if step == "a" else chance.choice(sorted(files))
+            if step == "r":
+                del files[name]
+                (text / name).unlink()
+            else:
+                files[name] = sentences(chance.random(), chance.randint(20, 40))
+                written.add(save(text / name, as_text(files[name])))
+        # The cut falls among words of nearly equal counts, so words enter and leave at every step.
+        job = pipeline(text, store=tmp_path / "store", counts__vocabulary=60, refresh__keep=1, **COUNT_ONLY)
+        job.refresh()
+        assert counts_of(job) == expected_counts(files, 60)
+        for path in filter(Path.exists, written):
+            spoil(path)
+    assert caplog.text.count("updating an earlier table") >= 4
+    assert len(job.store.finished("shards")) <= 5 and len(job.store.finished("cooccurrence")) == 1
+
+
+def test_ngrams_and_phrases_are_updated_too(pipeline, tmp_path):
+    phrases, rows = save(tmp_path / "phrases.txt", "the of\na the"), sentences(3, 600)
+    for order in (1, 2, 3):
+        lines = tabbed(ngrams(rows, order)).splitlines(keepends=True)
+        for part in range(4):
+            save(tmp_path / f"web/{order}gms/part-{part}", "".join(lines[part::4]))
+    options = {"counts__vocabulary": 60, "phrases__file": phrases, **COUNT_ONLY}
+    pipeline(tmp_path / "web", store=tmp_path / "store", **options).refresh()
+    (tmp_path / "web/3gms/part-1").unlink(), save(tmp_path / "web/1gms/part-9", "w99xxxxxxxx\t500\n")
+    updated = pipeline(tmp_path / "web", store=tmp_path / "store", **options)
+    assert counts_of(updated) == counts_of(pipeline(tmp_path / "web", **options))
+
+
+def test_a_removed_file_leaves_the_store_with_the_last_release_that_needs_it(pipeline, tmp_path):
+    def holds_secret(job):
+        found = shard_index.ShardIndex(job.store, job.count.plan.corpus.shard_index.read_with).shards
+        segments = [shards.read_segment(LocalFiles(), own) for shard in found for own in shard.contents.segments]
+        words = [job.store.read(table)["word"] for table in job.store.finished("vocabulary")]
+        return any("secretword" in own.to_pylist() for own in words + [segment.words for segment in segments])
+
+    text = tmp_path / "text"
+    for name in "abcde":
+        save(text / f"{name}.txt", as_text(sentences(name, 30)).encode() + b"\xff bad row\n")
+    save(text / "private.txt", b"a secretword here\n\xff private row\n")
+    seen = []
+    for night in range(3):
+        job = pipeline(text, store=tmp_path / "store", refresh__keep=2, corpus__bad_rows=0.1, **COUNT_ONLY)
+        job.refresh()
+        seen.append((holds_secret(job), len(rows_of(job, "rejects"))))
+        (text / "private.txt").unlink(missing_ok=True), save(text / f"{night}.txt", "more")
+    assert seen == [(True, 6), (True, 5), (False, 5)]
+
+
+def test_files_that_come_back_are_not_read_again(pipeline, tmp_path):
+    """As when a mount is missing for one night."""
+    files = {name: sentences(name, 30) for name in "abcd"}
+    for name, rows in files.items():
+        save(tmp_path / f"text/{'mount/' * (name > 'a')}{name}.txt", as_text(rows))
+    pipeline(tmp_path / "text", store=tmp_path / "store", **COUNT_ONLY).refresh()
+    for path in (tmp_path / "text").rglob("*.txt"):
+        spoil(path)
+    shutil.move(tmp_path / "text/mount", tmp_path / "away")
+    pipeline(tmp_path / "text", store=tmp_path / "store", **COUNT_ONLY).refresh()
+    shutil.move(tmp_path / "away", tmp_path / "text/mount")
+    job = pipeline(tmp_path / "text", store=tmp_path / "store", counts__vocabulary=50, **COUNT_ONLY)
+    assert counts_of(job) == expected_counts(files, 50)
+
+
+@pytest.mark.parametrize("added", [b"more words\n", b"\xff"])
+def test_a_file_that_changes_while_it_is_read_is_noticed(tmp_path, added):
+    path = save(tmp_path / "a.txt", "some words\n")
+    status = path.stat()
+
+    class Growing(LocalFiles):
+        def open(self, name):
+            save(path, path.read_bytes() + added)
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+            return super().open(name)
+
+    piece = Piece(Source(str(path), "", status.st_size, status.st_mtime_ns), "text", {})
+    with pytest.raises(InputError, match="changed while it was being read"):
+        shards.write_shard([(piece, Growing())], CorpusSettings(), LocalFiles(), str(tmp_path / "shard"))
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 1, 2**40]), st.integers(-(2**40), 2**40) | st.integers(-3, 3))))
+def test_counts_of_either_sign_add_up(rows):
+    keys, counts = np.array(rows, np.int64).reshape(-1, 2).T
+    totals = dict(zip(*(own.tolist() for own in cells.add_up([(keys, counts)])), strict=True))
+    assert totals == {key: sum(count for own, count in rows if own == key) for key, _ in rows}
+
+
+@pytest.mark.parametrize("change", [{"corpus__lowercase": False}, {"counts__window": 1}, {"counts__vocabulary": 58}])
+def test_an_earlier_table_is_updated_only_if_it_was_counted_the_same_way(pipeline, tmp_path, change):
+    text = save(tmp_path / "a.txt", as_text(sentences(0)) + "The OF the of\n")
+    pipeline(text, store=tmp_path / "store", counts__vocabulary=60).build(["count"])
+    options = {"counts__vocabulary": 60, **change}
+    assert counts_of(pipeline(text, store=tmp_path / "store", **options)) == counts_of(pipeline(text, **options))

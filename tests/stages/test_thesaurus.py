@@ -1,0 +1,143 @@
+import json
+import random
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from corpora import as_text, save, sentences
+from scipy.stats import spearmanr
+from test_similarity import assert_best, dense_similarities, thesaurus_of, vectors_of
+
+import nearsyn_spark
+from nearsyn_spark.language.morphology import families
+from nearsyn_spark.language.wordnet import parse_line
+from nearsyn_spark.release.evaluation import thesaurus as measuring
+from nearsyn_spark.stages.similarity.measures import MEASURES, _rough_jensen_shannon
+
+
+def corpus():
+    chance, rows = random.Random(0), sentences(0, 600)
+    frames = {
+        ("car", "cars", "automobile", "1990", "truck"): [
+            "they drove the _ home",
+            "a rusty _ stalled",
+            "parked _ outside",
+        ],
+        ("hot", "cold", "warm", "able", "unable"): ["very _ soup cooled", "felt _ today", "so _ weather came"],
+    }
+    for words, own in frames.items():
+        rows += [chance.choice(own).replace("_", chance.choice(words)).split() for _ in range(900)]
+    return rows + [["went", "from", "hot", "to", "cold"], ["one", "car", "(", "automobile", ")"]] * 6
+
+
+@pytest.fixture(scope="module")
+def folder(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("thesaurus")
+    settings = {"refresh.stages": "similar", "counts.min_count": 1}
+    nearsyn_spark.refresh(spark, save(folder / "a.txt", as_text(corpus())), folder / "store", settings=settings)
+    return folder
+
+
+def test_the_default_thesaurus_is_of_words_that_could_stand_in(pipeline, folder):
+    release = nearsyn_spark.open(folder / "store")
+    plain = thesaurus_of(pipeline(folder / "a.txt", store=folder / "store", similarity__rerank="none"))
+    assert {"cars", "1990"} <= {word for word, _ in plain["car"][:4]}
+    nearest = [neighbour.word for neighbour in release.neighbours("car")]
+    assert nearest[:2] == ["automobile", "truck"] and not {"cars", "1990"} & set(nearest)
+    assert not {"(", "#", "1,000"} & set(release.table("thesaurus")["neighbour"].to_pylist())
+    hot = {neighbour.word: neighbour for neighbour in release.neighbours("hot")}
+    assert hot["cold"].antonym and not hot["warm"].antonym and hot["warm"].similarity > hot["cold"].similarity
+    assert {neighbour.word for neighbour in release.neighbours("able") if neighbour.antonym} == {"unable"}
+
+
+def test_reranked_lists_for_chosen_words_equal_those_of_the_whole(pipeline, folder, tmp_path):
+    options = {"store": folder / "store"}
+    chosen = pipeline(folder / "a.txt", similarity__queries=save(tmp_path / "q.txt", "car, hot"), **options)
+    whole = thesaurus_of(pipeline(folder / "a.txt", **options))
+    assert thesaurus_of(chosen) == {word: whole[word] for word in ("car", "hot")}
+
+
+def test_a_search_too_shallow_for_lopsided_blocks_is_run_again(pipeline, tmp_path, caplog):
+    """Words with even ids share one context and those with odd ids another, so one block has all the neighbours."""
+    rows = [[f"w{number:03}", "xy"[number % 2]] for number in range(400)]
+    options = {"similarity__rerank": "none", "similarity__blocks": 2, "similarity__neighbours": 150}
+    job = pipeline(save(tmp_path / "a.txt", as_text(rows)), association__measure="frequency", **options)
+    assert_best(thesaurus_of(job), dense_similarities(vectors_of(job), "cosine"), job.count.words.to_pylist(), 150)
+
+
+def test_the_rough_jensen_shannon_is_within_its_margin():
+    for p in np.geomspace(1e-7, 1, 200):
+        assert _rough_jensen_shannon(p, 1.0) == pytest.approx(MEASURES["jensen-shannon"].joint(p, 1.0), rel=1e-3)
+
+
+def test_inflections_in_english_and_by_endings_elsewhere():
+    def related(words, first, second):
+        lemmas = families(words).lemmas
+        return bool(set(lemmas[words.index(first)]) & set(lemmas[words.index(second)]))
+
+    english = ["the", "of", "give", "gave", "given", "exon", "exons", "electric", "electrical", "law", "law's"]
+    assert all(
+        related(english, *pair) for pair in [("give", "gave"), ("gave", "given"), ("exon", "exons"), ("law", "law's")]
+    )
+    assert not related(english, "electric", "electrical")
+    stems = ["parl", "chant", "mang", "donn", "aim", "pass"]
+    french = ["de", "la", "parlé", *(stem + ending for stem in stems for ending in ("er", "ons", "ait")), "passion"]
+    assert related(french, "parlons", "parlait") and not related(french, "passer", "passion")
+
+
+def test_vectors_span_the_strongest_singular_directions(pipeline, folder):
+    job = pipeline(folder / "a.txt", store=folder / "store", counts__vocabulary=24, vectors__dimensions=10)
+    matrix = vectors_of(job)
+    left = np.linalg.svd(matrix / np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-30))[0][:, :10]
+    left /= np.linalg.norm(left, axis=1, keepdims=True).clip(1e-6)
+    ours = np.array(
+        [row["vector"] for row in pq.read_table(job.build(["vectors"])["vectors"].folder(job.store.path)).to_pylist()]
+    )
+    assert ours @ ours.T == pytest.approx(left @ left.T, abs=0.02)
+
+
+def test_a_wordnet_line_with_ten_members():
+    words = " ".join(f"{word} 0" for word in ["afraid(p)", "faux_pas", *"abcdefgh"])
+    synset = parse_line(f"00001740 00 a 0a {words} 002 ! 00002098 a 0101 = 05200169 n 0000 | a gloss")
+    assert synset.words == ["afraid", "faux pas", *"abcdefgh"] and synset.opposites == [(1, "a00002098", 1)]
+
+
+def test_precision_and_comparative_recall_by_hand():
+    gold = {"a": {"b", "c", "z"}, "d": {"e"}}
+    first, second = {"a": ["b", "x"], "d": ["x", "y"]}, {"a": ["x", "c"]}
+    scores = measuring.score_synonyms(first, gold, 2, measuring.pooled(gold, [first, second], 2))
+    assert (scores.hit_at_10, scores.precision_at_1, scores.precision, scores.recall) == (
+        0.5,
+        0.5,
+        [0.5, 0.25],
+        [0.5, 0.5],
+    )
+
+
+def test_evaluate_against_judgments_and_ratings(nearsyn, folder, tmp_path):
+    judgments = save(
+        tmp_path / "mine.csv", "word;synonym;right\r\nCar;automobile;yes\r\ncar;hot;no\r\nsoup;home;yes\r\n"
+    )
+    rated = [("car", "truck", 9), ("car", "hot", 1), ("hot", "warm", 7), ("soup", "weather", 4)]
+    ratings = save(
+        tmp_path / "rated.txt",
+        "first second score\n" + "".join(f"{a} {b} {r}\n" for a, b, r in rated) + "car yacht 2\n",
+    )
+    report = json.loads(
+        nearsyn("evaluate", "--store", folder / "store", "--judgments", judgments, "--ratings", ratings, "--json")[1]
+    )["thesaurus"]
+    assert (report["synonyms"]["mine.csv"]["queries"], report["synonyms"]["mine.csv"]["precision_at_1"]) == (4, 0.5)
+    release = nearsyn_spark.open(folder / "store")
+    expected = spearmanr([(rating, release.similarity(a, b)) for a, b, rating in rated]).statistic
+    assert report["ratings"]["rated.txt"] == {"pairs": 5, "coverage": 0.8, "spearman": pytest.approx(expected)}
+
+
+def test_sweep_compares_a_grid_from_one_count(spark, nearsyn, folder, tmp_path):
+    grid = "--contexts", "positional,bag", "--associations", "ppmi", "--similarities", "cosine,minmax"
+    options = "--judgments", save(tmp_path / "sets.txt", "car, automobile\nhot, warm"), "--plot", tmp_path / "plot.png"
+    code, output, _ = nearsyn("sweep", folder / "a.txt", "--store", tmp_path / "store", *grid, *options, "--json")
+    results = json.loads(output)
+    assert code == 0 and len({(row["context"], row["similarity"]) for row in results}) == 4
+    assert all(row["scores"]["hit_at_10"] == 1 for row in results)
+    assert len(list((tmp_path / "store/tables/cooccurrence").iterdir())) == 1
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
