@@ -47,7 +47,7 @@ class Sample:
         whole = lines[:-1] if len(self.head) >= SAMPLE_BYTES and len(lines) > 1 else lines
         return [line.rstrip() for line in whole if line.strip()][:500]
 
-    def broadcast(self, pattern: str, ignoring: str = "(?!)") -> float:
+    def share(self, pattern: str, ignoring: str = "(?!)") -> float:
         """The share of the lines that are of this form."""
         lines = [line for line in self.lines if not re.match(ignoring, line)]
         return sum(bool(re.fullmatch(pattern, line)) for line in lines) / max(len(lines), 1)
