@@ -17,7 +17,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import nearsyn_spark
-from nearsyn_spark.language.morphology import takes_an
+from nearsyn_spark.language.english import takes_an
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.release.evaluation import choice
 from nearsyn_spark.spark.cluster import Cluster

@@ -6,7 +6,7 @@ import random
 import sys
 from collections import defaultdict
 
-from nearsyn_spark.language.morphology import english_lemmas
+from nearsyn_spark.language.english import english_lemmas
 from nearsyn_spark.language.wordnet import read_wordnet
 from nearsyn_spark.stages.choice.scoring import interval
 from nearsyn_spark.store.files import LocalFiles

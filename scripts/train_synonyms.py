@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 from sklearn.neural_network import MLPClassifier
 
-from nearsyn_spark.language.morphology import english_lemmas
+from nearsyn_spark.language.english import english_lemmas
 from nearsyn_spark.language.wordnet import PARTS, read_wordnet
 from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import Settings

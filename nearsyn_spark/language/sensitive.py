@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
-from nearsyn_spark.language.morphology import is_slur
+from nearsyn_spark.language.slurs import is_slur
 
 EMAIL = regex.compile(r"[\w.+%-]@[\w-]+\.\w")
 # A long run that mixes letters and digits, as API keys, hashes and UUIDs do; or a longer one of any kind.

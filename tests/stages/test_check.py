@@ -2,7 +2,8 @@ import json
 
 from corpora import as_text, english, save
 
-from nearsyn_spark.language.morphology import is_slur, takes_an
+from nearsyn_spark.language.english import takes_an
+from nearsyn_spark.language.slurs import is_slur
 from nearsyn_spark.stages.choice.query.checker import in_case_of
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import regex
 
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language.morphology import STOP_WORDS
 from nearsyn_spark.language.sensitive import why_sensitive
+from nearsyn_spark.language.stop_words import LUCENE_STOP_WORDS
 from nearsyn_spark.release.export.job import Export, write_csv
 from nearsyn_spark.store import layouts
 
@@ -21,7 +21,7 @@ MOST_API_RULES = 10_000
 def _unusable(word: str, weights: bool, is_curated: bool) -> str | None:
     """A term that the analyser deletes, or leaves a hole in, would fail the whole file. Curators know their own
     analyser, so their phrases may hold stop words."""
-    deleted = [part in STOP_WORDS for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())]
+    deleted = [part in LUCENE_STOP_WORDS for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())]
     if all(deleted) or (any(deleted) and not is_curated):
         return "stop words and punctuation"
     return "words with |, which marks a weight" if weights and "|" in word else None

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from nearsyn_spark.language.morphology import function_words
 from nearsyn_spark.language.sensitive import left_out, why_sensitive
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release import changes
 from nearsyn_spark.release.evaluation import choice
@@ -39,7 +39,7 @@ class Content:
             "versions": manifest.versions,
             "sizes": changes.sizes(tables, tables.settings.export.threshold),
             "words": [word for word, own in zip(tables.words, shown, strict=True) if own],
-            "functionWords": function_words(len(tables.words)),
+            "functionWords": count_function_words(len(tables.words)),
             "tokeniser": tables.tokeniser,
             "relations": tables.records["contexts"].facts["relations"] if "contexts" in tables.records else [],
             "timings": self._timings(manifest),

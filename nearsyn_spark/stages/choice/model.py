@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.language.morphology import function_words, is_english, takes_an
+from nearsyn_spark.language.english import takes_an
+from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array, matrix_of
 from nearsyn_spark.stages.choice import features
 from nearsyn_spark.stages.choice.context import RARE_WORD, REACH, column
@@ -47,7 +49,7 @@ class WordSpace:
         """For each id, whether it is a word that may show the topic."""
         ids = np.arange(len(self.vectors))
         words = len(ids) + RARE_WORD
-        return (ids >= function_words(words)) & (ids < words)
+        return (ids >= count_function_words(words)) & (ids < words)
 
     def neutral(self, contexts: Array) -> Array:
         """With `a` for `an`: the article follows from the choice, and `check` must be free to change it."""

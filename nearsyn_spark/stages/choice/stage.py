@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from nearsyn_spark.corpus.segment import Segment
-from nearsyn_spark.language.morphology import function_words
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in, ranges, rebatch, split_by, strongest, whole_runs
 from nearsyn_spark.numeric.hashing import hash_rows
 from nearsyn_spark.settings.sections import ChoiceSettings
@@ -62,7 +62,7 @@ def examples(segments: Segments, counts: dict[str, int], limit: float, words: pa
 
 def expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: Array, seed: int) -> Array:
     """Learnt from a sample of fixed size: a few examples each of words from all over the vocabulary."""
-    ranks = np.geomspace(1 + 3 * function_words(len(words)), max(len(words), 1), SAMPLED_WORDS)
+    ranks = np.geomspace(1 + 3 * count_function_words(len(words)), max(len(words), 1), SAMPLED_WORDS)
     ids = np.unique(ranks.astype(int) - 1)[: len(words)]
     chosen = dict(zip(words.take(ids).to_pylist(), counts[ids].tolist(), strict=True))
     found = examples(segments, chosen, SAMPLED_EXAMPLES / max(len(ids), 1), words, seed).collect()

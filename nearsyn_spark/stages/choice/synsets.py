@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from nearsyn_spark.language.morphology import inflections
+from nearsyn_spark.language.english import inflections
 
 LARGEST_INDUCED, INDUCED_RANK = 4, 3
 LARGEST_FROM_CLUSTER = 10

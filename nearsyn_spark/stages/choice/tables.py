@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from nearsyn_spark.corpus.segment import TREE_FRAGMENTS
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
-from nearsyn_spark.language.morphology import function_words, is_english
+from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.language.wordnet import read_wordnet
 from nearsyn_spark.stages.choice import stage, synsets
 from nearsyn_spark.stages.choice.fitting import NEED_COUNTS
@@ -62,7 +63,7 @@ class ChoiceTables:
             lambda rows: rows.filter(pc.field("rank") <= synsets.INDUCED_RANK)
         )
         words = self.count.words.to_pylist()
-        counts = dict(list(zip(words, self.count.word_counts, strict=True))[2 * function_words(len(words)) :])
+        counts = dict(list(zip(words, self.count.word_counts, strict=True))[2 * count_function_words(len(words)) :])
         rows = pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *nearest.collect()])
         return synsets.induced(rows, counts, LEAST_INDUCED_COUNT, self.settings.induced_sets)
 

@@ -11,10 +11,12 @@ import numpy as np
 import pyarrow as pa
 import regex
 
-from nearsyn_spark.language.morphology import ANTONYM_RATE, families, negated_roots, untagged
+from nearsyn_spark.language.english import negated_roots
+from nearsyn_spark.language.morphology import families, untagged
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, run_starts
 from nearsyn_spark.numeric.jit import inline, kernel
 from nearsyn_spark.settings.sections import PatternSettings
+from nearsyn_spark.stages.similarity.pair_counts import ANTONYM_RATE
 
 DEPTH = 200  # candidates a word
 HUB_NEIGHBOURS = 20

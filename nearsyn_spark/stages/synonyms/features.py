@@ -13,7 +13,9 @@ import pyarrow as pa
 import regex
 from scipy import sparse
 
-from nearsyn_spark.language.morphology import STOP_WORDS, function_words, is_english, parts_of_speech, untagged
+from nearsyn_spark.language.english import parts_of_speech
+from nearsyn_spark.language.morphology import is_english, untagged
+from nearsyn_spark.language.stop_words import LUCENE_STOP_WORDS, count_function_words
 from nearsyn_spark.numeric.arrays import Array, columns
 from nearsyn_spark.stages.similarity import rerank
 
@@ -45,11 +47,12 @@ class Pairs(NamedTuple):
 
 def _eligible(words: Sequence[str], counts: Array) -> Array:
     """Not a number, punctuation, a stop word, a reflexive pronoun or a rare word."""
-    is_word, first = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch, function_words(len(words))
+    is_word, first = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch, count_function_words(len(words))
     mask = counts >= LEAST_COUNT
     mask[:first], mask[MOST_WORDS:] = False, False
     mask[mask] = [
-        bool(is_word(own := untagged(words[id]))) and own not in STOP_WORDS for id in np.flatnonzero(mask).tolist()
+        bool(is_word(own := untagged(words[id]))) and own not in LUCENE_STOP_WORDS
+        for id in np.flatnonzero(mask).tolist()
     ]
     return mask
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import linalg, sparse
 
-from nearsyn_spark.language.morphology import function_words
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array, columns, split_by
 from nearsyn_spark.spark.flow import Flow, task_number
 from nearsyn_spark.stages.similarity.stage import Vectors
@@ -68,7 +68,7 @@ def word_vectors(vectors: Vectors, words: int, dimensions: int) -> Array:
 
 def vector_table(vectors: Vectors, vocabulary: pa.Table, dimensions: int) -> pa.Table:
     values = word_vectors(vectors, len(vocabulary), dimensions)
-    alone, strongest = function_words(len(values)), values[:, :BROAD_DIMENSIONS]
+    alone, strongest = count_function_words(len(values)), values[:, :BROAD_DIMENSIONS]
     return pa.table(
         {
             "id": vocabulary["id"],

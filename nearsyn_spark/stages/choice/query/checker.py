@@ -10,13 +10,15 @@ import numpy as np
 import regex
 
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language.morphology import ANTONYM_RATE, is_slur, negated_roots, takes_an
+from nearsyn_spark.language.english import negated_roots, takes_an
+from nearsyn_spark.language.slurs import is_slur
 from nearsyn_spark.language.tokeniser import END
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
 from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, reasons
 from nearsyn_spark.stages.choice.query.text import Found, MemberIndex, Text
 from nearsyn_spark.stages.choice.scoring import objections
+from nearsyn_spark.stages.similarity.pair_counts import ANTONYM_RATE
 from nearsyn_spark.store import layouts
 
 # After one of these, perhaps with an adverb between, a past form is the participle.

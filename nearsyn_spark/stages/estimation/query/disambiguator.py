@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
-from nearsyn_spark.language.morphology import inflections
+from nearsyn_spark.language.english import inflections
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in
 from nearsyn_spark.stages.estimation.bigrams import FREQUENCY_NEIGHBOURS, similar_lift
 from nearsyn_spark.stages.estimation.selection import Link, settle

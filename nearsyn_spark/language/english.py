@@ -1,0 +1,96 @@
+"""What is known of English words: their lemmas, inflections, parts of speech, articles and negating prefixes.
+
+The lexicon is LemmInflect's. It is imported when first needed, because that takes longer than a whole look-up.
+"""
+
+from collections.abc import Container
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+import regex
+
+SHORTEST_STEM = 3
+# Each regular ending, with what takes its place in the lemma.
+REGULAR_ENDINGS = ("ies", "y"), ("es", ""), ("s", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")
+NEGATING_PREFIXES = "un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis"
+# The Penn Treebank's tags of each form. The past has the simple past first and the participle last.
+FORM_TAGS = {
+    "plural": ("NNS",),
+    "third person": ("VBZ",),
+    "past": ("VBD", "VBN"),
+    "-ing": ("VBG",),
+    "comparative": ("JJR",),
+    "superlative": ("JJS",),
+}
+_BEGINS_WITH_VOWEL_SOUND = r"""(?ix)
+    h(our|onest|ono|eir)    # a silent h
+  | 8 | 1[18]\b             # eight, eleven, eighteen
+  | [fhlmnrsx]\b            # a letter whose name begins with a vowel
+  | (?!eu|ewe|on(c?e\b)|uni(?![nmd])|u[bkrstv][aeiou]|unan|u\b) [aeiou]    # a vowel not said as "you" or "w"
+"""
+
+
+@cache
+def _lexicon() -> ModuleType:
+    return import_module("lemminflect")
+
+
+def english_lemmas(word: str, vocabulary: Container[str]) -> list[str]:
+    """List a word's lemmas. In a phrase only the last word changes.
+
+    A word that the lexicon lacks is taken for a regular form of a word of `vocabulary`, or else for its own lemma.
+    """
+    if word.endswith("'s"):
+        return [word.removesuffix("'s")]
+    front, space, last = word.rpartition(" ")
+    lemmas_by_part = _lexicon().getAllLemmas(last)
+    if lemmas_by_part:
+        distinct = dict.fromkeys(lemma for lemmas in lemmas_by_part.values() for lemma in lemmas)
+        return [front + space + lemma for lemma in distinct]
+    for ending, replacement in REGULAR_ENDINGS:
+        stem = word.removesuffix(ending) + replacement
+        if word.endswith(ending) and len(stem) >= SHORTEST_STEM and stem in vocabulary:
+            return [stem]
+    return [word]
+
+
+def parts_of_speech(word: str) -> set[str]:
+    """Give the parts of speech of a word, or of the last word of a phrase or compound. Names have none."""
+    head = regex.split("[ -]", word)[-1] or word
+    return set(_lexicon().getAllLemmas(head))
+
+
+@cache
+def inflections(word: str) -> dict[str, tuple[str, ...]]:
+    """Give the spellings of each of a word's other forms.
+
+    In a phrase, the last word takes the plural (`power plants`) and the first takes all else (`gave up`).
+    """
+    if not word.islower():
+        return {}
+    parts = word.split(" ")
+    forms = {}
+    for form, tags in FORM_TAGS.items():
+        head = len(parts) - 1 if form == "plural" else 0
+        spellings_by_tag = _inflections_by_tag(parts[head])
+        spellings = dict.fromkeys(spellings_by_tag[tag][0] for tag in tags if tag in spellings_by_tag)
+        if spellings:
+            forms[form] = tuple(" ".join([*parts[:head], spelling, *parts[head + 1 :]]) for spelling in spellings)
+    return forms
+
+
+@cache
+def _inflections_by_tag(word: str) -> dict[str, tuple[str, ...]]:
+    return _lexicon().getAllInflections(word)
+
+
+def takes_an(word: str) -> bool:
+    """Tell the article by spelling, with the usual exceptions: `an hour`, `a unit`, `a one-off`, `an 8`, `an x-ray`."""
+    return bool(regex.match(_BEGINS_WITH_VOWEL_SOUND, word))
+
+
+def negated_roots(word: str) -> list[str]:
+    """List what the word may be the negation of, such as `able` for `unable`."""
+    roots = (word.removeprefix(prefix) for prefix in NEGATING_PREFIXES if word.startswith(prefix))
+    return [root for root in roots if len(root) >= SHORTEST_STEM]
