@@ -128,7 +128,7 @@ class HadoopFiles:
         return io.BufferedReader(_Reader(system.open(location), size), READ_AHEAD)
 
     @contextmanager
-    def create(self, path: str, overwrite: bool = False) -> Iterator[BinaryIO]:
+    def create(self, path: str, durable: bool = True, overwrite: bool = False) -> Iterator[BinaryIO]:
         with tempfile.TemporaryDirectory() as folder:
             with open(f"{folder}/new", "wb") as scratch:
                 yield scratch

@@ -1,11 +1,14 @@
 """One small interface to every file system, and its implementation for local disks."""
 
-import glob
+import errno
+import fnmatch
 import os
 import posixpath
+import re
 import shutil
+import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
@@ -13,38 +16,59 @@ from urllib.parse import unquote, urlsplit
 
 from nearsyn_spark.errors import InputError, UsageError, nearest_hint
 
+WILDCARD = re.compile(r"[*?[]")
+SPECIAL_FILES = {
+    stat.S_IFIFO: "a named pipe",
+    stat.S_IFSOCK: "a socket",
+    stat.S_IFCHR: "a device",
+    stat.S_IFBLK: "a device",
+    stat.S_IFLNK: "a broken link",  # Any other link is described as what it leads to.
+}
+
 
 class Entry(NamedTuple):
+    """A name in a folder. Its size, time and kind are those of what it leads to, if it is a link."""
+
     path: str
     size: int
     modified: int
     is_folder: bool
+    special: str = ""  # What it is, such as "a named pipe", if it is neither a file nor a folder. Do not open it.
+    link_target: str = ""  # Its real path, if it is a link or lies below one.
+
+    @property
+    def real_path(self) -> str:
+        """The path without links, which is the same under whatever name the file was reached."""
+        return self.link_target or self.path
 
 
 class Readable(Protocol):
     def list(self, folder: str) -> list[Entry]:
-        """The folder's direct children; none if it does not exist."""
+        """List the folder's direct children by name. A folder that does not exist has none."""
 
     def open(self, path: str) -> BinaryIO:
-        """A seekable stream. Raises FileNotFoundError."""
+        """Open a seekable stream, or raise FileNotFoundError."""
 
 
 class Files(Readable, Protocol):
     def match(self, pattern: str) -> list[Entry]:
-        """The file or folder of that name, or else those that match it as a glob."""
+        """Find the file or folder of that name, or else those that match it as a glob."""
 
-    def create(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """A new file, with its folders. Raises FileExistsError: nothing is ever replaced."""
+    def create(self, path: str, durable: bool = True) -> AbstractContextManager[BinaryIO]:
+        """Write a new file, with its folders, or raise FileExistsError: nothing is ever replaced.
+
+        When the block ends the file is on disk, unless it need not be `durable`. A block that fails leaves no file.
+        """
 
     def replace(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """For files outside the store: readers see the old content or the new, and never part of either."""
+        """Write a file outside the store, so that readers see the old content or the new, and never part of either."""
 
     def delete(self, path: str) -> None:
         """Remove a file or a whole folder, if it exists."""
 
 
 def local_path(path: str) -> str | None:
-    """The absolute path, or None for a URL of another file system."""
+    """Return the absolute path, or None for a URL of another file system."""
     if path.startswith("file:"):
         return os.path.abspath(unquote(urlsplit(path).path))
     return None if "://" in path else os.path.abspath(os.path.expanduser(path))
@@ -55,53 +79,164 @@ def temporary_beside(path: str) -> str:
     return f"{folder}/.{name}.{uuid.uuid4().hex[:8]}.tmp"
 
 
-def _entry(path: str) -> Entry:
-    status = os.stat(path) if os.path.exists(path) else os.lstat(path)  # A broken link fails when opened.
-    return Entry(path, status.st_size, status.st_mtime_ns, os.path.isdir(path))
+def expand_glob(files: Readable, pattern: str) -> list[Entry]:
+    """Match a glob by listing folders. As in a shell, `**` spans folders and a wildcard skips hidden names."""
+    wildcard = WILDCARD.search(pattern)
+    if not wildcard:
+        return []
+    start = pattern.rfind("/", 0, wildcard.start()) + 1
+    folder = Entry(pattern[:start], 0, 0, is_folder=True)
+    names = pattern[start:].rstrip("/").split("/")
+    return sorted(set(_match_below(files, folder, names)))
+
+
+def _match_below(files: Readable, entry: Entry, names: Sequence[str]) -> Iterator[Entry]:
+    if not names:
+        yield entry._replace(path=entry.path.rstrip("/"))
+    elif entry.is_folder and names[0] == "**":
+        for folder in _folders_below(files, entry, visited=set()):
+            yield from _match_below(files, folder, names[1:] or ["*"])
+    elif entry.is_folder:
+        for child in files.list(entry.path):
+            name = posixpath.basename(child.path)
+            is_hidden = name.startswith(".") and not names[0].startswith(".")
+            if fnmatch.fnmatchcase(name, names[0]) and not is_hidden:
+                yield from _match_below(files, child, names[1:])
+
+
+def _folders_below(files: Readable, folder: Entry, visited: set[str]) -> Iterator[Entry]:
+    """Yield the folder and those within it, each once, however its links loop. Links come after real folders."""
+    visited.add(folder.real_path.rstrip("/"))
+    yield folder
+    for child in sorted(files.list(folder.path), key=lambda entry: bool(entry.link_target)):
+        if child.is_folder and child.real_path not in visited and not posixpath.basename(child.path).startswith("."):
+            yield from _folders_below(files, child, visited)
+
+
+def _describe(path: str, real_path: str) -> Entry:
+    try:
+        status = os.stat(path)
+    except OSError:  # A link may lead nowhere, or round in a circle.
+        status = os.lstat(path)
+    special = SPECIAL_FILES.get(stat.S_IFMT(status.st_mode), "")
+    link_target = "" if real_path == path else real_path
+    return Entry(path, status.st_size, status.st_mtime_ns, stat.S_ISDIR(status.st_mode), special, link_target)
+
+
+def _flush(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some mounted file systems have nothing to flush.
+            raise
+
+
+def _flush_folder(folder: Path) -> None:
+    """Put the folder's list of names on disk."""
+    with suppress(PermissionError):  # A folder can be open to writing and yet not to reading.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _flush(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _make_folder(folder: Path, durable: bool) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent, durable)
+        try:
+            folder.mkdir(exist_ok=True)
+        except FileExistsError:  # From `create`, that error would say that another writer had won the name.
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder)) from None
+        if durable:
+            _flush_folder(folder.parent)
+
+
+def _copy_access(old: str, new: str) -> None:
+    """Give the new file the old one's owner, group, mode and access lists, so that its reader can still open it."""
+    wanted = os.stat(old)
+    with suppress(PermissionError):
+        os.chown(new, -1, wanted.st_gid)  # Any member of the group may.
+    with suppress(PermissionError):
+        os.chown(new, wanted.st_uid, -1)  # Only root may give a file away.
+    shutil.copystat(old, new)
+    os.utime(new)
+    given = os.stat(new)
+    keeps_group = given.st_gid == wanted.st_gid
+    group_reads = wanted.st_mode & stat.S_IRGRP
+    if given.st_uid == wanted.st_uid:
+        stays_readable = keeps_group or not group_reads
+    else:
+        stays_readable = keeps_group and bool(group_reads)
+    if not stays_readable and not wanted.st_mode & stat.S_IROTH:
+        raise UsageError(
+            f"{old} belongs to {wanted.st_uid}:{wanted.st_gid}, who could not read a file that this user put in its "
+            "place: run as its owner, or as a member of a group that may read it"
+        )
 
 
 class LocalFiles:
     def match(self, pattern: str) -> list[Entry]:
-        paths = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-        return [_entry(path) for path in paths]
+        if os.path.lexists(pattern):
+            return [_describe(pattern, os.path.realpath(pattern))]
+        return expand_glob(self, pattern)
 
     def list(self, folder: str) -> list[Entry]:
-        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+        try:
+            children = sorted(os.scandir(folder), key=lambda child: child.name)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        real_folder = os.path.realpath(folder)
         entries = []
-        for name in names:
+        for child in children:
+            real_path = os.path.realpath(child.path) if child.is_symlink() else os.path.join(real_folder, child.name)
             with suppress(FileNotFoundError):  # Another job has just deleted it.
-                entries.append(_entry(os.path.join(folder, name)))
+                entries.append(_describe(child.path, real_path))
         return entries
 
     def open(self, path: str) -> BinaryIO:
         return open(path, "rb")
 
     @contextmanager
-    def create(self, path: str) -> Iterator[BinaryIO]:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "xb") as stream:
-            yield stream
+    def create(self, path: str, durable: bool = True) -> Iterator[BinaryIO]:
+        folder = Path(path).parent
+        _make_folder(folder, durable)
+        stream = open(path, "xb")  # noqa: SIM115 (A file that was there before must not be removed below.)
+        descriptor = os.dup(stream.fileno())  # The writer may close the stream itself.
+        try:
+            with stream:
+                yield stream
+            if durable:
+                _flush(descriptor)
+                _flush_folder(folder)
+        except BaseException:
+            Path(path).unlink(missing_ok=True)
+            raise
+        finally:
+            os.close(descriptor)
 
     @contextmanager
     def replace(self, path: str) -> Iterator[BinaryIO]:
-        path = os.path.realpath(path)
-        beside = temporary_beside(path)
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise UsageError(f"{path} is {_describe(path, path).special or 'a folder'}: name a regular file")
+        target = os.path.realpath(path)
+        beside = temporary_beside(target)
         try:
             with self.create(beside) as stream:
+                if os.path.exists(target):
+                    _copy_access(target, beside)
                 yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            if os.path.exists(path):
-                shutil.copymode(path, beside)
-            os.replace(beside, path)
+            os.replace(beside, target)
+            _flush_folder(Path(target).parent)
         finally:
             self.delete(beside)
 
     def delete(self, path: str) -> None:
-        if os.path.isdir(path):
+        if os.path.isdir(path) and not os.path.islink(path):
             shutil.rmtree(path)
         else:
-            Path(path).unlink(missing_ok=True)
+            with suppress(FileNotFoundError, NotADirectoryError):
+                os.unlink(path)
 
 
 class ArrowFiles:
