@@ -15,7 +15,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-import nearsyn_spark.numeric.jit  # noqa: F401  Makes an edit here renew the kernels' cache.
 from nearsyn_spark.stages.similarity.measures import rough_log2
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
