@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from nearsyn_spark.forks import delays_forks
+
 __version__ = "0.1.0"
 
 # Imported on first use, so that a look-up never loads Spark and `--help` never loads NumPy.
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.similarity.measures import Measure
 
 
+@delays_forks
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from nearsyn_spark.forks import delays_forks, methods_delay_forks
 from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
 from nearsyn_spark.stages.choice.query.checker import Checker, Finding
 from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
@@ -29,6 +30,7 @@ class Neighbour(msgspec.Struct, frozen=True, omit_defaults=True):
     why: list[Context] = []
 
 
+@methods_delay_forks
 class Release:
     """Reads only what each question needs. Later refreshes do not change what it sees."""
 
@@ -133,6 +135,7 @@ def _listed(among: Iterable[str] | str) -> Sequence[str]:
     return split_candidates(among) if isinstance(among, str) else tuple(dict.fromkeys(among))
 
 
+@delays_forks
 def open(store: str | PathLike[str], release: int | None = None) -> Release:
     """The current release of a store, or the kept one of that number."""
     return Release(ReleaseTables.open(store, None if release is None else int(release)))

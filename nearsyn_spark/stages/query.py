@@ -1,7 +1,6 @@
 """The tables of one release, opened without a JVM."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from os import PathLike
 
 import msgspec
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from nearsyn_spark.corpus.documents import Documents
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings import Settings

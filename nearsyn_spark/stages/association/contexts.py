@@ -1,11 +1,11 @@
 """How a pair of words becomes an attribute of each, and the attributes' totals."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, dictionary_column, positions_in, run_starts
 from nearsyn_spark.settings.sections import AssociationSettings, Context
 from nearsyn_spark.stages.association.measures import Cells

@@ -3,10 +3,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.english import takes_an
 from nearsyn_spark.language.morphology import is_english
 from nearsyn_spark.language.stop_words import count_function_words

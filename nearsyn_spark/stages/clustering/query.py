@@ -1,13 +1,12 @@
 """Clusters and terms, from a release."""
 
-from functools import cached_property
-
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, run_starts
 from nearsyn_spark.stages.clustering import trees
 from nearsyn_spark.stages.query import ReleaseTables

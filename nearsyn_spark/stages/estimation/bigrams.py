@@ -1,11 +1,11 @@
 """A table of pair counts in memory, sorted by the second word, for looking up many pairs at once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, run_starts
 
 FREQUENCY_NEIGHBOURS = 6

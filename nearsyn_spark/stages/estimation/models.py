@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.estimation.bigrams import Bigrams, similar_lift
 from nearsyn_spark.stages.estimation.discounting import Discounted

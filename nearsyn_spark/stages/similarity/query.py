@@ -1,12 +1,13 @@
 """The contexts behind a word's place in the thesaurus."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in
 from nearsyn_spark.stages.association.contexts import Marginals, attribute_keys
 from nearsyn_spark.stages.association.measures import MEASURES as ASSOCIATIONS

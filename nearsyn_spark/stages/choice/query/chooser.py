@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in
 from nearsyn_spark.stages.association.contexts import attribute_relations
 from nearsyn_spark.stages.choice.context import GapReader, column

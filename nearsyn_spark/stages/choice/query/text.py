@@ -1,12 +1,12 @@
 """Finding the members of trained sets in a user's own text."""
 
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.tokeniser import Token
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.context import SENTENCE_END, contexts_at

@@ -1,12 +1,13 @@
 """Choosing among alternative word pairs by a release's counts."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.english import inflections
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in
 from nearsyn_spark.stages.estimation.bigrams import FREQUENCY_NEIGHBOURS, similar_lift

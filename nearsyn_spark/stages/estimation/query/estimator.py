@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, matrix_of
 from nearsyn_spark.stages.estimation.bigrams import Bigrams
 from nearsyn_spark.stages.estimation.discounting import Discounted
