@@ -42,12 +42,12 @@ def settings():
 def commands():
     """Commands with the same arguments share a section."""
     sections = {}
-    for name, command in nearsyn.commands.items():
+    root = click.Context(nearsyn)
+    for name in nearsyn.list_commands(root):
+        command = nearsyn.get_command(root, name)
         context = click.Context(command, info_name=name)
         usage = " ".join(command.collect_usage_pieces(context)[1:])
-        records = filter(
-            None, (own.get_help_record(context) for own in command.params if isinstance(own, click.Option))
-        )
+        records = [param.get_help_record(context) for param in command.params if isinstance(param, click.Option)]
         options = "".join(f"| `{flags}` | {' '.join(meaning.split())} |\n" for flags, meaning in records)
         sections.setdefault((usage, options), {})[name] = " ".join(command.help.split())
     text = COMMANDS

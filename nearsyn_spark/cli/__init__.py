@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+"""The command line. commands.py lists the commands."""
 
 import logging
 import os
@@ -9,14 +9,11 @@ from typing import NoReturn
 import click
 
 from nearsyn_spark import __version__
-from nearsyn_spark.cli import choosing, corpora, evaluation, jobs, lookups, methods, releases
+from nearsyn_spark.cli.commands import LazyGroup
 from nearsyn_spark.errors import NearsynError, UsageError, described
 
-nearsyn = click.Group(
+nearsyn = LazyGroup(
     "nearsyn",
-    commands=[
-        own for group in (jobs, corpora, lookups, choosing, methods, evaluation, releases) for own in group.COMMANDS
-    ],
     help="Turn corpora into association tables, a thesaurus and near-synonym classifiers.",
     epilog="Exit codes: 0 done, 2 bad usage or settings, 3 bad input, 4 refused by the gate, 5 store busy, 1 other.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -33,12 +30,15 @@ class _ToStandardError(logging.Handler):
 
 def _set_up_logging() -> None:
     # spark-submit folds a job's standard error into its standard output, so submit.sh offers a way around.
-    if (path := os.environ.get("NEARSYN_STDERR")) and os.path.exists(path):
+    path = os.environ.get("NEARSYN_STDERR")
+    if path and os.path.exists(path):
         os.dup2(os.open(path, os.O_WRONLY), 2)
-    handler, log = _ToStandardError(), logging.getLogger("nearsyn")
+    handler = _ToStandardError()
     if not sys.stderr.isatty():
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log.handlers, log.propagate = [handler], False
+    log = logging.getLogger("nearsyn")
+    log.handlers = [handler]
+    log.propagate = False
     log.setLevel(logging.INFO)
 
 
@@ -49,7 +49,11 @@ def fail(error: BaseException) -> NoReturn:
 
 
 class _PandasOnlyForSpark:
-    """PyArrow loads pandas if it can, which would be half of a look-up's time."""
+    """Keeps PyArrow from importing pandas, which takes a look-up from 0.5 to 0.8 seconds.
+
+    PyArrow imports it on making any array from Python values. It has no switch for that, and it fails if
+    `sys.modules["pandas"]` is None.
+    """
 
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas" and "pyspark" not in sys.modules:
@@ -57,7 +61,7 @@ class _PandasOnlyForSpark:
 
 
 def console() -> NoReturn:
-    """The program `nearsyn`."""
+    """Run the program `nearsyn`."""
     sys.meta_path.insert(0, _PandasOnlyForSpark())
     main()
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -11,33 +10,37 @@ import nearsyn_spark
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.language.wordlists import local_text
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.stages.choice.query.chooser import Reason
+from nearsyn_spark.stages.choice.query.gaps import read_gaps
+from nearsyn_spark.store.files import missing_path
 
-if TYPE_CHECKING:
-    from nearsyn_spark.settings import Settings
-    from nearsyn_spark.stages.choice.query.chooser import Reason
 
-
-def _features(reasons: Sequence["Reason"], sign: int) -> str:
+def _list_features(reasons: Sequence[Reason], sign: int) -> str:
     return ", ".join(reason.feature for reason in reasons if reason.weight * sign > 0)
 
 
 def _choose_one(store: str, sentence: str, among: str, method: str, as_json: bool) -> None:
-    found = nearsyn_spark.open(store).choose(sentence, among, method)
+    candidates = nearsyn_spark.open(store).choose(sentence, among, method)
     if as_json:
-        return print_json(found)
-    print_columns((own.word, own.score if own.probability is None else round(own.probability, 3)) for own in found)
+        return print_json(candidates)
+    print_columns(
+        (candidate.word, candidate.score if candidate.probability is None else round(candidate.probability, 3))
+        for candidate in candidates
+    )
+    best = candidates[0]
     for label, sign in (("for", 1), ("against", -1)):
-        if features := _features(found[0].reasons, sign):
-            click.echo(f"{label} {found[0].word}: {features}")
-    if found[0].method != method:
+        if features := _list_features(best.reasons, sign):
+            click.echo(f"{label} {best.word}: {features}")
+    if best.method != method:
         click.echo("These words are not a trained set, so they are ranked by co-occurrence counts alone.")
     return None
 
 
 def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
-    from nearsyn_spark.stages.choice.query.gaps import read_gaps
-
-    release, (header, gaps) = nearsyn_spark.open(store), read_gaps(path)
+    release = nearsyn_spark.open(store)
+    header, gaps = read_gaps(path)
     chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
     if as_json:
@@ -45,10 +48,15 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
     return click.echo("\n".join("\t".join(cells) for cells in [[*header, "choice"], *rows]))
 
 
-def _choose_parquet(store: str, path: str, output: str, method: str, settings: "Settings") -> None:
+def _as_url(resolved: str) -> str:
+    """Spark would look for a bare path on its default file system."""
+    return f"file://{resolved}" if resolved.startswith("/") else resolved
+
+
+def _choose_parquet(store: str, path: str, output: str, method: str, settings: Settings) -> None:
+    # Spark takes a second to import, which the other ways of choosing must not pay.
     from nearsyn_spark.pipeline import batch
     from nearsyn_spark.spark.flow import workers_errors
-    from nearsyn_spark.store.files import missing_path
 
     cluster = options.cluster_for(settings)
     source, target = cluster.resolve(path), cluster.resolve(output)
@@ -56,9 +64,8 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: "
         raise missing_path(cluster.files(source), source)
     if cluster.files(target).match(target):
         raise UsageError(f"{target} exists already: name a new folder")
-    urls = [f"file://{own}" if own.startswith("/") else own for own in (source, target)]
     with workers_errors():
-        batch.choose(cluster, cluster.spark.read.parquet(urls[0]), store, method).write.parquet(urls[1])
+        batch.choose(cluster, cluster.spark.read.parquet(_as_url(source)), store, method).write.parquet(_as_url(target))
     print_folders({"choices": target})
 
 
@@ -80,7 +87,7 @@ def choose(
     output: str | None,
     store: str,
     method: str,
-    settings: "Settings",
+    settings: Settings,
     as_json: bool,
 ) -> None:
     """Rank candidates for the ___ in SENTENCE."""
@@ -103,17 +110,13 @@ def choose(
 @options.as_json
 def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> None:
     """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
-    from nearsyn_spark.language.wordlists import local_text
-
     release = nearsyn_spark.open(store)
     texts = [(name, sys.stdin.read() if name == "-" else local_text(name)) for name in files]
     findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
     if as_json:
         return print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
-    for name, own in findings:
-        change = " ".join(f"{own.original} -> {own.replacement}".split())
-        click.echo(f"{name}:{own.line}:{own.column}: {change} ({own.odds:,.0f} to 1: {_features(own.reasons, 1)})")
+    for name, finding in findings:
+        change = " ".join(f"{finding.original} -> {finding.replacement}".split())
+        evidence = f"{finding.odds:,.0f} to 1: {_list_features(finding.reasons, 1)}"
+        click.echo(f"{name}:{finding.line}:{finding.column}: {change} ({evidence})")
     return None
-
-
-COMMANDS = [choose, check]

@@ -1,8 +1,8 @@
-"""The commands that measure quality."""
+"""The command that measures a release."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import msgspec
@@ -10,60 +10,56 @@ import msgspec
 import nearsyn_spark
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_json
-from nearsyn_spark.errors import UsageError
+from nearsyn_spark.release.evaluation.choice import ChoiceReport
+from nearsyn_spark.release.evaluation.estimates import EstimateReport
+from nearsyn_spark.release.evaluation.judgments import ThesaurusReport
+from nearsyn_spark.release.evaluation.reports import Given, reports
 
-if TYPE_CHECKING:
-    from nearsyn_spark.release.evaluation.choice import ChoiceReport
-    from nearsyn_spark.release.evaluation.estimates import EstimateReport
-    from nearsyn_spark.release.evaluation.judgments import ThesaurusReport
-    from nearsyn_spark.settings import Settings
-
-
-def _judgment_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in [
-        click.option("--ratings", multiple=True, metavar="FILE", help="Rows of two words and a rating."),
-        click.option("--judgments", metavar="FILE", help="Your own synonyms: a set a line, or a pair and yes or no."),
-        click.option("--wordnet", metavar="DIR", help="WordNet's database, such as /usr/share/wordnet."),
-    ]:
-        command = option(command)
-    return command
+MOST_SETS_LISTED = 30  # about a screenful
 
 
-def _print_thesaurus(report: "ThesaurusReport") -> None:
-    synonyms = ((name, s.queries, s.hit_at_10, s.precision_at_1, s.recall[-1]) for name, s in report.synonyms.items())
+def _print_thesaurus(report: ThesaurusReport) -> None:
+    synonyms = [
+        (source, scores.queries, scores.hit_at_10, scores.precision_at_1, scores.recall[-1])
+        for source, scores in report.synonyms.items()
+    ]
     print_columns(synonyms, ("synonyms", "queries", "hit@10", "P@1", "recall"))
-    if scores := report.antonyms:
-        row = ("WordNet", scores.antonyms, scores.marked_antonyms, scores.marked_synonyms, scores.precision)
+    if marks := report.antonyms:
+        row = ("WordNet", marks.antonyms, marks.marked_antonyms, marks.marked_synonyms, marks.precision)
         print_columns([row], ("antonyms", "pairs", "marked", "synonyms marked", "precision"))
-    ratings = ((name, s.pairs, s.coverage, s.spearman) for name, s in report.ratings.items())
+    ratings = [(source, fit.pairs, fit.coverage, fit.spearman) for source, fit in report.ratings.items()]
     print_columns(ratings, ("ratings", "pairs", "covered", "Spearman"))
 
 
-def _print_choice(report: "ChoiceReport") -> None:
+def _print_choice(report: ChoiceReport) -> None:
     header = "method", "seen", "sets", "examples", "accuracy", "±", "pooled", "top two", "baseline", "calibration error"
     print_columns(map(msgspec.structs.astuple, report.methods), header)
-    if len({tuple(row["words"]) for row in report.sets}) <= 30:
-        by_set: dict[str, dict[str, float]] = defaultdict(dict)
-        for row in (row for row in report.sets if row["view"] == "whole"):
-            by_set[", ".join(row["words"])] |= {"baseline": row["baseline"], row["method"]: row["accuracy"]}
-        click.echo()
-        print_columns(
-            ((name, *own.values()) for name, own in by_set.items()), ("set", *next(iter(by_set.values()), ()))
-        )
+    if len({tuple(row["words"]) for row in report.sets}) > MOST_SETS_LISTED:
+        return
+    accuracies_by_set: dict[str, dict[str, float]] = defaultdict(dict)
+    for row in report.sets:
+        if row["view"] == "whole":
+            accuracies = accuracies_by_set[", ".join(row["words"])]
+            accuracies["baseline"] = row["baseline"]
+            accuracies[row["method"]] = row["accuracy"]
+    methods = next(iter(accuracies_by_set.values()), {})
+    click.echo()
+    print_columns([(words, *by_method.values()) for words, by_method in accuracies_by_set.items()], ("set", *methods))
 
 
 def _print_rows(rows: Sequence[msgspec.Struct | None]) -> None:
-    if found := list(filter(None, rows)):
-        print_columns(
-            map(msgspec.structs.astuple, found), [name.replace("_", " ") for name in found[0].__struct_fields__]
-        )
+    """Print a column for each field."""
+    present = [row for row in rows if row]
+    if present:
+        header = [field.replace("_", " ") for field in present[0].__struct_fields__]
+        print_columns(map(msgspec.structs.astuple, present), header)
 
 
-def _print_estimates(report: "EstimateReport") -> None:
+def _print_estimates(report: EstimateReport) -> None:
     click.echo(f"{report.pairs:,} pairs, {report.unseen:,} of them unseen; {report.pseudo_words:,} pseudo-word tests")
     _print_rows(report.models)
     recoveries = {"deleted from the counts": report.deleted_pairs, "new in this text": report.new_pairs}
-    rows = ((name, *msgspec.structs.astuple(own)) for name, own in recoveries.items() if own)
+    rows = ((name, *msgspec.structs.astuple(recovery)) for name, recovery in recoveries.items() if recovery)
     print_columns(rows, ("recovery of pairs", "pairs", "by similarity", "by frequency"))
 
 
@@ -79,7 +75,7 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
 
 @click.command()
 @options.store
-@_judgment_options
+@options.judgments
 @click.option("--text", metavar="FILE", help="Test the classifiers and the estimates on this text.")
 @click.option("--gaps", metavar="GAPS.tsv", help="Test the classifiers on `candidates`, `sentence` and `answer`.")
 @click.option("--terms", metavar="FILE", help="Rank these known terms by each measure of topicality.")
@@ -87,67 +83,11 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
 @options.as_json
 def evaluate(store: str, as_json: bool, **given: Any) -> None:
     """Measure a release against what is given. With nothing, show how its classifiers did on held-out examples."""
-    from nearsyn_spark.release.evaluation.reports import Given, reports
-
-    found = reports(nearsyn_spark.open(store), Given(**given))
+    by_subject = reports(nearsyn_spark.open(store), Given(**given))
     if as_json:
-        return print_json(found)
-    for number, (name, report) in enumerate(found.items()):
-        click.echo("\n" * bool(number), nl=False)
-        PRINTERS[name](report)
+        return print_json(by_subject)
+    for number, (subject, report) in enumerate(by_subject.items()):
+        if number > 0:
+            click.echo()
+        PRINTERS[subject](report)
     return None
-
-
-@click.command()
-@options.corpus
-@options.store
-@click.option("--contexts", default="positional,bag", show_default=True)
-@click.option("--associations", default="ppmi,llr,log-frequency", show_default=True)
-@click.option("--similarities", default="cosine,minmax,jensen-shannon", show_default=True)
-@_judgment_options
-@click.option("--queries", type=click.IntRange(1), default=2000, show_default=True, help="The most query words.")
-@click.option("--plot", metavar="FILE.png", help="Draw precision against recall.")
-@options.settings
-@options.as_json
-def sweep(
-    corpus: tuple[str, ...],
-    store: str,
-    queries: int,
-    plot: str | None,
-    settings: "Settings",
-    as_json: bool,
-    **given: Any,
-) -> None:
-    """Compare contexts × associations × similarities on one count."""
-    from nearsyn_spark.pipeline import sweep as sweeping
-    from nearsyn_spark.release.evaluation.judgments import Judgments
-    from nearsyn_spark.spark.builder import Store
-
-    if plot:
-        options.check_plot(plot)
-    if bool(given["wordnet"]) == bool(given["judgments"]):
-        raise UsageError("a sweep needs one source of synonyms: give --wordnet or --judgments")
-    grid = sweeping.Grid(*([name.strip() for name in given[axis].split(",")] for axis in sweeping.Grid._fields))
-    judgments = Judgments(given["wordnet"], given["judgments"], given["ratings"])
-    results = sweeping.sweep(Store(options.cluster_for(settings), store), corpus, settings, grid, judgments, queries)
-    if as_json:
-        print_json(results)
-    else:
-        rows = (
-            (
-                r.context,
-                r.association,
-                r.similarity,
-                r.scores.hit_at_10,
-                r.scores.precision_at_1,
-                r.scores.recall[-1],
-                *(own.spearman for own in r.ratings.values()),
-            )
-            for r in results
-        )
-        print_columns(rows, ("context", "association", "similarity", "hit@10", "P@1", "recall", *results[0].ratings))
-    if plot:
-        sweeping.plot(results, plot)
-
-
-COMMANDS = [evaluate, sweep]

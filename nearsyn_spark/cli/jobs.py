@@ -3,17 +3,15 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import cast
 
 import click
 
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_folders
 from nearsyn_spark.errors import Terminated
-
-if TYPE_CHECKING:
-    from nearsyn_spark.settings import Settings
-    from nearsyn_spark.settings.sections import Stage
+from nearsyn_spark.settings import Settings
+from nearsyn_spark.settings.sections import Stage
 
 
 @contextmanager
@@ -30,8 +28,11 @@ def _ending_cleanly() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _job(stage: "Stage | None", help: str) -> click.Command:
-    @click.command(stage or "refresh", help=help)
+def make_job(name: str, help: str) -> click.Command:
+    """Make `refresh`, or the command that builds the stage of this name."""
+    stage = None if name == "refresh" else cast(Stage, name)
+
+    @click.command(name, help=help)
     @options.corpus
     @options.store
     @click.option(
@@ -48,8 +49,9 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         synsets: str | None,
         exports: tuple[str, ...],
         run_id: str | None,
-        settings: "Settings",
+        settings: Settings,
     ) -> None:
+        # Spark takes a second to import, which `--help` and a mistyped setting must not pay.
         from nearsyn_spark.pipeline.refresh import Pipeline
         from nearsyn_spark.spark.builder import Store
         from nearsyn_spark.store import runs
@@ -57,7 +59,7 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         # What a file of settings exports is for releases that have passed the gate.
         settings = settings.updated({"export.files": [*(() if stage else settings.export.files), *exports]})
         opened = Store(options.cluster_for(settings), store)
-        with runs.recorded(opened.files, opened.path, stage or "refresh", run_id) as outcome, _ending_cleanly():
+        with runs.recorded(opened.files, opened.path, name, run_id) as outcome, _ending_cleanly():
             pipeline = Pipeline(opened, corpus, settings, synsets)
             if stage:
                 outcome.folders = opened.folders(pipeline.build([stage]))
@@ -67,16 +69,3 @@ def _job(stage: "Stage | None", help: str) -> click.Command:
         print_folders(outcome.folders)
 
     return job
-
-
-COMMANDS = [
-    _job(None, "Bring all tables up to date and publish a release."),
-    _job("count", "Count words and pairs; publish nothing."),
-    _job("associate", "Weigh each word's contexts; publish nothing."),
-    _job("similar", "Find each word's neighbours; publish nothing."),
-    _job("vectors", "Make dense word vectors; publish nothing."),
-    _job("train", "Train the classifiers; publish nothing."),
-    _job("cluster", "Cluster words or documents; publish nothing."),
-    _job("terms", "Measure how far each word is a term; publish nothing."),
-    _job("smooth", "Prepare the models of `estimate`; publish nothing."),
-]

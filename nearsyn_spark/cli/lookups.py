@@ -1,24 +1,27 @@
 """The commands that question a release. None starts Spark."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 import nearsyn_spark
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
+from nearsyn_spark.stages.similarity.query import Context
 
-if TYPE_CHECKING:
-    from nearsyn_spark.stages.similarity.query import Context
+CONTEXTS_SHOWN_AS_REASONS = 5
 
 
-def _phrase(context: "Context") -> str:
-    """`_ message` for the word one place to the right; other relations by name."""
+def _describe(context: Context) -> str:
+    """Write a position as a picture, such as `_ message` for the next word, and any other relation by its name."""
     relation = context.relation
-    if relation[1:].isdigit():
-        parts = ["_", *"·" * (int(relation[1:]) - 1), context.context]
-        return " ".join(parts if relation[0] == "+" else parts[::-1])
-    return context.context if relation in ("near", "document") else f"{relation}:{context.context}"
+    if relation in ("near", "document"):
+        return context.context
+    distance = relation[1:]
+    if not distance.isdigit():
+        return f"{relation}:{context.context}"
+    words_between = ["·"] * (int(distance) - 1)
+    if relation.startswith("+"):
+        return " ".join(["_", *words_between, context.context])
+    return " ".join([context.context, *words_between, "_"])
 
 
 @click.command()
@@ -26,7 +29,8 @@ def _phrase(context: "Context") -> str:
 @options.as_json
 def tables(store: str, as_json: bool) -> None:
     """List the current release's tables and their folders."""
-    (print_json if as_json else print_folders)(nearsyn_spark.open(store).folders)
+    folders = nearsyn_spark.open(store).folders
+    return print_json(folders) if as_json else print_folders(folders)
 
 
 @click.command()
@@ -37,14 +41,16 @@ def tables(store: str, as_json: bool) -> None:
 @options.as_json
 def neighbours(word: str, store: str, top: int, why: bool, as_json: bool) -> None:
     """Show the words nearest to WORD."""
-    found = nearsyn_spark.open(store).neighbours(word, top, why=5 if why else 0)
+    nearest = nearsyn_spark.open(store).neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0)
     if as_json:
-        return print_json(found)
-    if not found:
+        return print_json(nearest)
+    if not nearest:
         click.echo(f"{word!r} has no neighbours in this release", err=True)
-    return print_columns(
-        (n.word, n.similarity, "antonym?" if n.antonym else "", ", ".join(map(_phrase, n.why))) for n in found
-    )
+    rows = []
+    for neighbour in nearest:
+        mark = "antonym?" if neighbour.antonym else ""
+        rows.append((neighbour.word, neighbour.similarity, mark, ", ".join(map(_describe, neighbour.why))))
+    return print_columns(rows)
 
 
 @click.command()
@@ -59,13 +65,16 @@ def collocates(
     word: str, store: str, top: int, measure: str, relation: str | None, min_count: int, as_json: bool
 ) -> None:
     """Show the contexts most strongly tied to WORD."""
-    found = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count)
+    strongest = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count)
     if as_json:
-        return print_json(found)
-    if not found:
+        return print_json(strongest)
+    if not strongest:
         hint = f"; as a dependent, its relation is {relation}-of" if relation and relation.isalpha() else ""
         click.echo(f"{word!r} has no such contexts{hint}", err=True)
-    rows = ((c.context, c.relation, c.score, c.count, c.word_total, c.context_total, c.total) for c in found)
+    rows = [
+        (row.context, row.relation, row.score, row.count, row.word_total, row.context_total, row.total)
+        for row in strongest
+    ]
     return print_columns(rows, ("context", "relation", measure, "O", "R", "C", "N"))
 
 
@@ -76,19 +85,20 @@ def collocates(
 @options.top(10)
 @options.as_json
 def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
-    """Show the contexts that two words share, and those that each owns."""
+    """Show the contexts that two words share, and those that only one of them has."""
     release = nearsyn_spark.open(store)
-    found = release.compare(word, other, top)
+    comparison = release.compare(word, other, top)
     if as_json:
-        return print_json(found)
-    if found.similarity is not None:
-        click.echo(f"{release.settings.similarity.measure} {found.similarity:.3f}\n")
-    shared = ((_phrase(c), c.weight, c.other_weight, f"{c.share:.1%}") for c in found.shared)
-    print_columns(shared, ("shared", found.word, found.other, "share"))
-    for name, contexts in ((found.word, found.only_word), (found.other, found.only_other)):
+        return print_json(comparison)
+    if comparison.similarity is not None:
+        click.echo(f"{release.settings.similarity.measure} {comparison.similarity:.3f}\n")
+    shared = [
+        (_describe(context), context.weight, context.other_weight, f"{context.share:.1%}")
+        for context in comparison.shared
+    ]
+    print_columns(shared, ("shared", comparison.word, comparison.other, "share"))
+    for name, contexts in ((comparison.word, comparison.only_word), (comparison.other, comparison.only_other)):
         click.echo()
-        print_columns(((_phrase(c), c.weight or c.other_weight) for c in contexts), (f"only {name}", "weight"))
+        rows = [(_describe(context), context.weight or context.other_weight) for context in contexts]
+        print_columns(rows, (f"only {name}", "weight"))
     return None
-
-
-COMMANDS = [tables, neighbours, collocates, compare]

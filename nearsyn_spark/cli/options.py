@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.settings import Settings, load_settings
 from nearsyn_spark.spark import under_spark_submit
+from nearsyn_spark.store.files import Files, LocalFiles, Readable, check_not_folder, local_path, readable
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from nearsyn_spark.settings import Settings
     from nearsyn_spark.spark.cluster import Cluster
-    from nearsyn_spark.store.files import Files, Readable
 
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
@@ -29,20 +27,30 @@ def top(default: int) -> Callable[..., Any]:
 
 
 def settings(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives the command a `settings` argument."""
+    """Give the command a `settings` argument."""
 
     @click.option("--config", metavar="FILE.toml", help="A file of settings.")
     @click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
     @functools.wraps(command)
     def with_settings(config: str | None, assignments: tuple[str, ...], **arguments: Any) -> Any:
-        from nearsyn_spark.settings import load_settings
-
         return command(settings=load_settings(config, assignments), **arguments)
 
     return with_settings
 
 
-def cluster_for(settings: "Settings") -> "Cluster":
+def judgments(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give the command the sources of right answers for a thesaurus."""
+    for option in [
+        click.option("--ratings", multiple=True, metavar="FILE", help="Rows of two words and a rating."),
+        click.option("--judgments", metavar="FILE", help="Your own synonyms: a set a line, or a pair and yes or no."),
+        click.option("--wordnet", metavar="DIR", help="WordNet's database, such as /usr/share/wordnet."),
+    ]:
+        command = option(command)
+    return command
+
+
+def cluster_for(settings: Settings) -> "Cluster":
+    # Spark takes a second to import, which look-ups and `--help` must not pay.
     from nearsyn_spark.spark.cluster import Cluster
     from nearsyn_spark.spark.session import start_session
 
@@ -51,27 +59,23 @@ def cluster_for(settings: "Settings") -> "Cluster":
     return Cluster(start_session(memory) if under_spark_submit() else None, memory)
 
 
-def to_write(path: str) -> tuple["Files", str]:
-    """A path's file system and its full name. Spark is started only where it is needed to reach the path."""
-    from nearsyn_spark.settings import Settings
-    from nearsyn_spark.store.files import LocalFiles, local_path
-
-    if (local := local_path(path)) and not under_spark_submit():
+def to_write(path: str) -> tuple[Files, str]:
+    """Return a path's file system and its full name. Spark is started only where it is needed to reach the path."""
+    local = local_path(path)
+    if local and not under_spark_submit():
         return LocalFiles(), local
     cluster = cluster_for(Settings())
-    return cluster.files(cluster.resolve(path)), cluster.resolve(path)
+    resolved = cluster.resolve(path)
+    return cluster.files(resolved), resolved
 
 
-def to_write_file(path: str) -> tuple["Files", str]:
-    from nearsyn_spark.store.files import check_not_folder
+def to_write_file(path: str) -> tuple[Files, str]:
+    files, resolved = to_write(path)
+    check_not_folder(files, resolved)
+    return files, resolved
 
-    check_not_folder(*(found := to_write(path)))
-    return found
 
-
-def to_read(path: str) -> tuple["Readable", str]:
-    from nearsyn_spark.store.files import local_path, readable
-
+def to_read(path: str) -> tuple[Readable, str]:
     if local_path(path) or under_spark_submit():
         return to_write(path)
     return readable(path.rstrip("/")), path.rstrip("/")
@@ -82,11 +86,3 @@ def check_plot(path: str) -> None:
         raise UsageError("--plot needs matplotlib, which the `plot` extra installs")
     if Path(path).suffix not in (".png", ".svg", ".pdf") or not Path(path).parent.is_dir():
         raise UsageError(f"--plot {path} must name a .png, .svg or .pdf file in a folder that exists")
-
-
-def write_parquet(rows: "pa.Table", path: str) -> None:
-    import pyarrow.parquet as pq
-
-    files, resolved = to_write_file(path)
-    with files.replace(resolved) as stream:
-        pq.write_table(rows, stream)

@@ -1,14 +1,16 @@
 """Printing: aligned columns for people, JSON for programs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def print_json(value: Any) -> None:
-    import msgspec
-
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
 
 
@@ -17,27 +19,46 @@ def print_folders(folders: Mapping[str, str]) -> None:
         click.echo(f"{name}\t{folder}")
 
 
-def _cell(value: Any) -> str:
+def print_table(table: "pa.Table", as_json: bool) -> None:
+    """Print an Arrow table. People are not shown the columns that are empty."""
+    if as_json:
+        return print_json(table.to_pylist())
+    filled = [name for name in table.column_names if table[name].null_count < len(table)]
+    return print_columns((row.values() for row in table.select(filled).to_pylist()), filled)
+
+
+def _format_float(value: float) -> str:
+    if abs(value) >= 100:
+        return f"{value:,.1f}"
+    if abs(value) >= 0.01 or value == 0:
+        return f"{value:.3f}"
+    return f"{value:.2g}"
+
+
+def _format_cell(value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
-        return (
-            f"{value:,.1f}"
-            if abs(value) >= 100
-            else f"{value:.3f}"
-            if abs(value) >= 0.01 or not value
-            else f"{value:.2g}"
-        )
-    text = f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+        return _format_float(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    text = str(value)
     # A corpus may hold terminal control codes.
     return text if text.isprintable() else ascii(text)[1:-1]
 
 
 def print_columns(rows: Iterable[Sequence[Any]], header: Sequence[str] = (), indent: str = "") -> None:
-    """Numbers to the right, text to the left."""
-    if not (body := list(rows)):
+    """Print rows under a bold header, with numbers aligned to the right and text to the left."""
+    body = list(rows)
+    if not body:
         return
-    numeric = [any(isinstance(value, int | float) for value in column) for column in zip(*body, strict=True)]
-    lines = [list(map(_cell, row)) for row in ([header] if header else []) + body]
+    is_numeric = [any(isinstance(value, int | float) for value in column) for column in zip(*body, strict=True)]
+    lines = [[_format_cell(value) for value in row] for row in ([header, *body] if header else body)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
-        cells = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(line, widths, numeric, strict=True))
-        click.secho(indent + "  ".join(cells).rstrip(), bold=(bool(header) and number == 0) or None)
+        cells = [
+            cell.rjust(width) if to_right else cell.ljust(width)
+            for cell, width, to_right in zip(line, widths, is_numeric, strict=True)
+        ]
+        text = indent + "  ".join(cells).rstrip()
+        click.echo(click.style(text, bold=True) if header and number == 0 else text)

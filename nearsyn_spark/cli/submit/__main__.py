@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nearsyn_spark import cli
-from nearsyn_spark.cli.jobs import COMMANDS
+from nearsyn_spark.cli.commands import JOBS
 from nearsyn_spark.cli.submit.command import Submission
 from nearsyn_spark.errors import NearsynError
 
@@ -51,7 +51,7 @@ def submit(root: Path, arguments: list[str]) -> int:
     if not submission.needs_spark:
         cli.main([submission.job, *submission.arguments])
     # In cluster deploy mode spark-submit's exit code is not the driver's, so the store is asked.
-    stores = submission.values_of("--store") if submission.job in (own.name for own in COMMANDS) else []
+    stores = submission.values_of("--store") if submission.job in JOBS else []
     run_id = (submission.values_of("--run-id") or [uuid.uuid4().hex])[-1] if submission.driver_is_remote else None
     with tempfile.TemporaryDirectory() as folder:
         code = _run(submission.command(Path(folder), run_id if stores else None), root, Path(folder))
