@@ -12,20 +12,20 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from nearsyn_spark.corpus import shards
-from nearsyn_spark.corpus.segmenter import SegmentBuilder
+from nearsyn_spark.corpus.build.shard_index import ShardIndex
 from nearsyn_spark.corpus.detect import Verdict
 from nearsyn_spark.corpus.discover import Input, discover
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.formats.text import text_block
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.shards import PieceReport, StoredSegment
-from nearsyn_spark.corpus.build.shard_index import ShardIndex
-from nearsyn_spark.spark.cluster import Cluster, pack
-from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import Cluster, pack
+from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.store.tables import fingerprint, read_row_groups
 
 log = logging.getLogger("nearsyn")
@@ -71,7 +71,9 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus
     inputs = _discovered(store, paths, settings, read_with)
     pieces = {piece.key: (piece, item) for item in inputs if item.content for piece in _pieces(item)}
     shard_index = ShardIndex(store, read_with)
-    found = [shard.contents for shard in shard_index.holding({key: piece for key, (piece, _) in pieces.items()}, settings)]
+    found = [
+        shard.contents for shard in shard_index.holding({key: piece for key, (piece, _) in pieces.items()}, settings)
+    ]
     corpus = Corpus(
         store,
         fingerprint(read_with, list(pieces)),

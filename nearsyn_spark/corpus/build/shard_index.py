@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from nearsyn_spark.corpus import shards
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import Contents, StoredSegment
-from nearsyn_spark.spark.cluster import pack
-from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
+from nearsyn_spark.spark.cluster import pack
+from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.store.tables import Part, Table, fingerprint
 
 TASK_BYTES = 256 << 20
