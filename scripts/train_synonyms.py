@@ -21,7 +21,6 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.synonyms import classifier
-from nearsyn_spark.stages.synonyms.features import Pairs
 from nearsyn_spark.store.files import LocalFiles
 
 SYNONYMS, OTHERS, UNCLEAR = 1, 0, -1
@@ -86,7 +85,7 @@ def main():
     features = {name: np.concatenate([own.features[name] for own in found]).astype(float) for name in found[0].features}
     low, high = ([np.quantile(own, share).round(4).item() for own in features.values()] for share in (0.001, 0.999))
     network = classifier.Network(list(features), low, high, [], [])
-    inputs, labels = network.inputs(Pairs(None, None, features)), np.array(labels)
+    inputs, labels = network.scale_inputs(features), np.array(labels)
     held_out = np.unique(names, return_inverse=True)[1] % 4 == 0
     training, testing = (labels != UNCLEAR) & ~held_out, (labels != UNCLEAR) & held_out
     model = MLPClassifier([48], alpha=0.03, batch_size=1024, learning_rate_init=0.002, max_iter=200, random_state=0)

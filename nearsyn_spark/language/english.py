@@ -3,6 +3,7 @@
 The lexicon is LemmInflect's. It is imported when first needed, because that takes longer than a whole look-up.
 """
 
+import unicodedata
 from collections.abc import Container
 from functools import cache
 from importlib import import_module
@@ -23,6 +24,17 @@ FORM_TAGS = {
     "comparative": ("JJR",),
     "superlative": ("JJS",),
 }
+# Each pattern of a British or variant spelling, with what American spelling has in its place.
+RESPELLINGS = [
+    (r"[-\u0300-\u036f]", ""),  # co-operate, café
+    (r"(?<=\w{3})our", "or"),  # colour
+    (r"(?<=\w{3}[iy])s(?=e|ing|ation)", "z"),  # realise
+    (r"(?<=\w{2}[tb])re(?=s?$)", "er"),  # centre
+    (r"(?<=\w{3})ll(?=ed|ing|er|or|ment|$)", "l"),  # travelled
+    (r"(?<=\w)[ao]e(?=\w{3})", "e"),  # anaemia
+    (r"(?<=\w{3}en)c(?=es?$)", "s"),  # defence
+    (r"(?<=\w{3}og)ue(?=s?$)", ""),  # catalogue
+]
 _BEGINS_WITH_VOWEL_SOUND = r"""(?ix)
     h(our|onest|ono|eir)    # a silent h
   | 8 | 1[18]\b             # eight, eleven, eighteen
@@ -94,3 +106,16 @@ def negated_roots(word: str) -> list[str]:
     """List what the word may be the negation of, such as `able` for `unable`."""
     roots = (word.removeprefix(prefix) for prefix in NEGATING_PREFIXES if word.startswith(prefix))
     return [root for root in roots if len(root) >= SHORTEST_STEM]
+
+
+@cache
+def _respellings() -> list[tuple["regex.Pattern[str]", str]]:
+    return [(regex.compile(pattern), american) for pattern, american in RESPELLINGS]
+
+
+def americanise(word: str) -> str:
+    """Give a spelling that the word shares with its variants. It serves to compare words, and may be no real word."""
+    word = unicodedata.normalize("NFD", word)
+    for pattern, american in _respellings():
+        word = pattern.sub(american, word)
+    return word

@@ -1,7 +1,12 @@
 """From the nearest words to the likeliest synonyms.
 
-Distribution alone puts hub words, inflections and opposites high. Each factor below corrects for one thing;
-the exponents were chosen on half of the queries of the WordNet evaluation, and docs/thesaurus.md reports both.
+Distribution alone puts hub words, inflections and opposites high. A neighbour's score is the exponential of
+
+    ln similarity − HUB_WEIGHT · ln hubness(neighbour) − (1 − HUB_WEIGHT) · ln hubness(word)     its "standing"
+    + how much the two look alike, unless one negates the other
+    + GLOSS_WEIGHT · ln(1 + count in gloss patterns) + OPPOSITE_WEIGHT · ln(1 + count in opposite patterns)
+    + for a word in its base form: INFLECTED_WEIGHT if the neighbour is inflected, or else
+      FAMILY_WEIGHT · how far the neighbour's best inflection stands above the list's mean
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,159 +18,160 @@ import regex
 
 from nearsyn_spark.language.english import negated_roots
 from nearsyn_spark.language.morphology import families, untagged
-from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, run_starts
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, run_starts
+from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.settings.sections import PatternSettings
-from nearsyn_spark.stages.similarity.pair_counts import ANTONYM_RATE
+from nearsyn_spark.stages.similarity.letters import letter_rows, look_alike
+from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
 
 DEPTH = 200  # candidates a word
-HUB_NEIGHBOURS = 20
-HUB, STEM, LETTERS, GLOSS, OPPOSED, FAMILY, INFLECTED = 0.85, 0.55, 0.65, 0.55, -0.8, 0.5, -0.55
+HUB_NEIGHBOURS = 20  # A word's hubness is its mean similarity to this many of its nearest words.
+
+# The weights were tuned on half of the queries of the WordNet evaluation; docs/benchmarks.md reports both halves.
+HUB_WEIGHT = 0.85
+GLOSS_WEIGHT = 0.55
+OPPOSITE_WEIGHT = -0.8
+FAMILY_WEIGHT = 0.5
+INFLECTED_WEIGHT = -0.55
+
 # Pattern counts are taken per this many occurrences of the words, so that a larger corpus weighs the same.
 TYPICAL_COUNT = 3000
-LETTERS_KEPT = 24
+LEAST_HUBNESS = 1e-300  # It keeps the logarithm finite for a word with no neighbours.
+SCORE_DECIMALS = 8  # Scores that differ only by rounding error tie, and are then ordered alphabetically.
 
 
 class Lexicon(NamedTuple):
-    """What is known of each word."""
+    """What is known of each word, by its id."""
 
     counts: Array
-    hubness: Array  # its mean similarity to its own nearest words
-    spelling: Array
-    is_word: Array  # not a number or punctuation
-    letters: Array
-    lemmas: Array
-    base: Array
+    hubness: Array
+    alphabetical_rank: Array
+    is_word: Array  # It is not a number or punctuation.
+    letters: Array  # See `letter_rows`.
+    lemmas: Array  # See `Families`.
+    base: Array  # the word that it is a form of, or itself
     negates: Array  # the word that it is the negation of, or -1
 
+    @property
+    def is_inflected(self) -> Array:
+        return self.base != np.arange(len(self.base))
 
-def lexicon(words: Sequence[str], counts: Array, spelling: Array) -> Lexicon:
-    """All but the hubness, which the lists give."""
-    plain, ids = [untagged(word) for word in words], {word: id for id, word in enumerate(words)}
-    is_word = np.array([bool(regex.match(r"[^\p{L}\p{N}]*\p{L}", word)) for word in plain], bool)
-    letters = np.array([f"<{word}>" for word in plain], f"U{LETTERS_KEPT}").view(np.uint32).reshape(-1, LETTERS_KEPT)
-    negates = np.array(
-        [max((ids.get(root, -1) for root in negated_roots(word)), default=-1) for word in words], np.int32
+    def are_one_word(self, words: Array, others: Array) -> Array:
+        """Tell which pairs are forms of one word."""
+        return _share_a_lemma(self.lemmas, words, others)
+
+    def are_negations(self, words: Array, others: Array) -> Array:
+        """Tell which pairs are a word and its negation, such as able and unable."""
+        return (self.negates[words] == others) | (self.negates[others] == words)
+
+
+def lexicon(words: Sequence[str], counts: Array, alphabetical_rank: Array) -> Lexicon:
+    """Describe the vocabulary. The hubness is left empty, since it comes from the lists of neighbours."""
+    plain_words = [untagged(word) for word in words]
+    ids = {word: id for id, word in enumerate(words)}
+    begins_with_letter = regex.compile(r"[^\p{L}\p{N}]*\p{L}").match
+    negates = [max((ids.get(root, -1) for root in negated_roots(word)), default=-1) for word in words]
+    lemmas, base = families(words)
+    return Lexicon(
+        counts=counts.astype(float),
+        hubness=np.zeros(0),
+        alphabetical_rank=alphabetical_rank,
+        is_word=np.array([bool(begins_with_letter(word)) for word in plain_words], bool),
+        letters=letter_rows(plain_words),
+        lemmas=lemmas,
+        base=base,
+        negates=np.array(negates, np.int32),
     )
-    return Lexicon(counts.astype(float), np.zeros(0), spelling, is_word, letters, *families(words), negates)
+
+
+@kernel
+def _share_a_lemma(lemmas: Array, words: Array, others: Array) -> Array:
+    shares = np.zeros(len(words), np.bool_)
+    for pair in range(len(words)):
+        for left in range(lemmas.shape[1]):
+            for right in range(lemmas.shape[1]):
+                shares[pair] |= lemmas[words[pair], left] == lemmas[others[pair], right]
+    return shares
 
 
 def mean_similarities(lists: pa.Table) -> tuple[Array, Array]:
-    """The words of these whole lists, and their hubness."""
-    word, rank, similarity = columns(lists, "word_id", "rank", "similarity")
-    word, similarity = (column[rank <= HUB_NEIGHBOURS] for column in (word, similarity.clip(0)))
-    starts = run_starts(word)
-    return word[starts], np.add.reduceat(similarity, starts) / np.diff(starts, append=len(word))
-
-
-@inline
-def _trigrams(letters: Array, trigrams: Array) -> int:
-    size = 0
-    while size + 2 < len(letters) and letters[size + 2]:
-        trigrams[size] = np.uint32(letters[size] * 0x10DCD + letters[size + 1] * 0x101 + letters[size + 2])
-        size += 1
-    return size
-
-
-@kernel
-def spelling_evidence(letters: Array, lemmas: Array, words: Array, others: Array) -> tuple[Array, Array]:
-    """For each pair, the logarithm of the factor for looking alike, and whether they are forms of one word."""
-    evidence, related = np.zeros(len(words)), np.zeros(len(words), np.bool_)
-    ours, theirs, size = np.zeros(LETTERS_KEPT, np.uint32), np.zeros(LETTERS_KEPT, np.uint32), 0
-    for at in range(len(words)):
-        word, other = words[at], others[at]
-        if at == 0 or word != words[at - 1]:
-            ours[:] = 0
-            size = _trigrams(letters[word], ours)
-        other_size, shared, stem = _trigrams(letters[other], theirs), 0, 0
-        for index in range(other_size):
-            found = False
-            for own in range(LETTERS_KEPT):
-                found |= ours[own] == theirs[index]
-            shared += found
-        while stem < min(size, other_size) and letters[word, stem + 1] == letters[other, stem + 1]:
-            stem += 1
-        evidence[at] = LETTERS * 2 * shared / (size + other_size) + STEM * (stem >= 3) * stem / max(size, other_size)
-        for left in range(lemmas.shape[1]):
-            for right in range(lemmas.shape[1]):
-                related[at] |= lemmas[word, left] == lemmas[other, right]
-    return evidence, related
-
-
-@kernel
-def _family_support(base: Array, bounds: Array, others: Array, standing: Array) -> Array:
-    """For a candidate in its base form, how far its best inflected form stands out in the same list."""
-    support, best = np.zeros(len(others)), np.zeros(len(base))
-    for row in range(len(bounds) - 1):
-        start, end = bounds[row], bounds[row + 1]
-        usual = standing[start:end].mean()
-        for at in range(start, end):
-            if base[others[at]] != others[at]:
-                best[base[others[at]]] = max(best[base[others[at]]], standing[at] - usual)
-        for at in range(start, end):
-            support[at] = best[others[at]]
-        for at in range(start, end):
-            best[base[others[at]]] = 0
-    return support
-
-
-def _pattern_counts(
-    patterns: Iterable[pa.Table], groups: PatternSettings, words: Array, others: Array, size: int
-) -> Array:
-    """For each pair, its count in the gloss patterns and in the opposite ones, in either order."""
-    keys, counts = words.astype(np.int64) * size + others, np.zeros((2, len(words)))
-    order = np.argsort(keys)
-    keys = np.append(keys[order], np.iinfo(np.int64).max)
-    for rows in patterns:
-        first, second, count = columns(rows, "first_id", "second_id", "count")
-        for sums, group in zip(counts, (groups.gloss, groups.opposite), strict=True):
-            in_group = positions_in(rows["relation"], group) >= 0
-            for x, y in ((first, second), (second, first)):
-                wanted = x.astype(np.int64) * size + y
-                found = in_group & (keys[place := np.searchsorted(keys, wanted)] == wanted)
-                np.add.at(sums, order[place[found]], count[found])
-    return counts
+    """Give the ids of the words whose whole lists these are, and the hubness of each."""
+    words, ranks, similarities = columns(lists, "word_id", "rank", "similarity")
+    is_near = ranks <= HUB_NEIGHBOURS
+    words = words[is_near]
+    starts = run_starts(words)
+    sums = np.add.reduceat(similarities[is_near].clip(0), starts)
+    return words[starts], sums / np.diff(starts, append=len(words))
 
 
 def reranked(
-    candidates: pa.Table, known: Lexicon, patterns: Iterable[pa.Table], groups: PatternSettings, k: int
+    candidates: pa.Table, lexicon: Lexicon, patterns: Iterable[pa.Table], groups: PatternSettings, k: int
 ) -> pa.Table:
-    """`candidates` holds whole lists."""
-    words, others, similarity = columns(candidates, "word_id", "neighbour_id", "similarity")
-    alike, related = spelling_evidence(known.letters, known.lemmas, words, others)
-    keep = known.is_word[others] & ~related & (similarity > 0)
-    words, others, similarity, alike = words[keep], others[keep], similarity[keep], alike[keep]
-    bounds = np.append(run_starts(words), len(words))
+    """Score the candidates by the formula above, and keep each word's k best. `candidates` holds whole lists."""
+    words, neighbours, similarities = columns(candidates, "word_id", "neighbour_id", "similarity")
+    may_stand_in = lexicon.is_word[neighbours] & ~lexicon.are_one_word(words, neighbours) & (similarities > 0)
+    words = words[may_stand_in]
+    neighbours = neighbours[may_stand_in]
+    similarities = similarities[may_stand_in]
+    list_bounds = np.append(run_starts(words), len(words))
 
-    log_hubness, is_inflected = (np.log(np.maximum(known.hubness, 1e-300)), known.base != np.arange(len(known.base)))
-    standing = np.log(similarity) - HUB * log_hubness[others] - (1 - HUB) * log_hubness[words]
-    glossed, opposed = _pattern_counts(patterns, groups, words, others, len(known.counts))
-    occurrences = np.sqrt(known.counts[words] * known.counts[others])
-    scale = np.minimum(1, TYPICAL_COUNT / occurrences)
-    negation = (known.negates[words] == others) | (known.negates[others] == words)
-    in_base_form = FAMILY * _family_support(known.base, bounds, others, standing) + INFLECTED * is_inflected[others]
-    score = standing + alike * ~negation + in_base_form * ~is_inflected[words]
-    score += GLOSS * np.log1p(glossed * scale) + OPPOSED * np.log1p(opposed * scale)
-    score = np.round(np.exp(score), 8)
+    log_hubness = np.log(np.maximum(lexicon.hubness, LEAST_HUBNESS))
+    standing = np.log(similarities) - HUB_WEIGHT * log_hubness[neighbours] - (1 - HUB_WEIGHT) * log_hubness[words]
 
-    best = _best_of_each(bounds, score, known.spelling[others], k)
+    is_negation = lexicon.are_negations(words, neighbours)
+    for_letters = np.where(is_negation, 0, look_alike(lexicon.letters, words, neighbours))
+
+    is_inflected = lexicon.is_inflected
+    support = _family_support(lexicon.base, list_bounds, neighbours, standing)
+    for_form = FAMILY_WEIGHT * support + np.where(is_inflected[neighbours], INFLECTED_WEIGHT, 0)
+    for_form[is_inflected[words]] = 0
+
+    word_counts = lexicon.counts[words]
+    neighbour_counts = lexicon.counts[neighbours]
+    glossed, opposed = count_in_either_order(patterns, words, neighbours, [groups.gloss, groups.opposite])
+    scale = np.minimum(1, TYPICAL_COUNT / np.sqrt(word_counts * neighbour_counts))
+    for_patterns = GLOSS_WEIGHT * np.log1p(glossed * scale) + OPPOSITE_WEIGHT * np.log1p(opposed * scale)
+
+    scores = np.round(np.exp(standing + for_letters + for_form + for_patterns), SCORE_DECIMALS)
+    is_antonym = is_negation | are_opposed(opposed, word_counts, neighbour_counts)
+    best = _best_of_each_list(list_bounds, scores, lexicon.alphabetical_rank[neighbours], k)
     return pa.table(
         {
             "word_id": words[best],
-            "neighbour_id": others[best],
+            "neighbour_id": neighbours[best],
             "rank": place_in_run(words[best]) + 1,
-            "similarity": score[best],
-            "antonym": (negation | (opposed >= ANTONYM_RATE * occurrences))[best],
+            "similarity": scores[best],
+            "antonym": is_antonym[best],
         }
     )
 
 
-def _best_of_each(bounds: Array, scores: Array, spellings: Array, k: int) -> Array:
-    """The places of each list's k best, in order. Lists are padded to one length and sorted as rows."""
-    places = bounds[:-1, None] + np.arange(np.diff(bounds).max(initial=0))
-    real = places < bounds[1:, None]
-    places *= real
-    by_spelling = np.argsort(np.where(real, spellings[places], np.iinfo(np.int32).max))
-    places = np.take_along_axis(places, by_spelling, axis=1)
-    order = np.argsort(np.where(real, -scores[places], np.inf), kind="stable")[:, :k]
-    return np.take_along_axis(places, order, axis=1)[real[:, :k]]
+@kernel
+def _family_support(base: Array, list_bounds: Array, neighbours: Array, standing: Array) -> Array:
+    """support = max(0, the greatest standing of the neighbour's inflections in the list − the list's mean standing)"""
+    support = np.zeros(len(neighbours))
+    best_of_base = np.zeros(len(base))
+    for row in range(len(list_bounds) - 1):
+        start, end = list_bounds[row], list_bounds[row + 1]
+        mean = standing[start:end].mean()
+        for at in range(start, end):
+            its_base = base[neighbours[at]]
+            if its_base != neighbours[at]:
+                best_of_base[its_base] = max(best_of_base[its_base], standing[at] - mean)
+        for at in range(start, end):
+            support[at] = best_of_base[neighbours[at]]
+        for at in range(start, end):
+            best_of_base[base[neighbours[at]]] = 0
+    return support
+
+
+def _best_of_each_list(list_bounds: Array, scores: Array, tie_ranks: Array, k: int) -> Array:
+    """Give the places of each list's k greatest scores, in order. Among equals the lower of `tie_ranks` wins."""
+    # The lists are padded to one length and sorted as the rows of a matrix, which is quicker than one long sort.
+    places = list_bounds[:-1, None] + np.arange(np.diff(list_bounds).max(initial=0))
+    is_real = places < list_bounds[1:, None]
+    places[~is_real] = 0
+    by_tie_rank = np.argsort(np.where(is_real, tie_ranks[places], np.iinfo(np.int32).max))
+    places = np.take_along_axis(places, by_tie_rank, axis=1)
+    by_score = np.argsort(np.where(is_real, -scores[places], np.inf), kind="stable")[:, :k]
+    return np.take_along_axis(places, by_score, axis=1)[is_real[:, :k]]

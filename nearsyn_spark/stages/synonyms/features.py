@@ -2,9 +2,9 @@
 
 Writers list and contrast siblings and opposites, but choose between synonyms; siblings come in large, tight
 classes; and names are not in the dictionary. Similarities enter only as ratios, which hold across corpora.
+The features' names are those of network.json, which must be trained again if any feature changes.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,147 +13,174 @@ import pyarrow as pa
 import regex
 from scipy import sparse
 
-from nearsyn_spark.language.english import parts_of_speech
+from nearsyn_spark.language.english import americanise, parts_of_speech
 from nearsyn_spark.language.morphology import is_english, untagged
 from nearsyn_spark.language.stop_words import LUCENE_STOP_WORDS, count_function_words
 from nearsyn_spark.numeric.arrays import Array, columns
-from nearsyn_spark.stages.similarity import rerank
+from nearsyn_spark.stages.similarity.letters import look_alike
+from nearsyn_spark.stages.similarity.rerank import HUB_NEIGHBOURS, TYPICAL_COUNT, Lexicon
 
-DEPTH, NEAREST = 40, 12  # Each word of a pair is within DEPTH of the other, and one is within NEAREST.
-LEAST_COUNT, MOST_WORDS = 15, 100_000
-TOGETHER = "adjacent", "one apart", "glossed", "opposed"
-PARTS = "NOUN", "VERB", "ADJ", "ADV"
-# British spellings and their American ones, applied to both words.
-RESPELLINGS = [
-    (regex.compile(pattern), plain)
-    for pattern, plain in [
-        (r"[-\u0300-\u036f]", ""),
-        (r"(?<=\w{3})our", "or"),
-        (r"(?<=\w{3}[iy])s(?=e|ing|ation)", "z"),
-        (r"(?<=\w{2}[tb])re(?=s?$)", "er"),
-        (r"(?<=\w{3})ll(?=ed|ing|er|or|ment|$)", "l"),
-        (r"(?<=\w)[ao]e(?=\w{3})", "e"),
-        (r"(?<=\w{3}en)c(?=es?$)", "s"),
-        (r"(?<=\w{3}og)ue(?=s?$)", ""),
-    ]
-]
+DEPTH = 40  # Each word of a pair is among this many nearest words of the other,
+NEAREST = 12  # and one of them is among this many.
+LEAST_COUNT = 15  # A rarer word has too few contexts to be judged by.
+MOST_WORDS = 100_000  # Only the most frequent are judged, since their lists must fit the driver.
+WAYS_TOGETHER = "adjacent", "one apart", "glossed", "opposed"
+PARTS_OF_SPEECH = "NOUN", "VERB", "ADJ", "ADV"
+TINY_SIMILARITY = 1e-9  # It stands in for 0 as a divisor.
+# A word's rate of being listed starts from 0.3 times in 300 occurrences, so that a rare word's is not extreme.
+PRIOR_TIMES_LISTED = 0.3
+PRIOR_OCCURRENCES = 300
+# Common words have many senses. Below this share of the corpus, all words count as equally rare.
+LEAST_FREQUENCY = 1e-5
+BASE_FORM = 0
+IRREGULAR_FORM = -1
 
 
 class Pairs(NamedTuple):
-    first: Array  # the more frequent word
+    first: Array  # the id of the more frequent word
     second: Array
     features: dict[str, Array]
 
 
-def _eligible(words: Sequence[str], counts: Array) -> Array:
-    """Not a number, punctuation, a stop word, a reflexive pronoun or a rare word."""
-    is_word, first = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch, count_function_words(len(words))
-    mask = counts >= LEAST_COUNT
-    mask[:first], mask[MOST_WORDS:] = False, False
-    mask[mask] = [
-        bool(is_word(own := untagged(words[id]))) and own not in LUCENE_STOP_WORDS
-        for id in np.flatnonzero(mask).tolist()
-    ]
-    return mask
-
-
-def _respelled(word: str) -> str:
-    word = unicodedata.normalize("NFD", word)
-    for pattern, plain in RESPELLINGS:
-        word = pattern.sub(plain, word)
-    return word
-
-
-def _both(name: str, first: Array, second: Array) -> dict[str, Array]:
+def _least_and_greatest(name: str, first: Array, second: Array) -> dict[str, Array]:
+    """Turn a value for each word of a pair into two features that do not depend on their order."""
     return {f"least {name}": np.minimum(first, second), f"greatest {name}": np.maximum(first, second)}
 
 
-def _at(matrix: sparse.csr_array, rows: Array, others: Array) -> Array:
-    return matrix[rows, others] if len(rows) else np.zeros(0)
+def _may_have_synonyms(words: Sequence[str], counts: Array) -> Array:
+    """Mark the words that are not numbers, punctuation, stop words, reflexive pronouns or rare."""
+    is_plain_word = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch
+    mask = counts >= LEAST_COUNT
+    mask[: count_function_words(len(words))] = False
+    mask[MOST_WORDS:] = False
+    for id in np.flatnonzero(mask).tolist():
+        word = untagged(words[id])
+        mask[id] = bool(is_plain_word(word)) and word not in LUCENE_STOP_WORDS
+    return mask
 
 
-def _forms(words: Sequence[str], known: rerank.Lexicon) -> Array:
-    """0 for a base form, and a number for each English ending; an irregular form counts as a past."""
-    ending = regex.compile(r"(?:(s)|(ing)|(er)|(est))$").search
-    forms = np.zeros(len(words), np.int8)
-    for id in np.flatnonzero(known.base != np.arange(len(words))).tolist():
-        forms[id] = found.lastindex or 0 if (found := ending(untagged(words[id]))) else -1
+def _number_forms(words: Sequence[str], lexicon: Lexicon) -> Array:
+    """Give each word a number for its form: one for each English ending, and one for pasts and irregular forms."""
+    find_ending = regex.compile(r"(?:(s)|(ing)|(er)|(est))$").search
+    forms = np.full(len(words), BASE_FORM, np.int8)
+    for id in np.flatnonzero(lexicon.is_inflected).tolist():
+        ending = find_ending(untagged(words[id]))
+        forms[id] = ending.lastindex if ending else IRREGULAR_FORM
     return forms
 
 
-def near_pairs(lists: pa.Table, words: Sequence[str], known: rerank.Lexicon) -> Pairs:
-    """`lists` holds the candidates to DEPTH. Forms of one word, negations, and words in different forms never pair."""
-    word, other, rank, similarity = columns(lists, "word_id", "neighbour_id", "rank", "similarity")
-    may_pair, forms = _eligible(words, known.counts), _forms(words, known)
-    shape = len(may_pair), len(may_pair)
-    ranks = sparse.csr_array((rank, (word, other)), shape)
-    top, last = np.full((2, len(may_pair)), 1e-9)
-    top[word[rank == 1]], last[word[rank == rerank.HUB_NEIGHBOURS]] = (
-        similarity[rank == own] for own in (1, rerank.HUB_NEIGHBOURS)
-    )
-    usable = (word < other) & may_pair[word] & may_pair[other] & (forms[word] == forms[other])
-    order = np.flatnonzero(usable)[np.lexsort((other[usable], word[usable]))]
-    first, second, forth, similarity = (own[order] for own in (word, other, rank, similarity))
-    back = _at(ranks, second, first)
-    alike, related = rerank.spelling_evidence(known.letters, known.lemmas, first, second)
-    negation = (known.negates[first] == second) | (known.negates[second] == first)
-    keep = (back > 0) & (np.minimum(forth, back) <= NEAREST) & ~related & ~negation
-    first, second, forth, back, similarity, alike = (
-        own[keep] for own in (first, second, forth, back, similarity, alike)
-    )
+def _similarity_at_rank(lists: pa.Table, rank: int, vocabulary_size: int) -> Array:
+    """Give each word's similarity to its neighbour of that rank."""
+    words, ranks, similarities = columns(lists, "word_id", "rank", "similarity")
+    by_word = np.full(vocabulary_size, TINY_SIMILARITY)
+    by_word[words[ranks == rank]] = similarities[ranks == rank]
+    return by_word
 
-    listed, hubness = ranks.astype(bool).astype(np.int8), np.maximum(known.hubness, 1e-9)
-    flatness, mutual = last / top, listed.multiply(listed.T).sum(axis=1) / DEPTH
+
+def _choose_pairs(lists: pa.Table, ranks: sparse.csr_array, words: Sequence[str], lexicon: Lexicon) -> pa.Table:
+    """Keep the rows of `lists` that are worth judging, one a pair, and add the word's `rank_back` in the other's list.
+
+    Forms of one word, negations, and words in different forms never pair.
+    """
+    may_pair = _may_have_synonyms(words, lexicon.counts)
+    forms = _number_forms(words, lexicon)
+    first, second = columns(lists, "word_id", "neighbour_id")
+    rows = lists.filter((first < second) & may_pair[first] & may_pair[second] & (forms[first] == forms[second]))
+    rows = rows.sort_by([("word_id", "ascending"), ("neighbour_id", "ascending")])
+
+    first, second, rank = columns(rows, "word_id", "neighbour_id", "rank")
+    rank_back = ranks[second, first] if len(rows) else rank  # SciPy gives no array for no indices.
+    are_near = (rank_back > 0) & (np.minimum(rank, rank_back) <= NEAREST)
+    are_distinct = ~lexicon.are_one_word(first, second) & ~lexicon.are_negations(first, second)
+    return rows.append_column("rank_back", pa.array(rank_back)).filter(are_near & are_distinct)
+
+
+def near_pairs(lists: pa.Table, words: Sequence[str], lexicon: Lexicon) -> Pairs:
+    """Choose the pairs to judge, with the features that the lists give. `lists` holds the candidates down to DEPTH."""
+    listing, listed, rank = columns(lists, "word_id", "neighbour_id", "rank")
+    ranks = sparse.csr_array((rank, (listing, listed)), shape=(len(words), len(words)))
+    chosen = _choose_pairs(lists, ranks, words, lexicon)
+    first, second, similarity = columns(chosen, "word_id", "neighbour_id", "similarity")
+    rank, rank_back = columns(chosen, "rank", "rank_back")
+
+    is_listed = ranks.astype(bool).astype(np.int8)
+    hubness = np.maximum(lexicon.hubness, TINY_SIMILARITY)
+    nearest = _similarity_at_rank(lists, 1, len(words))
+    flatness = _similarity_at_rank(lists, HUB_NEIGHBOURS, len(words)) / nearest
+    mutual = is_listed.multiply(is_listed.T).sum(axis=1) / DEPTH
     features = {
-        **_both("rank", np.log(forth), np.log(back)),
-        **_both("standing", np.log(similarity / hubness[first]), np.log(similarity / hubness[second])),
-        **_both("share of the nearest", similarity / top[first], similarity / top[second]),
-        **_both("flatness", flatness[first], flatness[second]),
-        **_both("mutual neighbours", mutual[first], mutual[second]),
-        "shared neighbours": listed[first].multiply(listed[second]).sum(axis=1) / DEPTH,
-        "alike": alike,
+        **_least_and_greatest("rank", np.log(rank), np.log(rank_back)),
+        **_least_and_greatest("standing", np.log(similarity / hubness[first]), np.log(similarity / hubness[second])),
+        **_least_and_greatest("share of the nearest", similarity / nearest[first], similarity / nearest[second]),
+        **_least_and_greatest("flatness", flatness[first], flatness[second]),
+        **_least_and_greatest("mutual neighbours", mutual[first], mutual[second]),
+        "shared neighbours": is_listed[first].multiply(is_listed[second]).sum(axis=1) / DEPTH,
+        "alike": look_alike(lexicon.letters, first, second),
     }
     return Pairs(first, second, features)
 
 
 def with_usage(pairs: Pairs, together: Array, counts: Array) -> Pairs:
-    """`together` has a row for each of TOGETHER: how often the two words occur so, in either order."""
-    first, second, features = pairs.first, pairs.second, dict(pairs.features)
-    occurrences, size = np.sqrt(counts[first] * counts[second]), len(counts)
-    for name, seen in zip(TOGETHER, together, strict=True):
-        features[name] = np.log1p(seen * rerank.TYPICAL_COUNT / np.maximum(occurrences, rerank.TYPICAL_COUNT / 10))
+    """Add how the words are used. `together` has a row for each of WAYS_TOGETHER, with each pair's count."""
+    first, second, _ = pairs
+    features = {}
+    occurrences = np.sqrt(counts[first] * counts[second])
+    times_together = dict(zip(WAYS_TOGETHER, together, strict=True))
+    for way, times in times_together.items():
+        # The floor keeps one sighting of two rare words from counting for more than ten.
+        features[way] = np.log1p(times * TYPICAL_COUNT / np.maximum(occurrences, TYPICAL_COUNT / 10))
+
     # A rare pair may never be listed by chance, but its words are, with their other neighbours.
-    for name in ("one apart", "opposed"):
-        ends, seen = np.append(first, second), np.tile(together[TOGETHER.index(name)], 2)
-        rate = np.log((np.bincount(ends, seen, size) + 0.3) / (np.bincount(ends, np.tile(occurrences, 2), size) + 300))
-        features |= _both(f"rate {name}", rate[first], rate[second])
-    features["evidence"] = np.log(np.minimum(counts[second], rerank.TYPICAL_COUNT))
-    features["frequency"] = np.log(counts[first] / counts.sum()).clip(np.log(1e-5))  # Common words have many senses.
+    both_words = np.append(first, second)
+    occurrences_by_word = np.bincount(both_words, np.tile(occurrences, 2), len(counts))
+    for way in ("one apart", "opposed"):
+        times_by_word = np.bincount(both_words, np.tile(times_together[way], 2), len(counts))
+        rate = np.log((times_by_word + PRIOR_TIMES_LISTED) / (occurrences_by_word + PRIOR_OCCURRENCES))
+        features |= _least_and_greatest(f"rate {way}", rate[first], rate[second])
+
+    features["evidence"] = np.log(np.minimum(counts[second], TYPICAL_COUNT))
+    features["frequency"] = np.log(counts[first] / counts.sum()).clip(np.log(LEAST_FREQUENCY))
     features["imbalance"] = np.log(counts[first] / counts[second])
-    return Pairs(first, second, features)
+    return Pairs(first, second, pairs.features | features)
 
 
-def with_lexicon(pairs: Pairs, words: Sequence[str], known: rerank.Lexicon) -> Pairs:
-    first, second, features = pairs.first, pairs.second, dict(pairs.features)
-    parts, spellings = np.zeros((len(words), len(PARTS)), bool), np.empty(len(words), object)
+def _look_up(words: Sequence[str], ids: Array) -> tuple[Array, Array]:
+    """Give the words of these ids a flag for each of PARTS_OF_SPEECH, and a spelling that their variants share."""
+    has_part = np.zeros((len(words), len(PARTS_OF_SPEECH)), bool)
+    spellings = np.empty(len(words), object)
     english = is_english(words)
-    for id in np.union1d(first, second):
+    for id in ids:
         word = untagged(words[id])
-        # In another language every word passes for a noun of the dictionary, and an accent makes another word.
-        own, spellings[id] = (parts_of_speech(word), _respelled(word)) if english else ({"NOUN"}, word.replace("-", ""))
-        parts[id] = [part in own for part in PARTS]
-    inflected = known.base != np.arange(len(words))
-    _, family, forms = np.unique(
-        np.sort([known.base[first], known.base[second]], axis=0).T @ np.array([len(words), 1], np.int64),
-        return_inverse=True,
-        return_counts=True,
-    )
-    features |= {f"both {name.lower()}": parts[first, at] & parts[second, at] for at, name in enumerate(PARTS)}
-    features |= _both("in the dictionary", *(parts[own].sum(axis=1) > 0 for own in (first, second)))
-    features["inflected"] = inflected[first]
-    features |= _both("length", *(np.log((known.letters[own] > 0).sum(axis=1)) for own in (first, second)))
-    features |= {"respelling": spellings[first] == spellings[second], "other forms": np.log(forms[family])}
-    # The same evidence, pooled over the other forms of both words.
+        if english:
+            parts = parts_of_speech(word)
+            spellings[id] = americanise(word)
+        else:  # Every word passes for a noun of the dictionary, and an accent makes another word.
+            parts = {"NOUN"}
+            spellings[id] = word.replace("-", "")
+        has_part[id] = [part in parts for part in PARTS_OF_SPEECH]
+    return has_part, spellings
+
+
+def with_lexicon(pairs: Pairs, words: Sequence[str], lexicon: Lexicon) -> Pairs:
+    """Add what the dictionary and the words' other forms say."""
+    first, second, _ = pairs
+    has_part, spellings = _look_up(words, np.union1d(first, second))
+    features = {}
+    for column, part in enumerate(PARTS_OF_SPEECH):
+        features[f"both {part.lower()}"] = has_part[first, column] & has_part[second, column]
+    in_dictionary = has_part.any(axis=1)
+    features |= _least_and_greatest("in the dictionary", in_dictionary[first], in_dictionary[second])
+    features["inflected"] = lexicon.is_inflected[first]
+    lengths = np.count_nonzero(lexicon.letters, axis=1)
+    features |= _least_and_greatest("length", np.log(lengths[first]), np.log(lengths[second]))
+    features["respelling"] = spellings[first] == spellings[second]
+
+    # A family is the pairs with the same two base forms, such as (car, auto) and (cars, autos).
+    lower_base, higher_base = np.sort([lexicon.base[first], lexicon.base[second]], axis=0)
+    family_keys = lower_base.astype(np.int64) * len(words) + higher_base
+    _, family, family_sizes = np.unique(family_keys, return_inverse=True, return_counts=True)
+    features["other forms"] = np.log(family_sizes[family])
     for name in ("least standing", "one apart", "opposed"):
-        features[f"family's {name}"] = (np.bincount(family, features[name]) / forms)[family]
-    return Pairs(first, second, features)
+        family_means = np.bincount(family, pairs.features[name]) / family_sizes
+        features[f"family's {name}"] = family_means[family]
+    return Pairs(first, second, pairs.features | features)
