@@ -4,25 +4,35 @@ import re
 from collections import defaultdict
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.wordlists import local_text, rows_of
+from nearsyn_spark.language.rows import list_rows
+from nearsyn_spark.language.wordlists import local_text
+
+DICTD_NAME = re.compile(r"\.dict(\.\w+)?$")
+HEADWORD_LINE = re.compile(r"(\S.*?) /.+/.*")
+# A sense's number, and the notes in brackets of any kind.
+ANNOTATION = re.compile(r"^\d+\.|<.*?>|\(.*?\)|\[.*?\]")
 
 
 def _freedict_rows(text: str) -> list[list[str]]:
     """An entry is a line `word /pronunciation/ <part>`, then a line of translations for each sense."""
     rows: list[list[str]] = []
     for line in text.splitlines():
-        if head := re.fullmatch(r"(\S.*?) /.+/.*", line):
-            rows.append([head[1]])
+        if headword := HEADWORD_LINE.fullmatch(line):
+            rows.append([headword[1]])
         elif rows and not line.startswith(" "):
-            rows[-1] += re.split("[,;]", re.sub(r"^\d+\.|<.*?>|\(.*?\)|\[.*?\]", "", line))
+            rows[-1].append(ANNOTATION.sub("", line))
     return rows
 
 
 def read_dictionary(path: str) -> dict[str, list[str]]:
-    text, found = local_text(path), defaultdict[str, list[str]](list)
-    rows = _freedict_rows(text) if re.search(r"\.dict(\.\w+)?$", path) else [cells for _, cells in rows_of(text)]
+    """Each word's translations, in lower case."""
+    text = local_text(path)
+    rows = _freedict_rows(text) if DICTD_NAME.search(path) else [row.filled for row in list_rows(text, path)]
+    translations = defaultdict(list)
     for word, *cells in rows:
-        found[word.lower()] += filter(None, (own.strip().lower() for cell in cells for own in re.split("[,;]", cell)))
-    if not any(found.values()):
+        for translation in re.split("[,;]", ",".join(cells)):
+            if translation.strip():
+                translations[word.lower()].append(translation.strip().lower())
+    if not translations:
         raise InputError(f"{path} holds no translations: write a word a line, then its translations")
-    return {word: list(dict.fromkeys(own)) for word, own in found.items() if own}
+    return {word: list(dict.fromkeys(listed)) for word, listed in translations.items()}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from nearsyn_spark.language.wordlists import local_text, rows_of
+from nearsyn_spark.language.rows import list_rows
+from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.language.wordnet import antonym_pairs, read_wordnet
 from nearsyn_spark.release.evaluation import thesaurus
 from nearsyn_spark.release.evaluation.thesaurus import WORDNET_RANKS, AntonymScores, Gold, RatingScores, SynonymScores
@@ -33,7 +34,7 @@ class Judgments:
         if self.wordnet and not Path(self.wordnet).exists():
             raise missing_path(LocalFiles(), str(Path(self.wordnet).resolve()))
         self._synsets = read_wordnet(LocalFiles(), self.wordnet) if self.wordnet else {}
-        self._rows = [cells for _, cells in rows_of(local_text(self.own))] if self.own else []
+        self._rows = [row.filled for row in list_rows(local_text(self.own), self.own)] if self.own else []
         self._ratings = {Path(path).name: thesaurus.read_ratings(local_text(path), path) for path in self.ratings}
 
     def _wordnet_synonyms(self, tables: ReleaseTables) -> Gold:

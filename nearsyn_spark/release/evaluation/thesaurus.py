@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.wordlists import rows_of
+from nearsyn_spark.language.rows import list_rows
 
 Gold = dict[str, set[str]]
 Lists = Mapping[str, Sequence[str]]
@@ -94,7 +94,8 @@ def score_antonyms(thesaurus: pa.Table, antonyms: Gold, synonyms: Gold) -> Anton
 def read_ratings(text: str, name: str) -> list[tuple[str, str, float]]:
     """Rows of two words and a number, perhaps under a title and a header, and perhaps with more columns."""
     ratings: list[tuple[str, str, float]] = []
-    for number, cells in rows_of(text):
+    for row in list_rows(text, name):
+        number, cells = row.number, row.filled
         cells = cells if len(cells) > 1 else cells[0].split()
         if values := [cell.replace(",", ".") for cell in cells[2:] if NUMBER.fullmatch(cell)]:
             ratings.append((cells[0], cells[1], float(values[0])))

@@ -1,0 +1,142 @@
+"""The lists and tables that users type, or save from a spreadsheet."""
+
+import csv
+import io
+import json
+
+import pytest
+from corpora import save
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.rows import find_header, list_rows, table_rows
+from nearsyn_spark.language.synonym_lists import Rule, read_rules
+from nearsyn_spark.language.wordlists import read_pairs, read_sets
+from nearsyn_spark.stages.choice.query.gaps import read_gaps
+
+NEIGHBOURING_LINES = ["", "a, b\nc, d\n", "a;b\nc;d\n", "a\tb\nc\td\n", "a|b\nc|d\n", "a => b\n"]
+
+
+@pytest.mark.parametrize("above", NEIGHBOURING_LINES)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sofa, couch",
+        "sofa;couch",
+        "sofa\tcouch",
+        "sofa | couch",
+        "  sofa,couch,,",
+        "sofa, couch # furniture; soft, too",
+        "sofa, couch #furniture",
+        "sofa\tcouch\t# furniture",
+        "sofa; couch // furniture",
+        "sofa，couch",
+        "sofa <=> couch",
+        "sofa = couch",
+        '"sofa, couch"',
+    ],
+)
+def test_a_line_is_read_alike_whatever_the_other_lines_use(above, line):
+    assert read_rules(above + line, "list")[-1] == Rule(["sofa", "couch"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tv => television, telly",
+        "tv=>television|0.8,telly|1 # screens",
+        "tv => television; telly #screens",
+        "tv\t=>\ttelevision\ttelly",
+        "tv -> television, telly",
+        '"tv => television, telly",,',
+    ],
+)
+def test_a_rule_loses_its_weights_and_comment_and_keeps_its_direction(line):
+    assert read_rules(f"a, b\n{line}", "list")[1].pairs == [("tv", "television"), ("tv", "telly")]
+
+
+@pytest.mark.parametrize(
+    ("line", "terms"),
+    [
+        ("sofa, couch|0.8", ["sofa", "couch"]),
+        ("sofa|1.0, couch|0.8", ["sofa", "couch"]),
+        ("sofa, couch; settee", ["sofa", "couch", "settee"]),
+        ("c#, c sharp, #tag, issue #5", ["c#", "c sharp", "#tag", "issue #5"]),
+        ("1,000, thousand", ["1,000", "thousand"]),
+        ("Acme, Inc.;acme", ["Acme, Inc.", "acme"]),
+        ('"a # b","say ""hi"""', ["a # b", 'say "hi"']),
+        (r"acme\, inc, acme", ["acme, inc", "acme"]),
+        ("term\tsynonyms\nsofa\tcouch, settee", ["sofa", "couch", "settee"]),
+    ],
+)
+def test_marks_that_belong_to_a_term_stay_in_it(line, terms):
+    assert read_rules(line, "list") == [Rule(terms)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s(100000001,1,'sofa',n,1,0).\ns(100000001,2,'o''couch',n,1,0).\ns(100000002,1,'alone',n,1,0).\n",
+        json.dumps({"synonyms_set": [{"id": "r1", "synonyms": "sofa, o'couch"}]}, indent=1),
+        json.dumps({"type": "synonym_graph", "synonyms": ["sofa, o'couch"]}),
+        json.dumps([["sofa", "o'couch"]]),
+        json.dumps({"synonymMappings": {"managedMap": {"sofa": ["o'couch"], "o'couch": ["sofa"]}}}),
+    ],
+)
+def test_the_search_engines_own_formats(text):
+    pairs = [pair for rule in read_rules(text, "list") for pair in rule.pairs]
+    assert pairs == [("sofa", "o'couch"), ("o'couch", "sofa")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"rules": 3}', "is JSON, but not a list of synonyms"),
+        ('{"synonyms_set": [{"synonyms": "a, b"}', "truncated"),
+        ("<?xml version='1.0'?>\n<a/>", "is XML"),
+        ("UTF-8\nsofa|1\n-|couch\n", "MyThes"),
+        ("a, b\n\0\0\0\0", "zero bytes"),
+        ("a, b\ntv =>", "row 2: a rule has one `=>`"),
+        ("a;b\nc;d\nAcme, Inc.; acme", "row 3: it has both"),
+        ("a,b\nword,synonym\nc,d", "row 1: it is above the header"),
+        ("word,synonym,probability\nsofa,,0.3", "row 2: a row of a review file needs two words"),
+        (",".join(map("w{}".format, range(101))), "the limit is 100"),
+    ],
+)
+def test_what_cannot_be_read_for_certain_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read_rules(text, "list")
+
+
+CELL = st.text("ab ,;|\"#'é", min_size=1, max_size=6).map(lambda text: f"w{text}w")
+
+
+@given(st.lists(st.lists(CELL, min_size=2, max_size=2), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_what_a_csv_writer_quotes_is_read_back(rows, separator):
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=separator, quoting=csv.QUOTE_ALL).writerows([["Word", "Context"], *rows])
+    text = saved.getvalue()
+    assert [row.cells for row in list_rows(text, "list")[1:]] == rows
+    assert [row.cells for row in table_rows(text, find_header(text, {"word"}, {"context"}), "table")] == rows
+
+
+def test_a_header_is_found_below_a_title():
+    header = find_header("Counts, 2020\r\n\r\nid;Count;NGRAM\r\n1;5;a b", {"ngram"}, {"count", "n"})
+    assert header == (";", 3, ["id", "Count", "NGRAM"], [2, 1])
+
+
+def test_pairs_may_hold_punctuation_and_empty_columns():
+    assert read_pairs('the\t,\n#\t1\n"\tyes\n', "pairs") == [("the", ","), ("#", "1"), ('"', "yes")]
+    assert read_pairs("note,context,word\n,tea,strong\n", "pairs") == [("strong", "tea")]
+    assert read_pairs("word context\nstrong tea\n", "pairs") == [("strong", "tea")]
+
+
+def test_sets_parted_by_spaces_alone():
+    assert read_sets("error mistake\nbig large huge\n", "sets") == [["error", "mistake"], ["big", "large", "huge"]]
+
+
+def test_a_bad_gap_is_named_by_its_line(tmp_path):
+    path = save(tmp_path / "gaps.csv", 'sentence,candidates\n"two\nlines ___",a|b\nno gap,a|b\n')
+    with pytest.raises(InputError, match="row 4"):
+        read_gaps(str(path))
