@@ -9,6 +9,7 @@ import pyarrow as pa
 from nearsyn_spark.corpus.documents import Documents
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
+from nearsyn_spark.language.detection import detect_language
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings import Settings
@@ -74,6 +75,11 @@ class ReleaseTables:
     @cached_property
     def tokeniser(self) -> Tokeniser:
         return msgspec.convert(self.record("vocabulary").facts["tokeniser"], Tokeniser)
+
+    @cached_property
+    def language(self) -> str:
+        """The ISO 639 code of the corpus's language."""
+        return detect_language(self.words)
 
     @cached_property
     def words(self) -> list[str]:

@@ -11,7 +11,7 @@ import regex
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.sensitive import why_sensitive
-from nearsyn_spark.language.stop_words import LUCENE_STOP_WORDS
+from nearsyn_spark.language.stop_words import is_stop_word
 from nearsyn_spark.release.export.job import Export, write_csv
 from nearsyn_spark.store import layouts
 
@@ -21,7 +21,7 @@ MOST_API_RULES = 10_000
 def _unusable(word: str, weights: bool, is_curated: bool) -> str | None:
     """A term that the analyser deletes, or leaves a hole in, would fail the whole file. Curators know their own
     analyser, so their phrases may hold stop words."""
-    deleted = [part in LUCENE_STOP_WORDS for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())]
+    deleted = [is_stop_word(part, "en") for part in regex.findall(r"[\p{L}\p{N}]+", word.lower())]
     if all(deleted) or (any(deleted) and not is_curated):
         return "stop words and punctuation"
     return "words with |, which marks a weight" if weights and "|" in word else None

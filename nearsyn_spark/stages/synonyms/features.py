@@ -15,7 +15,7 @@ from scipy import sparse
 
 from nearsyn_spark.language.english import americanise, parts_of_speech
 from nearsyn_spark.language.morphology import is_english, untagged
-from nearsyn_spark.language.stop_words import LUCENE_STOP_WORDS, count_function_words
+from nearsyn_spark.language.stop_words import count_function_words, is_stop_word
 from nearsyn_spark.numeric.arrays import Array, columns
 from nearsyn_spark.stages.similarity.letters import look_alike
 from nearsyn_spark.stages.similarity.rerank import HUB_NEIGHBOURS, TYPICAL_COUNT, Lexicon
@@ -55,7 +55,7 @@ def _may_have_synonyms(words: Sequence[str], counts: Array) -> Array:
     mask[MOST_WORDS:] = False
     for id in np.flatnonzero(mask).tolist():
         word = untagged(words[id])
-        mask[id] = bool(is_plain_word(word)) and word not in LUCENE_STOP_WORDS
+        mask[id] = bool(is_plain_word(word)) and not is_stop_word(word, "en")
     return mask
 
 
