@@ -22,12 +22,12 @@ from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.release.evaluation import choice
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.stages.choice import stage, synsets
-from nearsyn_spark.stages.choice.model import KEYS
+from nearsyn_spark.stages.choice import stage
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
 from nearsyn_spark.stages.choice.query.text import Text
-from nearsyn_spark.stages.choice.training import Background
-from nearsyn_spark.stages.choice.workload import Workload
+from nearsyn_spark.stages.choice.training import synsets
+from nearsyn_spark.stages.choice.training.inputs import Background
+from nearsyn_spark.stages.choice.training.workload import Workload
 
 
 def held_out_gaps(release, text, ids, most=200):
@@ -75,12 +75,14 @@ def against_scikit_learn(release, text, ids):
     def fit(rows: pd.DataFrame) -> pd.DataFrame:
         space, tests = shared.value
         test, answers = tests[rows.id[0]]
-        contexts = space.neutral(np.vstack([np.stack(rows.context), test]))
-        keys = KEYS["combined"](contexts, space)
+        contexts = space.merge_articles(np.vstack([np.stack(rows.context), test]))
+        keys = space.sparse_features(contexts)
         _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
         row, column = np.nonzero((keys >= 0) & (counts[places] > 1))
         words = sparse.csr_array((np.ones(len(row), np.float32), (row, places[row, column])), (len(keys), len(counts)))
-        features = sparse.hstack([words[:, counts > 1], sparse.csr_array(np.hstack(space.dense(contexts)))]).tocsr()
+        features = sparse.hstack(
+            [words[:, counts > 1], sparse.csr_array(np.hstack(space.dense_features(contexts)))]
+        ).tocsr()
         model = LogisticRegression(C=0.3).fit(features[: len(rows)], rows.member, rows.weight / rows.weight.mean())
         return pd.DataFrame({"accuracy": [np.mean(model.predict(features[len(rows) :]) == answers)]})
 

@@ -20,6 +20,7 @@ from nearsyn_spark.pipeline import batch
 from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.settings import Settings
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
@@ -28,10 +29,10 @@ from nearsyn_spark.stages.association import stage as association
 from nearsyn_spark.stages.association.contexts import Marginals
 from nearsyn_spark.stages.association.measures import Weigh
 from nearsyn_spark.stages.choice import stage as choice
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD, WordSpace
-from nearsyn_spark.stages.choice.synsets import trainable
-from nearsyn_spark.stages.choice.training import Background
-from nearsyn_spark.stages.choice.workload import Workload
+from nearsyn_spark.stages.choice.space import WordSpace
+from nearsyn_spark.stages.choice.training.inputs import Background
+from nearsyn_spark.stages.choice.training.synsets import trainable
+from nearsyn_spark.stages.choice.training.workload import Workload
 from nearsyn_spark.stages.counts import stage as counts
 from nearsyn_spark.stages.counts.orders import ALL_SPANS
 from nearsyn_spark.stages.counts.plan import DEFAULT_WINDOW

@@ -12,7 +12,8 @@ from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.stages.choice.query.chooser import Reason
+from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
+from nearsyn_spark.stages.choice.query.chooser import Reason, check_method_name
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
 from nearsyn_spark.store.files import missing_path
 
@@ -42,10 +43,16 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
     release = nearsyn_spark.open(store)
     header, gaps = read_gaps(path)
     chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
+    if None in chosen:
+        click.echo(
+            f"nearsyn: {chosen.count(None):,} of {len(chosen):,} rows have no choice: "
+            "a row needs a sentence with one ___, and a candidate that the release knows",
+            err=True,
+        )
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
     if as_json:
         return print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
-    return click.echo("\n".join("\t".join(cells) for cells in [[*header, "choice"], *rows]))
+    return click.echo("\n".join("\t".join(cell or "" for cell in cells) for cells in [[*header, "choice"], *rows]))
 
 
 def _as_url(resolved: str) -> str:
@@ -75,9 +82,7 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: S
 @click.option("--input", "gaps", metavar="GAPS.tsv", help="Many gaps: columns `candidates` and `sentence`.")
 @click.option("--output", metavar="DIR", help="Run as a Spark job, from parquet in --input to parquet here.")
 @options.store
-@click.option(
-    "--method", default="combined", help="combined (the default), discriminative, cosine, pmi, ngram or network."
-)
+@click.option("--method", default=DEFAULT_METHOD, show_default=True, help=f"One of {', '.join(METHODS)}.")
 @options.settings
 @options.as_json
 def choose(
@@ -91,6 +96,7 @@ def choose(
     as_json: bool,
 ) -> None:
     """Rank candidates for the ___ in SENTENCE."""
+    check_method_name(method)
     if sentence and among and not gaps and not output:
         _choose_one(store, sentence, among, method, as_json)
     elif not gaps or sentence or among:

@@ -9,15 +9,25 @@ from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.choice.query.chooser import Chooser
-from nearsyn_spark.stages.choice.query.gaps import split_candidates
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import retention
 
 
+def _check_types(schema: StructType) -> None:
+    """A column of another type would leave every row without an answer."""
+    sentence = schema["sentence"].dataType.simpleString()
+    candidates = schema["candidates"].dataType.simpleString()
+    if sentence != "string" or candidates not in ("string", "array<string>"):
+        raise InputError(
+            f"`sentence` must be a string and `candidates` one or an array of them, not {sentence} and {candidates}"
+        )
+
+
 def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFrame:
-    """`gaps` with the columns `choice` and `probability` added. Both are null where either input is."""
+    """Return `gaps` with the columns `choice` and `probability` added. Both are null in a row that has no answer."""
     if not {"sentence", "candidates"} <= set(gaps.columns):
         raise InputError(f"gaps need the columns `sentence` and `candidates`, and these are {', '.join(gaps.columns)}")
+    _check_types(gaps.schema)
     path = cluster.resolve(store)
     tables = ReleaseTables.open(path, files=cluster.files(path))
     retention.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
@@ -27,12 +37,9 @@ def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFr
     def answer(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         chooser = Chooser(tables)
         for batch in batches:
-            sentences, among = batch["sentence"].to_pylist(), batch["candidates"].to_pylist()
-            rows = [row for row in range(len(batch)) if sentences[row] and among[row]]
-            lists = [split_candidates(among[row]) if isinstance(among[row], str) else among[row] for row in rows]
-            chosen, chances = chooser.choose_many([sentences[row] for row in rows], lists, method)
-            places = pa.array(map(dict(zip(rows, range(len(rows)), strict=True)).get, range(len(batch))), pa.int64())
-            added = pa.array(chosen, pa.string()).take(places), pa.array(chances, from_pandas=True).take(places)
+            sentences = batch["sentence"].to_pylist()
+            chosen, probabilities = chooser.choose_many(sentences, batch["candidates"].to_pylist(), method)
+            added = pa.array(chosen, pa.string()), pa.array(probabilities, from_pandas=True)
             yield pa.record_batch([*batch.columns, *added], [*batch.schema.names, "choice", "probability"])
 
     added = [StructField("choice", StringType()), StructField("probability", DoubleType())]

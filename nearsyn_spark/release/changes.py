@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from nearsyn_spark.numeric.arrays import positions_in
 from nearsyn_spark.settings import flattened
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.settings.sections import GateSettings
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
 from nearsyn_spark.stages.query import ReleaseTables
 
 WATCHED_WORDS, NEAREST = 1000, 10

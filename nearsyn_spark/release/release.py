@@ -8,10 +8,9 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.forks import delays_forks, methods_delay_forks
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.stages.choice.query.checker import Checker, Finding
 from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
-from nearsyn_spark.stages.choice.query.gaps import split_candidates
 from nearsyn_spark.stages.choice.query.text import MemberIndex
 from nearsyn_spark.stages.clustering.query import Cluster, Grouping
 from nearsyn_spark.stages.estimation.models import DEFAULT_MODEL
@@ -82,14 +81,19 @@ class Release:
 
     def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
-        return self.chooser.choose(sentence, _listed(among), method)
+        return self.chooser.choose(sentence, among, method)
 
-    def choose_many(self, gaps: Iterable[tuple[str, Iterable[str] | str]], method: str = DEFAULT_METHOD) -> list[str]:
-        """The best candidate for each (sentence, candidates). Much quicker than `choose` for each."""
+    def choose_many(
+        self, gaps: Iterable[tuple[str, Iterable[str] | str]], method: str = DEFAULT_METHOD
+    ) -> list[str | None]:
+        """The best candidate for each (sentence, candidates). Much quicker than `choose` for each.
+
+        It is None where the sentence has not exactly one gap, or where the release knows none of the candidates.
+        """
         pairs = list(gaps)
-        return self.chooser.choose_many(
-            [sentence for sentence, _ in pairs], [_listed(among) for _, among in pairs], method
-        )[0]
+        sentences = [sentence for sentence, _ in pairs]
+        chosen, _ = self.chooser.choose_many(sentences, [among for _, among in pairs], method)
+        return chosen
 
     def check(self, text: str, induced: bool = False) -> list[Finding]:
         """The places in a text where a near-synonym fits significantly better."""
@@ -129,10 +133,6 @@ class Release:
         ]
         fixed = {place: [str(place)] for link in own for place in link[:2]}
         return self._disambiguator.disambiguate({**fixed, **alternatives}, own, fallback, inflect)
-
-
-def _listed(among: Iterable[str] | str) -> Sequence[str]:
-    return split_candidates(among) if isinstance(among, str) else tuple(dict.fromkeys(among))
 
 
 @delays_forks

@@ -6,10 +6,10 @@ import msgspec
 from msgspec import Meta
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.settings.methods import MethodName
 
 Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
-Method = Literal["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
 Stage = Literal["count", "associate", "similar", "vectors", "train", "cluster", "terms", "smooth"]
 Positive = Annotated[int, Meta(ge=1)]
 Limit = Annotated[int, Meta(ge=0)]
@@ -125,7 +125,7 @@ class ChoiceSettings(Section, frozen=True):
         50_000_000
     )
     methods: Annotated[
-        tuple[Method, ...], doc("methods to train beside `combined`; empty, all of them for up to 500 sets")
+        tuple[MethodName, ...], doc("methods to train beside `combined`; empty, all of them for up to 500 sets")
     ] = ()
     induced_sets: Annotated[Positive, doc("the most sets to take from the thesaurus when none are given")] = 200
     false_alarm_rate: Annotated[

@@ -10,9 +10,10 @@ import numpy as np
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release.release import Release
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.stages.choice import scoring
 from nearsyn_spark.stages.choice.context import views
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD, log_softmax
+from nearsyn_spark.stages.choice.model import log_softmax
 from nearsyn_spark.stages.choice.query.gaps import Gap
 from nearsyn_spark.stages.choice.query.text import Text
 

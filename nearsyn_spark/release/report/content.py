@@ -14,8 +14,8 @@ from nearsyn_spark.release import changes
 from nearsyn_spark.release.evaluation import choice
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.release.report.words import word_columns
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.stages.choice import features
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import RECORD, Table, read_json

@@ -1,75 +1,115 @@
-"""The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes."""
+"""The context of a gap: the ids of the REACH tokens on each side, as far as its sentence goes.
+
+Many contexts are a matrix with a row each, in the order of the sentence, and with no column for the gap itself.
+"""
 
 from collections.abc import Iterable, Mapping
 from itertools import chain, filterfalse
 
 import numpy as np
-import regex
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.tokeniser import END, START, UNKNOWN, Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 
 REACH = 16
-# What a place holds if not a word of the vocabulary.
-NOTHING, SENTENCE_START, SENTENCE_END, RARE_WORD = -1, -2, -3, -4
+
+# A place that holds no word of the vocabulary holds one of these.
+NOTHING = -1
+SENTENCE_START = -2
+SENTENCE_END = -3
+RARE_WORD = -4
 MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
-GAP = regex.compile(r"_{3,}")
-RUNS_REMEMBERED = 500_000
-_AT_GAP, _BETWEEN = " ", "\n"  # No run holds white space.
+
+NGRAM_VIEW_ORDER = 5  # Published results on Web 1T see one 5-gram at a time.
+MOST_RUNS_REMEMBERED = 500_000  # about 100 MB
+
+# These stand among the runs of characters between spaces, none of which can be white space itself.
+_GAP_RUN = " "
+_SENTENCE_BREAK_RUN = "\n"
 _STEPS = np.arange(REACH)
 
 
 def column(distance: int) -> int:
-    """The column of the token that far from the gap: -1 is just before it and 1 just after."""
-    return REACH + distance - (distance > 0)
+    """Return the column of the token that far from the gap: -1 is just before it and 1 just after."""
+    return REACH + distance if distance < 0 else REACH + distance - 1
+
+
+def within(contexts: Array, reach: int) -> Array:
+    """Return the columns that are at most `reach` places from the gap."""
+    return contexts[:, REACH - reach : REACH + reach]
 
 
 def contexts_at(tokens: Array, starts: Array, ends: Array, lows: Array | int, highs: Array | int) -> Array:
-    """The contexts of the gaps `tokens[start:end]`, each seeing only `tokens[low:high]`."""
-    sides = []
-    for places, room, edge in (
-        (starts[:, None] - 1 - _STEPS, starts - lows, SENTENCE_START),
-        (ends[:, None] + _STEPS, highs - ends, SENTENCE_END),
-    ):
-        side = tokens.take(places, mode="clip")
-        at_edge = (side == SENTENCE_START) | (side == SENTENCE_END)
-        side[at_edge] = edge
-        first_edge = np.where(at_edge.any(axis=1), at_edge.argmax(axis=1), REACH)
-        side[np.minimum(room, first_edge + 1)[:, None] <= _STEPS] = NOTHING
-        sides.append(side)
-    return np.hstack([sides[0][:, ::-1], sides[1]])
+    """Return the contexts of the gaps `tokens[start:end]`, each of which sees only `tokens[low:high]`."""
+    before = _read_side(tokens, starts[:, None] - 1 - _STEPS, starts - lows, SENTENCE_START)
+    after = _read_side(tokens, ends[:, None] + _STEPS, highs - ends, SENTENCE_END)
+    return np.hstack([before[:, ::-1], after])
+
+
+def _read_side(tokens: Array, places: Array, room: Array, edge_marker: int) -> Array:
+    """Read outwards from each gap, for at most `room` tokens and no further than the edge of the sentence."""
+    side = tokens.take(places, mode="clip")
+    is_edge = (side == SENTENCE_START) | (side == SENTENCE_END)
+    side[is_edge] = edge_marker
+    first_edge = np.where(is_edge.any(axis=1), is_edge.argmax(axis=1), REACH)
+    lengths = np.minimum(room, first_edge + 1)
+    side[lengths[:, None] <= _STEPS] = NOTHING
+    return side
 
 
 def views(contexts: Array, ngram_view: bool = True) -> dict[str, list[Array]]:
-    """The ways of showing examples to a model: whole, and through each of the five 5-grams that hold the gap."""
-    distance = np.concatenate([-1 - _STEPS[::-1], 1 + _STEPS])
-    windows = [(distance >= -before) & (distance <= 4 - before) for before in range(5) if ngram_view]
-    return {"whole": [contexts]} | (
-        {"5-gram": [np.where(seen, contexts, NOTHING) for seen in windows]} if windows else {}
-    )
+    """Return the ways of showing examples to a model: whole, and through each of the 5-grams that hold the gap."""
+    if not ngram_view:
+        return {"whole": [contexts]}
+    distances = np.concatenate([-1 - _STEPS[::-1], 1 + _STEPS])
+    ngrams = []
+    for before in range(NGRAM_VIEW_ORDER):
+        after = NGRAM_VIEW_ORDER - 1 - before
+        is_seen = (distances >= -before) & (distances <= after)
+        ngrams.append(np.where(is_seen, contexts, NOTHING))
+    return {"whole": [contexts], "5-gram": ngrams}
+
+
+def split_at_gap(sentence: str) -> tuple[str, str] | None:
+    """Return the text before and after the gap, or None unless there is exactly one."""
+    before, gap, after = sentence.partition("___")
+    after = after.lstrip("_")
+    if not gap or "___" in after:
+        return None
+    return before, after
 
 
 class GapReader:
     """Turns sentences with a gap into contexts. It remembers the ids of each run of characters between spaces."""
 
     def __init__(self, tokeniser: Tokeniser, ids: Mapping[str, int]) -> None:
-        self.tokeniser, self.ids = tokeniser, MARKER_IDS | dict(ids)
-        self._known: dict[str, tuple[int, ...]] = {}
+        self.tokeniser = tokeniser
+        self.ids = {**MARKER_IDS, **ids}
+        self._ids_of_run: dict[str, tuple[int, ...]] = {}
 
     def id_of(self, word: str) -> int:
         return self.ids.get(word, RARE_WORD)
 
     def contexts(self, sentences: Iterable[str]) -> Array:
-        runs = [_BETWEEN]
+        runs = [_SENTENCE_BREAK_RUN]
         for sentence in sentences:
-            before, gap, after = sentence.partition("___")
-            if not gap or "___" in (after := after.lstrip("_")):
+            sides = split_at_gap(sentence)
+            if sides is None:
                 raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
-            runs += [*before.rsplit(None, REACH)[-REACH:], _AT_GAP, *after.split(None, REACH)[:REACH], _BETWEEN]
-        if not 0 < len(self._known) < RUNS_REMEMBERED:
-            self._known = {_AT_GAP: (NOTHING,), _BETWEEN: (SENTENCE_END,)}
-        self._known |= self.tokeniser.ids_of_runs(filterfalse(self._known.__contains__, runs), self.ids, RARE_WORD)
-        tokens = np.fromiter(chain.from_iterable(map(self._known.__getitem__, runs)), np.int32)
+            before, after = sides
+            runs += before.rsplit(None, REACH)[-REACH:]
+            runs.append(_GAP_RUN)
+            runs += after.split(None, REACH)[:REACH]
+            runs.append(_SENTENCE_BREAK_RUN)
+        tokens = self._tokenise(runs)
         gaps = np.flatnonzero(tokens == NOTHING)
         return contexts_at(tokens, gaps, gaps + 1, 0, len(tokens))
+
+    def _tokenise(self, runs: list[str]) -> Array:
+        ids_of_run = self._ids_of_run  # Another thread may start a new dictionary meanwhile.
+        if not 0 < len(ids_of_run) < MOST_RUNS_REMEMBERED:
+            ids_of_run = self._ids_of_run = {_GAP_RUN: (NOTHING,), _SENTENCE_BREAK_RUN: (SENTENCE_END,)}
+        new_runs = filterfalse(ids_of_run.__contains__, runs)
+        ids_of_run.update(self.tokeniser.ids_of_runs(new_runs, self.ids, RARE_WORD))
+        return np.fromiter(chain.from_iterable(map(ids_of_run.__getitem__, runs)), np.int32)

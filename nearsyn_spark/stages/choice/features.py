@@ -1,4 +1,8 @@
-"""Features of a context, as integers that can be read back: six bits for a template, then up to three values."""
+"""Features of a context, as 64-bit keys that can be read back.
+
+A template names up to three places around the gap, and whether the word or its class is read at each. A key holds
+the template's number in its top bits, and below that VALUE_BITS for what stands at each place, the first lowest.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,109 +11,155 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.stages.choice.context import MARKER_IDS, NOTHING, RARE_WORD, column
+from nearsyn_spark.settings.methods import Method
+from nearsyn_spark.stages.choice.context import MARKER_IDS, NOTHING, RARE_WORD, within
 
-ABSENT = -1
-VALUE_BITS = 19
-# A part of a template is a distance from the gap, and what is read there.
-WORD, FINE_CLASS, BROAD_CLASS = "word", "fine class", "broad class"
-Template = tuple[tuple[int, str], ...]
+ABSENT = -1  # in the place of a key, where a context lacks the feature
+MOST_PARTS = 3
+VALUE_BITS = 19  # Three values leave six bits of a positive int64 for the template.
+_TEMPLATE_SHIFT = MOST_PARTS * VALUE_BITS
+_ID_OFFSET = -RARE_WORD  # A value is an id plus this, so that the markers' are not negative.
+
+WORD = "word"
+FINE_CLASS = "fine class"
+BROAD_CLASS = "broad class"
+_KINDS = [WORD, FINE_CLASS, BROAD_CLASS]
+TEMPLATE_REACH = 4
+_DISTANCES = [distance for distance in range(-TEMPLATE_REACH, TEMPLATE_REACH + 1) if distance]
 
 
-def _each(kind: str, *groups: Sequence[int]) -> tuple[Template, ...]:
-    return tuple(tuple((distance, kind) for distance in group) for group in groups)
+class Part(NamedTuple):
+    distance: int  # from the gap
+    kind: str
 
 
-BAG: Template = ((0, WORD),)  # A word, wherever it stands.
-PAIRS = _each(WORD, *([distance] for distance in (-1, 1, -2, 2, -3, 3, -4, 4)))
-_TWO, _THREE = [(-2, -1), (-1, 1), (1, 2)], [(-3, -2, -1), (-2, -1, 1), (-1, 1, 2), (1, 2, 3)]
-TRIGRAMS, FOURGRAMS = _each(WORD, *_TWO), _each(WORD, *_THREE)
-CLASSES = [
-    *_each(FINE_CLASS, [-2], [-1], [1], [2]),
-    *_each(BROAD_CLASS, *_TWO, *_THREE),
-    ((-1, FINE_CLASS), (1, BROAD_CLASS)),
-    ((-1, BROAD_CLASS), (1, FINE_CLASS)),
-    ((1, WORD), (2, BROAD_CLASS)),
-    ((-2, BROAD_CLASS), (-1, WORD)),
-]
-# The numbers are stored in tables: only append.
+Template = tuple[Part, ...]
+
+
+def _make_templates(kind: str, *groups_of_distances: Sequence[int]) -> tuple[Template, ...]:
+    return tuple(tuple(Part(distance, kind) for distance in distances) for distances in groups_of_distances)
+
+
+_TRIGRAM_DISTANCES = [(-2, -1), (-1, 1), (1, 2)]
+_FOURGRAM_DISTANCES = [(-3, -2, -1), (-2, -1, 1), (-1, 1, 2), (1, 2, 3)]
+BAG: Template = (Part(0, WORD),)  # A word, wherever it stands.
+PAIRS = _make_templates(WORD, [-1], [1], [-2], [2], [-3], [3], [-4], [4])
+TRIGRAMS = _make_templates(WORD, *_TRIGRAM_DISTANCES)
+FOURGRAMS = _make_templates(WORD, *_FOURGRAM_DISTANCES)
+CLASSES = (
+    *_make_templates(FINE_CLASS, [-2], [-1], [1], [2]),
+    *_make_templates(BROAD_CLASS, *_TRIGRAM_DISTANCES, *_FOURGRAM_DISTANCES),
+    (Part(-1, FINE_CLASS), Part(1, BROAD_CLASS)),
+    (Part(-1, BROAD_CLASS), Part(1, FINE_CLASS)),
+    (Part(1, WORD), Part(2, BROAD_CLASS)),
+    (Part(-2, BROAD_CLASS), Part(-1, WORD)),
+)
+# A template's number is its place here. The numbers are stored in tables, so only append.
 TEMPLATES = [BAG, *PAIRS, *TRIGRAMS, *FOURGRAMS, *CLASSES]
-_SHIFT = -RARE_WORD
-_NEAR = [-4, -3, -2, -1, 1, 2, 3, 4]
+_NGRAMS_OF_ORDER = {3: TRIGRAMS, 4: FOURGRAMS}
 
 
 class WordClasses(NamedTuple):
-    """Clusters of words, each named by the id of its most frequent word. Both end with the markers' own ids,
-    so that a negative id indexes itself."""
+    """Each word's class, which is named by the id of its most frequent word.
+
+    Both arrays end with the markers' ids, so that a negative id, which indexes from the end, is its own class.
+    """
 
     fine: Array
     broad: Array
 
 
-def _values(ids: Array) -> Array:
-    """Words too far down the vocabulary to fit are rare words here."""
-    return np.where(ids < (1 << VALUE_BITS) - _SHIFT, ids, RARE_WORD).astype(np.int64) + _SHIFT
+def pairs_within(reach: int) -> tuple[Template, ...]:
+    return tuple(template for template in PAIRS if abs(template[0].distance) <= reach)
+
+
+def method_keys(contexts: Array, method: Method) -> Array:
+    """Return the keys of the features that a method reads, a row for each context."""
+    keys = bag_keys(contexts, method.bag_reach, method.bag_repeats)
+    if method.ngram_order:
+        keys = np.hstack([keys, template_keys(contexts, _NGRAMS_OF_ORDER[method.ngram_order])])
+    return keys
+
+
+def _to_values(ids: Array) -> Array:
+    """Words too far down the vocabulary to fit into a value count as rare words."""
+    fits = ids < (1 << VALUE_BITS) - _ID_OFFSET
+    return np.where(fits, ids, RARE_WORD).astype(np.int64) + _ID_OFFSET
+
+
+def _read_values(contexts: Array, classes: WordClasses | None) -> Array:
+    """Return a row of values for each kind and distance, and a last row of zeros for parts that a template lacks."""
+    ids = within(contexts, TEMPLATE_REACH).T
+    if classes:
+        ids_by_kind = [ids, classes.fine.take(ids), classes.broad.take(ids)]
+        is_missing = ids == NOTHING
+    else:
+        ids_by_kind = [ids]
+        is_missing = (ids == NOTHING) | (ids == RARE_WORD)
+    values = np.zeros((len(_KINDS) * len(_DISTANCES) + 1, len(contexts)), np.int64)
+    for kind, kind_ids in enumerate(ids_by_kind):
+        first_row = kind * len(_DISTANCES)
+        values[first_row : first_row + len(_DISTANCES)] = np.where(is_missing, ABSENT, _to_values(kind_ids))
+    return values
 
 
 @cache
-def _layout(templates: tuple[Template, ...]) -> tuple[Array, Array]:
-    """The templates' numbers, and for each of three parts the row of `template_keys`'s values that it reads."""
-    rows = np.full((3, len(templates)), 3 * len(_NEAR))
-    for at, template in enumerate(templates):
-        for part, (distance, kind) in enumerate(template):
-            rows[part, at] = (WORD, FINE_CLASS, BROAD_CLASS).index(kind) * len(_NEAR) + _NEAR.index(distance)
-    return np.array([TEMPLATES.index(template) for template in templates])[:, None] << 3 * VALUE_BITS, rows
+def _plan_keys(templates: tuple[Template, ...]) -> tuple[Array, Array]:
+    """Return the top bits of each template's keys, and the row of `_read_values` for each part of each template."""
+    numbers = np.array([TEMPLATES.index(template) for template in templates])
+    value_rows = np.full((MOST_PARTS, len(templates)), -1)
+    for template_place, template in enumerate(templates):
+        for part_place, (distance, kind) in enumerate(template):
+            value_rows[part_place, template_place] = _KINDS.index(kind) * len(_DISTANCES) + _DISTANCES.index(distance)
+    return numbers[:, None] << _TEMPLATE_SHIFT, value_rows
 
 
 def template_keys(contexts: Array, templates: tuple[Template, ...], classes: WordClasses | None = None) -> Array:
-    """A column of keys for each template. Without `classes`, a template over a rare word is ABSENT."""
-    ids, (numbers, rows) = contexts[:, column(_NEAR[0]) : column(_NEAR[-1]) + 1].T, _layout(templates)
-    values = np.zeros((3 * len(_NEAR) + 1, len(contexts)), np.int64)
-    missing = ids == NOTHING if classes else (ids == NOTHING) | (ids == RARE_WORD)
-    for kind, named in enumerate([ids, *(own.take(ids) for own in classes or ())]):
-        # A negative value stays negative when shifted, and so makes the whole key negative.
-        values[kind * len(_NEAR) : (kind + 1) * len(_NEAR)] = np.where(missing, ABSENT, _values(named))
-    keys = numbers | values[rows[0]]
-    for part in (1, 2):
-        keys |= values[rows[part]] << part * VALUE_BITS
+    """Return a column of keys for each template. Without `classes`, a template over a rare word is ABSENT."""
+    top_bits, value_rows = _plan_keys(templates)
+    values = _read_values(contexts, classes)
+    keys = top_bits | values[value_rows[0]]
+    for part in range(1, MOST_PARTS):
+        keys |= values[value_rows[part]] << (part * VALUE_BITS)
+    # An ABSENT value stays negative when it is shifted, and so makes the whole key negative.
     return np.maximum(keys, ABSENT).T
 
 
 def word_keys(ids: Array) -> Array:
-    """BAG keys. Since BAG is template 0, they also order as the ids do."""
-    values = _values(ids)
-    return np.where((ids == NOTHING) | (values == 0), ABSENT, values)
+    """Return the BAG key of each word. Since BAG is template 0, the keys are in the order of the ids."""
+    values = _to_values(ids)
+    is_rare = values == RARE_WORD + _ID_OFFSET
+    return np.where((ids == NOTHING) | is_rare, ABSENT, values)
 
 
-def bag_keys(contexts: Array, reach: int, distinct: bool = True) -> Array:
-    keys = word_keys(contexts[:, column(-reach) : column(reach) + 1])
-    if distinct:
+def bag_keys(contexts: Array, reach: int, repeats: bool = False) -> Array:
+    """Return the keys of the words within `reach` of the gap. Without `repeats`, a word's second key is ABSENT."""
+    keys = word_keys(within(contexts, reach))
+    if not repeats:
         keys.sort()
-        keys[:, 1:][keys[:, 1:] == keys[:, :-1]] = ABSENT
+        is_repeat = keys[:, 1:] == keys[:, :-1]
+        keys[:, 1:][is_repeat] = ABSENT
     return keys
 
 
 def first_ids(keys: Any) -> Any:
-    """The id in each key's first part."""
-    return (keys & (1 << VALUE_BITS) - 1) - _SHIFT
+    """Return the id in the first part of a key, or of each key of an array."""
+    return (keys & ((1 << VALUE_BITS) - 1)) - _ID_OFFSET
 
 
-def template_numbers(keys: Array) -> Array:
-    return keys >> 3 * VALUE_BITS
-
-
-def word_name(id: int, words: Sequence[str]) -> str:
-    return words[id] if id >= 0 else next(marker for marker, own in MARKER_IDS.items() if own == id)
+def are_of_templates(keys: Array, templates: Sequence[Template]) -> Array:
+    return np.isin(keys >> _TEMPLATE_SHIFT, [TEMPLATES.index(template) for template in templates])
 
 
 def describe(key: int, words: Sequence[str]) -> str:
-    """`a _ message`, with `·` for any token and `[note]` for any word of the class of `note`."""
-    template, shown = TEMPLATES[key >> 3 * VALUE_BITS], {0: "_"}
-    for number, (distance, kind) in enumerate(template):
-        name = word_name(first_ids(key >> number * VALUE_BITS), words)
-        shown[distance] = name if kind == WORD else f"[{name}]"
-    return (
-        f"… {shown[0]} …"
-        if template == BAG
-        else " ".join(shown.get(at, "·") for at in range(min(shown), max(shown) + 1))
-    )
+    """Write a feature as `a _ message`, with `·` for any token and `[note]` for any word of the class of `note`."""
+    marker_of_id = {marker_id: marker for marker, marker_id in MARKER_IDS.items()}
+    template = TEMPLATES[key >> _TEMPLATE_SHIFT]
+    text_at = {0: "_"}
+    for part, (distance, kind) in enumerate(template):
+        word_id = first_ids(key >> (part * VALUE_BITS))
+        word = words[word_id] if word_id >= 0 else marker_of_id[word_id]
+        text_at[distance] = word if kind == WORD else f"[{word}]"
+    if template == BAG:
+        return f"… {text_at[0]} …"
+    return " ".join(text_at.get(distance, "·") for distance in range(min(text_at), max(text_at) + 1))

@@ -5,62 +5,89 @@ from typing import Any
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.stages.choice.model import ranking
+from nearsyn_spark.stages.choice.model import rank_members
 
-# `check` never speaks at lower odds than these, nor unless the context itself favours the other word.
-LEAST_LOG_ODDS, LEAST_FROM_CONTEXT = float(np.log(20)), 1.0
-BINS = 10
+# `check` never speaks at lower odds than 20 to 1, nor unless the context itself gives odds of e to 1.
+LEAST_LOG_ODDS = float(np.log(20))
+LEAST_LOG_ODDS_FROM_CONTEXT = 1.0
+THRESHOLD_MARGIN = 1e-3  # A threshold lies this far above the odds of the first example that must not be flagged.
+CALIBRATION_BINS = 10
+Z_95 = 1.96  # 95% of a normal distribution lies within this many standard deviations.
+TINY = 1e-300  # A divisor is at least this, so that a sum over no examples gives 0.
 
 
-def interval(share: float, size: float) -> tuple[float, float]:
-    """Wilson's 95% interval."""
-    z = 1.96
-    middle, spread = share + z * z / (2 * size), z * np.sqrt(share * (1 - share) / size + (z / (2 * size)) ** 2)
-    return float((middle - spread) / (1 + z * z / size)), float((middle + spread) / (1 + z * z / size))
+def interval(rate: float, size: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a rate that was seen in a sample of that size."""
+    z = Z_95
+    middle = rate + z * z / (2 * size)
+    spread = z * np.sqrt(rate * (1 - rate) / size + (z / (2 * size)) ** 2)
+    scale = 1 + z * z / size
+    return float((middle - spread) / scale), float((middle + spread) / scale)
 
 
 def measures(
-    scores: Array, members: Array, weights: Array, counts: Array, calibrated: bool, views: int = 1
+    scores: Array, answers: Array, weights: Array, counts: Array, calibrated: bool, copies: int = 1
 ) -> dict[str, Any]:
-    """A row of the `evaluation` table. `counts` are the members' own; each example is in `views` rows."""
-    order, shares, size = ranking(scores, counts), weights / weights.sum(), len(counts)
-    right = order[:, 0] == members
-    accuracy, examples = float(np.clip(shares @ right, 0, 1)), 1 / (shares @ shares) / views
-    low, high = interval(accuracy, examples)
-    row = {
-        "examples": round(len(members) / views),
+    """Return the measures in a row of the `evaluation` table.
+
+    `counts` says how frequent each member is. Each example is in `copies` rows, a view of it in each. Scores that are
+    `calibrated` are the logarithms of probabilities.
+    """
+    members = len(counts)
+    ranked = rank_members(scores, counts)
+    fractions = weights / weights.sum()
+    is_right = ranked[:, 0] == answers
+    accuracy = float(np.clip(fractions @ is_right, 0, 1))
+    effective_size = 1 / (fractions @ fractions) / copies  # Kish's, for a weighted sample
+    low, high = interval(accuracy, effective_size)
+    return {
+        "examples": round(len(answers) / copies),
         "accuracy": accuracy,
         "low": low,
         "high": high,
-        "top_two": float(shares @ (right | (order[:, 1] == members))),
-        "baseline": float(shares @ (members == counts.argmax())),
-        "confusion": np.bincount(members * size + order[:, 0], shares, size * size).tolist(),
-        "calibration": None,
+        "top_two": float(fractions @ (is_right | (ranked[:, 1] == answers))),
+        "baseline": float(fractions @ (answers == counts.argmax())),
+        "confusion": np.bincount(answers * members + ranked[:, 0], fractions, members * members).tolist(),
+        "calibration": _measure_overconfidence(scores, is_right, fractions) if calibrated else None,
     }
-    if calibrated:
-        confidence = np.exp(scores.max(axis=1))
-        bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-        row["calibration"] = np.bincount(bins, shares * (confidence - right), BINS).tolist()
-    return row
 
 
-def objections(scores: Array, prior: Array) -> Array:
-    """[example, written, other]: the log-odds of the other member against the written one; -inf where the
-    other is ahead only by being more frequent."""
-    odds, usual = scores[:, None, :] - scores[:, :, None], prior[..., None, :] - prior[..., :, None]
-    return np.where(odds - usual >= LEAST_FROM_CONTEXT, odds, -np.inf)
+def _measure_overconfidence(scores: Array, is_right: Array, fractions: Array) -> list[float]:
+    """For each tenth of confidence, return how far it exceeds the accuracy, times its fraction of the examples."""
+    confidence = np.exp(scores.max(axis=1))
+    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return np.bincount(bins, fractions * (confidence - is_right), CALIBRATION_BINS).tolist()
 
 
-def alarm_threshold(scores: Array, prior: Array, members: Array, weights: Array, rate: float) -> float:
-    """The least log-odds at which at most `rate` of held-out examples are flagged: both as they came, and as the
-    model's own probabilities expect, which steadies the figure where examples are few."""
-    worst, shares = objections(scores, prior).max(axis=2), weights / max(weights.sum(), 1e-300)
-    seen = (worst[np.arange(len(worst)), members], shares)
-    expected = (worst.ravel(), (np.exp(scores) * shares[:, None]).ravel())
-    threshold = LEAST_LOG_ODDS if len(worst) else np.inf
-    for odds, mass in (seen, expected):
-        order = np.argsort(-odds)
-        too_many = np.cumsum(mass[order]) > rate
-        if too_many.any():
-            threshold = max(threshold, float(odds[order[too_many.argmax()]]) + 1e-3)
-    return threshold
+def odds_against(scores: Array, prior: Array) -> Array:
+    """Return the log-odds of another member against the written one, indexed by [example, written, other].
+
+    They are -inf where the other is ahead only by being more frequent.
+    """
+    odds = scores[:, None, :] - scores[:, :, None]
+    prior_odds = prior[..., None, :] - prior[..., :, None]
+    return np.where(odds - prior_odds >= LEAST_LOG_ODDS_FROM_CONTEXT, odds, -np.inf)
+
+
+def alarm_threshold(scores: Array, prior: Array, answers: Array, weights: Array, rate: float) -> float:
+    """Return the least log-odds at which `check` would flag at most `rate` of these rightly used words.
+
+    That must hold for the words that were written, and also for all members, each weighed by the model's probability
+    of it. The second steadies the figure where examples are few.
+    """
+    if not len(scores):
+        return np.inf
+    worst_odds = odds_against(scores, prior).max(axis=2)
+    fractions = weights / max(weights.sum(), TINY)
+    as_written = _find_cutoff(worst_odds[np.arange(len(answers)), answers], fractions, rate)
+    as_expected = _find_cutoff(worst_odds.ravel(), (np.exp(scores) * fractions[:, None]).ravel(), rate)
+    return max(LEAST_LOG_ODDS, as_written, as_expected)
+
+
+def _find_cutoff(odds: Array, fractions: Array, rate: float) -> float:
+    """Return the least odds that at most `rate` of the examples reach."""
+    descending = np.argsort(-odds)
+    is_too_many = np.cumsum(fractions[descending]) > rate
+    if not is_too_many.any():
+        return -np.inf
+    return float(odds[descending[is_too_many.argmax()]]) + THRESHOLD_MARGIN

@@ -16,15 +16,16 @@ from nearsyn_spark.numeric.hashing import hash_rows
 from nearsyn_spark.settings.sections import ChoiceSettings
 from nearsyn_spark.spark.flow import Flow, release_memory, task_number
 from nearsyn_spark.stages.association.stage import contexts
-from nearsyn_spark.stages.choice import synsets
 from nearsyn_spark.stages.choice.context import RARE_WORD
-from nearsyn_spark.stages.choice.examples import Members, contexts_of, gathered_examples
-from nearsyn_spark.stages.choice.fitting import Job, fit_set
-from nearsyn_spark.stages.choice.links import LINKS_A_WORD, significance
-from nearsyn_spark.stages.choice.methods import combined
-from nearsyn_spark.stages.choice.model import WordSpace
-from nearsyn_spark.stages.choice.training import Background
-from nearsyn_spark.stages.choice.workload import Workload, spelling_counts
+from nearsyn_spark.stages.choice.space import WordSpace
+from nearsyn_spark.stages.choice.training import synsets
+from nearsyn_spark.stages.choice.training.examples import Members, contexts_of
+from nearsyn_spark.stages.choice.training.expectations import learn_expectations
+from nearsyn_spark.stages.choice.training.fitting import Job, fit_set
+from nearsyn_spark.stages.choice.training.gathering import gather_examples
+from nearsyn_spark.stages.choice.training.inputs import Background
+from nearsyn_spark.stages.choice.training.links import LINKS_A_WORD, significance
+from nearsyn_spark.stages.choice.training.workload import Workload, spelling_counts
 from nearsyn_spark.stages.counts.stage import distances
 from nearsyn_spark.store import layouts
 
@@ -69,7 +70,7 @@ def expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: 
     rows = pa.concat_tables(found or [layouts.EXAMPLES.schema.empty_table()])
     sample = np.column_stack([positions_in(rows["word"], words), contexts_of(rows)])
     sample = sample[np.argsort(hash_rows(sample, seed))[:SAMPLED_EXAMPLES]]
-    return combined.expectations(space, sample[:, 0], sample[:, 1:])
+    return learn_expectations(space, sample[:, 0], sample[:, 1:])
 
 
 def feature_counts(segments: Segments, work: Workload, words: pa.Array) -> Flow[pa.Table]:
@@ -146,7 +147,7 @@ def _train_task(sets: list[synsets.Trainable], parcels: Iterable[pa.Table], job:
 
     of_word, counts_of_word = {}, {}
     for word, total in spelling_counts(sets).items():
-        of_word[word] = gathered_examples(taken(layouts.EXAMPLES, word), total, job.limit, job.settings.seed)
+        of_word[word] = gather_examples(taken(layouts.EXAMPLES, word), total, job.limit, job.settings.seed)
         if len(job.methods) > 1:
             features, counts = columns(taken(layouts.CHOICE_COUNTS, word), "feature", "count")
             counts_of_word[word] = features, counts

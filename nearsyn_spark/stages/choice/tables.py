@@ -13,11 +13,11 @@ from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.morphology import is_english
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.language.wordnet import read_wordnet
-from nearsyn_spark.stages.choice import stage, synsets
-from nearsyn_spark.stages.choice.fitting import NEED_COUNTS
-from nearsyn_spark.stages.choice.model import WordSpace
-from nearsyn_spark.stages.choice.training import Background
-from nearsyn_spark.stages.choice.workload import Workload
+from nearsyn_spark.stages.choice import stage
+from nearsyn_spark.stages.choice.space import WordSpace
+from nearsyn_spark.stages.choice.training import synsets
+from nearsyn_spark.stages.choice.training.inputs import Background
+from nearsyn_spark.stages.choice.training.workload import Workload
 from nearsyn_spark.stages.clustering.tables import ClusterTables
 from nearsyn_spark.stages.similarity.tables import SimilarityTables
 from nearsyn_spark.stages.vectors.tables import vectors
@@ -113,7 +113,7 @@ class ChoiceTables:
 
     @cached_property
     def choice_counts(self) -> Table | None:
-        if not NEED_COUNTS.intersection(self._work.methods):
+        if not self._work.needs_counts:
             return None
         return self.store.table(
             layouts.CHOICE_COUNTS,
@@ -124,7 +124,7 @@ class ChoiceTables:
     @cached_property
     def classifiers(self) -> Table:
         work, sources = self._work, [self.examples, *filter(None, [self.choice_counts])]
-        window = min(self.count.window, 4) if "network" in work.methods and work.sets else 0
+        window = min(self.count.window, 4) if work.needs_links and work.sets else 0
         pairs = self.count.window_pairs(window) if window else None
 
         def make() -> Any:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,16 +13,19 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.english import negated_roots, takes_an
 from nearsyn_spark.language.slurs import is_slur
 from nearsyn_spark.language.tokeniser import END
-from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD
-from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, reasons
-from nearsyn_spark.stages.choice.query.text import Found, MemberIndex, Text
-from nearsyn_spark.stages.choice.scoring import objections
-from nearsyn_spark.stages.similarity.pair_counts import ANTONYM_RATE
+from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, find_reasons
+from nearsyn_spark.stages.choice.query.text import MemberIndex, Occurrences, Text
+from nearsyn_spark.stages.choice.scoring import odds_against
+from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
 from nearsyn_spark.store import layouts
 
 # After one of these, perhaps with an adverb between, a past form is the participle.
 AUXILIARIES = {"has", "have", "had", "having", "is", "are", "was", "were", "be", "been", "being", "am", "get", "got"}
+AUXILIARY_REACH = 2
+OPENING_PUNCTUATION = 3  # At most this many marks, such as quotes and brackets, come before a sentence's first word.
+PAIRS_REMEMBERED = 1 << 16
+FIRST_LETTER = regex.compile(r"^\p{Ll}")
+FIRST_LETTER_OF_EACH_WORD = regex.compile(r"(?<![^ ])\p{Ll}")
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -40,108 +43,167 @@ class Finding(msgspec.Struct, frozen=True):
     reasons: list[Reason]
 
 
-def in_case_of(model: str, word: str, opens_sentence: bool = True) -> str:
-    """A capital that the sentence's start does not explain marks a name, each word of which takes one."""
-    if model.isupper() and len(model) > 1:
+class Alarm(NamedTuple):
+    """A run of tokens where another member of a set passes its threshold. Alarms sort by their odds."""
+
+    log_odds: float
+    synset_id: int
+    start: int
+    end: int
+    written_member: int
+    better_member: int
+    form: int
+
+
+def in_case_of(written: str, word: str, opens_sentence: bool = True) -> str:
+    """Give a word the letter case of the written one.
+
+    A capital that the sentence's start does not explain marks a name, each word of which takes one.
+    """
+    if written.isupper() and len(written) > 1:
         return word.upper()
-    if not model[:1].isupper():
+    if not written[:1].isupper():
         return word
-    is_name = not opens_sentence or (" " in model and model.istitle())
-    return regex.sub(r"(?<![^ ])\p{Ll}" if is_name else r"^\p{Ll}", lambda letter: letter[0].upper(), word)
+    is_name = not opens_sentence or (" " in written and written.istitle())
+    letters = FIRST_LETTER_OF_EACH_WORD if is_name else FIRST_LETTER
+    return letters.sub(lambda letter: letter[0].upper(), word)
+
+
+def _opens_sentence(text: Text, token: int) -> bool:
+    for word in reversed(text.words[max(token - OPENING_PUNCTUATION, 0) : token]):
+        if word == END:
+            return True
+        if word.isalnum():
+            return False
+    return True
 
 
 class Checker:
     def __init__(self, chooser: Chooser, index: MemberIndex) -> None:
-        self.chooser, self.tables, self.index = chooser, chooser.tables, index
-        self._may_suggest = lru_cache(1 << 16)(self._is_safe)
-
-    def _is_safe(self, word: str, other: str) -> bool:
-        """Not a slur; not the opposite, by its prefix or the corpus's patterns; and not `Gore` for `Al Gore`."""
-        if f" {word} " in f" {other} " or f" {other} " in f" {word} ":
-            return False
-        if is_slur(other) or word in negated_roots(other) or other in negated_roots(word):
-            return False
-        ids = [self.tables.ids.get(own, -1) for own in (word, other)]
-        if "patterns" not in self.tables.records or min(ids) < 0:
-            return True
-        opposed = sum(
-            row["count"]
-            for first, second in (ids, ids[::-1])
-            for rows in [self.tables.rows(layouts.PATTERNS, first)]
-            for row in rows.filter(rows["second_id"].to_numpy() == second).to_pylist()
-            if row["relation"] in self.tables.settings.patterns.opposite
-        )
-        return opposed < ANTONYM_RATE * np.sqrt(self.tables.word_counts[ids].prod())
+        self.chooser = chooser
+        self.tables = chooser.tables
+        self.index = index
+        self._may_suggest = lru_cache(PAIRS_REMEMBERED)(self._is_safe)
 
     def check(self, content: str, induced: bool) -> list[Finding]:
-        if self.tables.record("synsets").facts["induced"] and not induced:
+        """Return the findings in the order of the text. Of alarms that overlap, the surest is kept."""
+        self._require_sets(induced)
+        text = Text(self.chooser, content)
+        alarms: list[Alarm] = []
+        for synset_id, occurrences in self.index.by_set(text).items():
+            alarms += self._find_alarms(text, synset_id, occurrences)
+        is_taken = text.find_code()
+        findings = []
+        for alarm in sorted(alarms, reverse=True):
+            if is_taken[alarm.start : alarm.end].any():
+                continue
+            suggestion = self._suggest(text, alarm)
+            if suggestion:
+                is_taken[alarm.start : alarm.end] = True
+                findings.append(self._write_finding(text, alarm, suggestion))
+        return sorted(findings, key=lambda finding: finding.start)
+
+    def _require_sets(self, allow_induced: bool) -> None:
+        if self.tables.record("synsets").facts["induced"] and not allow_induced:
             raise UsageError(
                 "this release's sets were induced from its thesaurus, so their words need not mean the same: "
                 "refresh it with --synsets, or ask for them with --induced"
             )
         if not self.tables.record("classifiers").rows:
             raise UsageError("this release has no trained set: its table `synsets` says why")
-        text = Text(self.chooser, content)
-        alarms = [alarm for id, found in self.index.by_set(text).items() for alarm in self._alarms(text, id, found)]
-        line_starts = [0, *(match.end() for match in regex.finditer(r"\r\n?|\n", content))]
-        findings, taken = [], text.in_code()
-        for odds, id, start, end, member, other, form in sorted(alarms, reverse=True):
-            if not taken[start:end].any() and (suggestion := self._spelling(text, id, start, end, member, other, form)):
-                taken[start:end] = True
-                context = text.contexts(np.array([start]), np.array([end]))[0]
-                terms = self.chooser.model(id, DEFAULT_METHOD).terms(context, self.chooser.space, self.tables.words)
-                findings.append(
-                    self._finding(
-                        content, line_starts, text, start, end, suggestion, odds, reasons(terms, other, member)
-                    )
-                )
-        return sorted(findings, key=lambda finding: finding.start)
 
-    def _alarms(self, text: Text, id: int, found: Found) -> Iterator[tuple[float, int, int, int, int, int, int]]:
-        model = self.chooser.model(id, DEFAULT_METHOD)
+    def _find_alarms(self, text: Text, synset_id: int, occurrences: Occurrences) -> Iterator[Alarm]:
+        model = self.chooser.default_model(synset_id)
         if model.threshold is None or not np.isfinite(model.threshold):
             return
-        for at in range(0, len(found.starts), BATCH):
-            starts, ends, members, forms = (own[at : at + BATCH] for own in found)
+        for first in range(0, len(occurrences.starts), BATCH):
+            starts, ends, members, forms = (column[first : first + BATCH] for column in occurrences)
             scores = model.scores(text.contexts(starts, ends), self.chooser.space, forms)
-            odds: Array = objections(scores, model.prior[forms])[np.arange(len(starts)), members]
-            for row, other in zip(*np.nonzero(odds >= model.threshold), strict=True):
-                yield float(odds[row, other]), id, int(starts[row]), int(ends[row]), members[row], other, forms[row]
+            log_odds = odds_against(scores, model.prior[forms])[np.arange(len(starts)), members]
+            for row, better in zip(*np.nonzero(log_odds >= model.threshold), strict=True):
+                span = int(starts[row]), int(ends[row])
+                yield Alarm(float(log_odds[row, better]), synset_id, *span, members[row], better, forms[row])
 
-    def _spelling(self, text: Text, id: int, start: int, end: int, member: int, other: int, form: int) -> str | None:
-        """The other member in the written word's form, if it may be suggested."""
-        synset = self.chooser.synset(id)
-        own, theirs = (
-            [s for s in synset["spellings"] if (s["member"], s["form"]) == (m, form)] for m in (member, other)
+    def _suggest(self, text: Text, alarm: Alarm) -> str | None:
+        """Return the better member in the written word's form, if it may be suggested.
+
+        Where a member has two spellings of one form, they are its past tense and its participle.
+        """
+        synset = self.chooser.synset(alarm.synset_id)
+        in_form = [spelling for spelling in synset["spellings"] if spelling["form"] == alarm.form]
+        written_spellings = [spelling for spelling in in_form if spelling["member"] == alarm.written_member]
+        better_spellings = [spelling for spelling in in_form if spelling["member"] == alarm.better_member]
+        written = " ".join(text.words[alarm.start : alarm.end])
+        if len(written_spellings) > 1:
+            is_participle = written == written_spellings[-1]["word"]
+        else:
+            words_before = text.words[max(alarm.start - AUXILIARY_REACH, 0) : alarm.start]
+            is_participle = not AUXILIARIES.isdisjoint(words_before)
+        better = better_spellings[-1] if is_participle else better_spellings[0]
+        base_forms = synset["words"][alarm.written_member], synset["words"][alarm.better_member]
+        if better["count"] and self._may_suggest(*base_forms) and self._may_suggest(written, better["word"]):
+            return better["word"]
+        return None
+
+    def _is_safe(self, word: str, suggestion: str) -> bool:
+        """A suggestion is no slur and no opposite, and does not just shorten or lengthen, as `Gore` for `Al Gore`."""
+        if f" {word} " in f" {suggestion} " or f" {suggestion} " in f" {word} ":
+            return False
+        if is_slur(suggestion) or word in negated_roots(suggestion) or suggestion in negated_roots(word):
+            return False
+        return not self._are_opposed_by_patterns(word, suggestion)
+
+    def _are_opposed_by_patterns(self, word: str, other: str) -> bool:
+        ids = self.tables.ids
+        if "patterns" not in self.tables.records or word not in ids or other not in ids:
+            return False
+        pair = np.array([ids[word]]), np.array([ids[other]])
+        rows = [self.tables.rows(layouts.PATTERNS, ids[word]), self.tables.rows(layouts.PATTERNS, ids[other])]
+        [opposite_counts] = count_in_either_order(rows, *pair, [self.tables.settings.patterns.opposite])
+        word_counts = self.tables.word_counts
+        return bool(are_opposed(opposite_counts, word_counts[pair[0]], word_counts[pair[1]])[0])
+
+    def _write_finding(self, text: Text, alarm: Alarm, suggestion: str) -> Finding:
+        start = text.tokens[alarm.start].start
+        end = text.tokens[alarm.end - 1].end
+        word = text.content[start:end]
+        if text.has_curly_apostrophes:
+            suggestion = suggestion.replace("'", "’")
+        suggestion = in_case_of(word, suggestion, _opens_sentence(text, alarm.start))
+        replacement = suggestion
+        article = self._mend_article(text, alarm.start, word, suggestion)
+        if article:
+            written_article = text.tokens[alarm.start - 1]
+            replacement = article + text.content[written_article.end : start] + suggestion
+            start = written_article.start
+        line = bisect_right(text.line_starts, start)
+        return Finding(
+            start=start,
+            end=end,
+            line=line,
+            column=start - text.line_starts[line - 1] + 1,
+            original=text.content[start:end],
+            replacement=replacement,
+            word=word,
+            suggestion=suggestion,
+            odds=float(np.exp(alarm.log_odds)),
+            reasons=self._explain(text, alarm),
         )
-        written = " ".join(text.words[start:end])
-        follows_auxiliary = bool(AUXILIARIES.intersection(text.words[max(start - 2, 0) : start]))
-        participle = written == own[-1]["word"] if len(own) > 1 else follows_auxiliary
-        chosen = theirs[-1 if participle else 0]
-        pairs = (synset["words"][member], synset["words"][other]), (written, chosen["word"])
-        return chosen["word"] if chosen["count"] and all(self._may_suggest(*pair) for pair in pairs) else None
 
-    def _finding(
-        self,
-        content: str,
-        line_starts: list[int],
-        text: Text,
-        first: int,
-        last: int,
-        suggestion: str,
-        odds: float,
-        why: list[Reason],
-    ) -> Finding:
-        start, end = text.tokens[first].start, text.tokens[last - 1].end
-        word = content[start:end]
-        opens_sentence = not any(map(str.isalnum, takewhile(END.__ne__, text.words[max(first - 3, 0) : first][::-1])))
-        suggestion = suggestion.replace("'", "’") if text.has_curly_apostrophes else suggestion
-        replacement = suggestion = in_case_of(word, suggestion, opens_sentence)
-        before, article = text.tokens[max(first - 1, 0)], "an" if takes_an(suggestion) else "a"
-        if self.chooser.space.articles and first and before.word.lower() in {"a", "an"} - {article}:
-            written = content[before.start : before.end]
-            article = article.upper() if written.isupper() and word.isupper() else in_case_of(written[0], article)
-            replacement, start = article + content[before.end : start] + suggestion, before.start
-        line = bisect_right(line_starts, start)
-        place = start, end, line, start - line_starts[line - 1] + 1
-        return Finding(*place, content[start:end], replacement, word, suggestion, float(np.exp(odds)), why)
+    def _mend_article(self, text: Text, token: int, word: str, suggestion: str) -> str | None:
+        """Return the article that the suggestion takes, if the other one stands before that token."""
+        if not self.chooser.space.articles or token == 0:
+            return None
+        right, wrong = ("an", "a") if takes_an(suggestion) else ("a", "an")
+        before = text.tokens[token - 1]
+        if before.word.lower() != wrong:
+            return None
+        written = text.content[before.start : before.end]
+        if written.isupper() and word.isupper():
+            return right.upper()
+        return in_case_of(written[0], right)
+
+    def _explain(self, text: Text, alarm: Alarm) -> list[Reason]:
+        [context] = text.contexts(np.array([alarm.start]), np.array([alarm.end]))
+        terms = self.chooser.default_model(alarm.synset_id).explain(context, self.chooser.space, self.tables.words)
+        return find_reasons(terms, alarm.better_member, alarm.written_member)

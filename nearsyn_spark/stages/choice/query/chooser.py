@@ -1,8 +1,8 @@
 """Ranking candidates for gaps with a release's classifiers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,18 +10,30 @@ import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
-from nearsyn_spark.numeric.arrays import Array, columns, positions_in
-from nearsyn_spark.stages.association.contexts import attribute_relations
-from nearsyn_spark.stages.choice.context import GapReader, column
-from nearsyn_spark.stages.choice.model import DEFAULT_METHOD, KEYS, Model, Term, WordSpace, log_softmax, ranking
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
+from nearsyn_spark.stages.choice.context import GapReader, split_at_gap
+from nearsyn_spark.stages.choice.model import (
+    CombinedModel,
+    Model,
+    Term,
+    log_softmax,
+    rank_members,
+    read_model,
+    weigh_articles,
+)
+from nearsyn_spark.stages.choice.query.gaps import split_candidates
+from nearsyn_spark.stages.choice.query.naive_bayes import NaiveBayes
+from nearsyn_spark.stages.choice.space import WordSpace
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 
-UNTRAINED = "co-occurrence"
+UNTRAINED = "co-occurrence"  # the name of the method for candidates that are no trained set
 TOO_RARE = -1  # in the place of a member's number
-BATCH = 4096
-# For candidates that are not a trained set: a context's usual share counts as much as this many observations.
-SMOOTHING = 500
+BATCH = 4096  # contexts, whose dense features take 15 MB
+REASONS_EACH_WAY = 3
+MODELS_REMEMBERED = 2048
+SETS_REMEMBERED = 1 << 16
 
 
 class Reason(msgspec.Struct, frozen=True):
@@ -37,25 +49,44 @@ class Candidate(msgspec.Struct, frozen=True):
     reasons: list[Reason]
 
 
-class Place(NamedTuple):
-    """Where candidates stand in a trained set."""
+class Match(NamedTuple):
+    """A trained set that holds some candidates, the form that they have there, and the member that each is."""
 
     synset: dict[str, Any]
     form: int
     members: list[int]
 
 
-def reasons(terms: Sequence[Term], own: int, rival: int, top: int = 3) -> list[Reason]:
-    """The strongest features for one member against another, then the strongest the other way."""
-    ranked = sorted((Reason(name, scores[own] - scores[rival]) for name, scores in terms), key=lambda r: -r.weight)
-    return [r for r in ranked[:top] if r.weight > 0] + [r for r in ranked[: -top - 1 : -1] if r.weight < 0]
+def find_reasons(terms: Sequence[Term], member: int, rival: int) -> list[Reason]:
+    """Return the strongest features for one member against another, then the strongest the other way."""
+    reasons = [Reason(name, scores[member] - scores[rival]) for name, scores in terms]
+    reasons.sort(key=lambda reason: -reason.weight)
+    in_favour = [reason for reason in reasons[:REASONS_EACH_WAY] if reason.weight > 0]
+    against = [reason for reason in reversed(reasons[-REASONS_EACH_WAY:]) if reason.weight < 0]
+    return in_favour + against
+
+
+def list_candidates(among: object) -> tuple[str, ...]:
+    """Return the distinct words of a list, or of a text with commas. A null or a blank is no word."""
+    if isinstance(among, str):
+        return split_candidates(among)
+    if not isinstance(among, Iterable):
+        return ()
+    return tuple(dict.fromkeys(word for word in among if isinstance(word, str) and word.strip()))
+
+
+def check_method_name(method: str) -> None:
+    if method not in METHODS:
+        raise UsageError(f"there is no method {method!r}{nearest_hint(method, METHODS)}")
 
 
 class Chooser:
     def __init__(self, tables: ReleaseTables) -> None:
         self.tables = tables
-        self.model, self.synset = lru_cache(2048)(self._read_model), lru_cache(1 << 16)(self._read_synset)
-        self._place = lru_cache(1 << 16)(self._find_place)
+        self.model = lru_cache(MODELS_REMEMBERED)(self._read_model)
+        self.synset = lru_cache(SETS_REMEMBERED)(self._read_synset)
+        self._match = lru_cache(SETS_REMEMBERED)(self._find_match)
+        self._naive_bayes = NaiveBayes(tables)
 
     @cached_property
     def space(self) -> WordSpace:
@@ -65,135 +96,153 @@ class Chooser:
     def reader(self) -> GapReader:
         return GapReader(self.tables.tokeniser, self.tables.ids)
 
-    def _read_synset(self, id: int) -> dict[str, Any]:
-        return self.tables.rows(layouts.SYNSETS, id).to_pylist()[0]
-
-    def _read_model(self, id: int, method: str) -> Model:
-        rows = self.tables.rows(layouts.CLASSIFIERS, id)
-        return Model.from_row(rows.slice(rows["method"].to_pylist().index(method), 1), len(self.synset(id)["words"]))
+    def default_model(self, synset_id: int) -> CombinedModel:
+        model = self.model(synset_id, DEFAULT_METHOD)
+        assert isinstance(model, CombinedModel)
+        return model
 
     def check_method(self, method: str) -> None:
-        if method not in KEYS:
-            raise UsageError(f"there is no method {method!r}{nearest_hint(method, KEYS)}")
+        """Refuse a method that does not exist, or that this release lacks."""
+        check_method_name(method)
         if method != DEFAULT_METHOD and method not in self.tables.record("classifiers").facts["methods"]:
             raise UsageError(f"this release has no {method} classifiers: refresh it with --set choice.methods={method}")
 
-    def _find_place(self, words: tuple[str, ...], method: str) -> Place | None:
-        """The smallest trained set that has all the words in one form, but for any too rare to train."""
-        self.check_method(method)
-        if "classifiers" not in self.tables.records:
-            return None
-        members: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
-        for word in words:
-            for row in self.tables.rows(layouts.MEMBERS, word).to_pylist():
-                if method == DEFAULT_METHOD or row["form"] == 0:
-                    members[row["synset_id"], row["form"]][word] = row["member"]
-        places = [
-            Place(self.synset(id), form, [own.get(word, TOO_RARE) for word in words])
-            for (id, form), own in members.items()
-            if len(own) >= min(2, len(words)) and all(word in own or self._is_too_rare(word) for word in words)
-        ]
-        return min(
-            places, key=lambda own: (own.members.count(TOO_RARE), own.form > 0, len(own.synset["words"])), default=None
-        )
-
-    def _is_too_rare(self, word: str) -> bool:
-        """A phrase's count is known only if it was a member."""
-        if word in self.tables.ids:
-            return self.tables.word_counts[self.tables.ids[word]] < self.tables.settings.choice.min_examples
-        return " " not in word and not len(self.tables.rows(layouts.MEMBERS, word))
-
-    def _spelled(self, among: Sequence[str]) -> tuple[str, ...]:
-        if not among:
+    def choose(self, sentence: str, among: Iterable[str] | str, method: str) -> list[Candidate]:
+        """Return the candidates for one gap, the best first, each with its reasons."""
+        candidates = list_candidates(among)
+        if not candidates:
             raise UsageError("no candidates were given")
-        return tuple(map(self.tables.spell, among))
-
-    def scores(self, contexts: Array, words: tuple[str, ...], method: str) -> tuple[Array, Array]:
-        """Each context's score for each word, and the words' counts."""
-        if not (place := self._place(words, method)):
-            return self._untrained_scores(contexts, words)
-        model, counts = self.model(place.synset["id"], method), np.zeros(len(place.synset["words"]) + 1)
-        for own in place.synset["spellings"]:
-            counts[own["member"]] += own["count"] * (own["form"] == place.form)
-        batches = (contexts[at : at + BATCH] for at in range(0, len(contexts), BATCH))
-        scores = np.concatenate([model.scores(some, self.space, place.form) for some in batches])[:, place.members]
-        if TOO_RARE in place.members:  # It is as likely as a word that was seen once.
-            rare = np.array(place.members) == TOO_RARE
-            scores[:, rare] = scores[:, ~rare].max(axis=1, keepdims=True) - np.log(2 + counts[place.members].sum())
-        if method == DEFAULT_METHOD:
-            scores = self.space.with_articles(log_softmax(scores), contexts, words)
-        return scores, counts[place.members]
-
-    def choose(self, sentence: str, among: Sequence[str], method: str) -> list[Candidate]:
-        words, contexts = self._spelled(among), self.reader.contexts([sentence])
-        scores, counts = self.scores(contexts, words, method)
-        order = ranking(scores[0], counts).tolist()
-        if place := self._place(words, method):
-            terms = self.model(place.synset["id"], method).terms(contexts[0], self.space, self.tables.words)
+        words = self._spell(candidates)
+        contexts = self.reader.contexts([sentence])
+        [scores], counts = self.scores(contexts, words, method)
+        order = rank_members(scores, counts).tolist()
+        match = self._match(words, method)
+        if match:
+            terms = self.model(match.synset["id"], method).explain(contexts[0], self.space, self.tables.words)
+            members = match.members
         else:
-            terms = [
-                Term(name.format(self.tables.words[ids[0]]), own[0].tolist())
-                for name, ids, own in self._untrained_terms(contexts, words)
-                if ids[0] >= 0
-            ]
-        members = place.members if place else range(len(words))
-
-        def why(own: int) -> list[Reason]:
-            rival = next((members[at] for at in order if members[at] not in (own, TOO_RARE)), own)
-            return [] if own == TOO_RARE else reasons(terms, own, rival)
-
+            terms = self._naive_bayes.explain(contexts[0], words)
+            members = list(range(len(words)))
+        ranked_members = [members[place] for place in order]
+        gives_probabilities = match is not None and method == DEFAULT_METHOD
         return [
             Candidate(
-                among[at],
-                float(scores[0, at]),
-                float(np.exp(scores[0, at])) if place and method == DEFAULT_METHOD else None,
-                method if place else UNTRAINED,
-                why(members[at]),
+                word=candidates[place],
+                score=float(scores[place]),
+                probability=float(np.exp(scores[place])) if gives_probabilities else None,
+                method=method if match else UNTRAINED,
+                reasons=_find_reasons_among(terms, members[place], ranked_members),
             )
-            for at in order
+            for place in order
         ]
 
     def choose_many(
-        self, sentences: Sequence[str], among: Sequence[Sequence[str]], method: str
-    ) -> tuple[list[str], Array]:
-        """The best candidate for each sentence, and its probability, or NaN if there is none."""
-        contexts, rows_of = self.reader.contexts(sentences), defaultdict(list)
-        for row, candidates in enumerate(among):
-            rows_of[tuple(candidates)].append(row)
-        chosen, probabilities = np.empty(len(sentences), object), np.full(len(sentences), np.nan)
-        for candidates, rows in rows_of.items():
-            words = self._spelled(candidates)
-            scores, counts = self.scores(contexts[rows], words, method)
-            chosen[rows] = np.array(candidates, object)[ranking(scores, counts)[:, 0]]
-            if method == DEFAULT_METHOD and self._place(words, method):
+        self, sentences: Sequence[object], among: Sequence[object], method: str
+    ) -> tuple[list[str | None], Array]:
+        """Return the best candidate for each sentence, and its probability, or NaN where the method gives none.
+
+        A row that has no answer gets None, and never fails the others: its sentence has not exactly one gap, or the
+        release knows none of its candidates.
+        """
+        self.check_method(method)
+        rows_of_candidates = _group_rows(sentences, among)
+        readable_rows = [row for rows in rows_of_candidates.values() for row in rows]
+        contexts = self.reader.contexts(str(sentences[row]) for row in readable_rows)
+
+        chosen = np.full(len(sentences), None, object)
+        probabilities = np.full(len(sentences), np.nan)
+        for candidates, rows in rows_of_candidates.items():
+            group_contexts = contexts[: len(rows)]
+            contexts = contexts[len(rows) :]
+            words = self._spell(candidates)
+            match = self._match(words, method)
+            if not match and not self._naive_bayes.knows_any(words):
+                continue
+            scores, counts = self.scores(group_contexts, words, method)
+            chosen[rows] = np.array(candidates, object)[rank_members(scores, counts)[:, 0]]
+            if match and method == DEFAULT_METHOD:
                 probabilities[rows] = np.exp(scores.max(axis=1))
         return chosen.tolist(), probabilities
 
-    def _untrained_scores(self, contexts: Array, words: tuple[str, ...]) -> tuple[Array, Array]:
-        """Naive Bayes over the words next to the gap."""
-        if not any(word in self.tables.ids for word in words):
-            self.tables.id_of(words[0])
-        counts = np.array(
-            [self.tables.word_counts[self.tables.ids[word]] if word in self.tables.ids else 0.5 for word in words]
-        )
-        terms = [own for _, _, own in self._untrained_terms(contexts, words)]
-        return sum(terms, np.tile(np.log(counts), (len(contexts), 1))), counts
+    def scores(self, contexts: Array, words: tuple[str, ...], method: str) -> tuple[Array, Array]:
+        """Return each context's score for each word, and the words' counts."""
+        match = self._match(words, method)
+        if not match:
+            return self._naive_bayes.scores(contexts, words)
+        model = self.model(match.synset["id"], method)
+        batches = (contexts[start : start + BATCH] for start in range(0, len(contexts), BATCH))
+        scores = np.concatenate([model.scores(batch, self.space, match.form) for batch in batches])[:, match.members]
+        counts = _count_members(match)
+        if TOO_RARE in match.members:  # Such a word is as likely as one that was seen once.
+            is_rare = np.array(match.members) == TOO_RARE
+            scores[:, is_rare] = scores[:, ~is_rare].max(axis=1, keepdims=True) - np.log(2 + counts.sum())
+        if method == DEFAULT_METHOD:
+            scores = weigh_articles(log_softmax(scores), contexts, words, self.space)
+        return scores, counts
 
-    def _untrained_terms(self, contexts: Array, words: tuple[str, ...]) -> list[tuple[str, Array, Array]]:
-        facts = self.tables.records["contexts"].facts if "contexts" in self.tables.records else {}
-        if facts.get("context") not in ("positional", "directional", "bag"):
-            return []
-        usual, terms = self.tables.word_counts / self.tables.word_counts.sum(), []
-        rows = [self.tables.rows(layouts.CONTEXTS, self.tables.ids.get(word, -1)) for word in words]
-        for distance, name in ((-2, "{} · _"), (-1, "{} _"), (1, "_ {}"), (2, "_ · {}")):
-            relation = attribute_relations(facts["context"], str(abs(distance)))[distance < 0]
-            ids = contexts[:, column(distance)]
-            term = np.zeros((len(contexts), len(words)))
-            for own, cells in zip(term.T, rows, strict=True):
-                others, counts = columns(
-                    cells.filter(positions_in(cells["relation"], [relation]) == 0), "context_id", "count"
-                )
-                seen, known = np.bincount(others, counts, len(usual)), ids[ids >= 0]
-                own[ids >= 0] = np.log((seen[known] / usual[known] + SMOOTHING) / (counts.sum() + SMOOTHING))
-            terms.append((name, ids, term))
-        return terms
+    def _spell(self, candidates: Sequence[str]) -> tuple[str, ...]:
+        return tuple(map(self.tables.spell, candidates))
+
+    def _read_synset(self, synset_id: int) -> dict[str, Any]:
+        return self.tables.rows(layouts.SYNSETS, synset_id).to_pylist()[0]
+
+    def _read_model(self, synset_id: int, method: str) -> Model:
+        rows = self.tables.rows(layouts.CLASSIFIERS, synset_id)
+        row = rows.slice(rows["method"].to_pylist().index(method), 1)
+        return read_model(row, len(self.synset(synset_id)["words"]))
+
+    def _find_match(self, words: tuple[str, ...], method: str) -> Match | None:
+        """Find the smallest trained set that has all the words in one form, but for any too rare to train."""
+        self.check_method(method)
+        if "classifiers" not in self.tables.records:
+            return None
+        members_in: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
+        for word in words:
+            for row in self.tables.rows(layouts.MEMBERS, word).to_pylist():
+                if method == DEFAULT_METHOD or row["form"] == 0:  # The other methods know only the base forms.
+                    members_in[row["synset_id"], row["form"]][word] = row["member"]
+        matches = []
+        for (synset_id, form), member_of in members_in.items():
+            has_enough = len(member_of) >= min(2, len(words))
+            if has_enough and all(word in member_of or self._is_too_rare(word) for word in words):
+                matches.append(Match(self.synset(synset_id), form, [member_of.get(word, TOO_RARE) for word in words]))
+        return min(matches, key=_measure_misfit, default=None)
+
+    def _is_too_rare(self, word: str) -> bool:
+        if word in self.tables.ids:
+            return self.tables.word_counts[self.tables.ids[word]] < self.tables.settings.choice.min_examples
+        is_phrase = " " in word  # No phrase is in the vocabulary, however frequent it is.
+        return not is_phrase and not len(self.tables.rows(layouts.MEMBERS, word))
+
+
+def _group_rows(sentences: Sequence[object], among: Sequence[object]) -> dict[tuple[str, ...], list[int]]:
+    """Return the rows that have each list of candidates, but for those whose sentence has not exactly one gap."""
+    list_once = cache(list_candidates)  # A large batch repeats a few lists.
+    rows_of_candidates = defaultdict(list)
+    for row, (sentence, given) in enumerate(zip(sentences, among, strict=True)):
+        if isinstance(sentence, str) and split_at_gap(sentence):
+            candidates = list_once(tuple(given)) if isinstance(given, list | tuple) else list_candidates(given)
+            rows_of_candidates[candidates].append(row)
+    return rows_of_candidates
+
+
+def _measure_misfit(match: Match) -> tuple[int, bool, int]:
+    """A set is better if it lacks fewer candidates, then if they are its base forms, then if it is smaller."""
+    return match.members.count(TOO_RARE), match.form > 0, len(match.synset["words"])
+
+
+def _count_members(match: Match) -> Array:
+    """Return how often each candidate occurs, or 0 for one that is too rare."""
+    counts: dict[int, int] = defaultdict(int)
+    for spelling in match.synset["spellings"]:
+        if spelling["form"] == match.form:
+            counts[spelling["member"]] += spelling["count"]
+    return np.array([counts[member] for member in match.members], float)
+
+
+def _find_reasons_among(terms: Sequence[Term], member: int, ranked_members: list[int]) -> list[Reason]:
+    """Return the reasons for a member against the best of the others."""
+    if member == TOO_RARE:
+        return []
+    rivals = (rival for rival in ranked_members if rival not in (member, TOO_RARE))
+    return find_reasons(terms, member, next(rivals, member))

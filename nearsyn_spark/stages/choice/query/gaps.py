@@ -7,7 +7,6 @@ from typing import NamedTuple
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import find_header, table_rows
 from nearsyn_spark.language.wordlists import local_text
-from nearsyn_spark.stages.choice.context import GAP
 
 REMEMBERED_CANDIDATE_LISTS = 65_536  # A file of a million gaps repeats a few lists.
 
@@ -36,7 +35,5 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
     for row in table_rows(text, header, path):
         candidates = split_candidates(row.cells[candidates_column].strip(' "'))
         sentence = row.cells[sentence_column]
-        if not candidates or len(GAP.findall(sentence)) != 1:
-            raise InputError(f"{path}, row {row.number}: it needs candidates, and a sentence with one ___")
         gaps.append(Gap(row.cells, candidates, sentence))
     return header.names, gaps

@@ -15,10 +15,19 @@ from nearsyn_spark.stages.choice.query.chooser import Chooser
 # A line break inside a sentence, as in hard-wrapped prose. Replacing it with spaces keeps every offset.
 WRAP = regex.compile(r"(?<=\S[ \t]*)\r?\n(?=[ \t]*\p{Ll})")
 CODE = regex.compile(r"(?s)```.*?```|`[^`\n]+`")
+LINE_END = regex.compile(r"\r\n?|\n")
 
 
-class Found(NamedTuple):
-    """The occurrences of one set's members, as token numbers."""
+class Membership(NamedTuple):
+    """A place that a spelling has in a trained set."""
+
+    synset_id: int
+    member: int
+    form: int
+
+
+class Occurrences(NamedTuple):
+    """The occurrences of one set's members in a text. Starts and ends are numbers of tokens."""
 
     starts: Array
     ends: Array
@@ -27,64 +36,76 @@ class Found(NamedTuple):
 
 
 class Text:
-    def __init__(self, chooser: Chooser, text: str) -> None:
-        self.tokens: list[Token] = list(
-            chooser.tables.tokeniser.tokens(WRAP.sub(lambda wrap: " " * len(wrap[0]), text))
-        )
-        self.content, self.has_curly_apostrophes = text, text.count("’") > text.count("'")
-        self.words = [token.word for token in self.tokens]
-        self._ids = np.array([SENTENCE_END, *map(chooser.reader.id_of, self.words), SENTENCE_END], np.int32)
+    """A user's text, tokenised as the release's corpus was."""
 
-    def in_code(self) -> Array:
-        """For each token, whether it is between Markdown's backticks."""
+    def __init__(self, chooser: Chooser, content: str) -> None:
+        unwrapped = WRAP.sub(lambda wrap: " " * len(wrap[0]), content)
+        self.content = content
+        self.tokens: list[Token] = list(chooser.tables.tokeniser.tokens(unwrapped))
+        self.words = [token.word for token in self.tokens]
+        self.has_curly_apostrophes = content.count("’") > content.count("'")
+        self._padded_ids = np.array([SENTENCE_END, *map(chooser.reader.id_of, self.words), SENTENCE_END], np.int32)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(line_end.end() for line_end in LINE_END.finditer(self.content))]
+
+    def find_code(self) -> Array:
+        """Tell for each token whether it is between Markdown's backticks."""
         edges = [edge for code in CODE.finditer(self.content) for edge in code.span()]
-        return np.searchsorted(edges, [token.start for token in self.tokens], "right") % 2 == 1
+        edges_passed = np.searchsorted(edges, [token.start for token in self.tokens], "right")
+        return edges_passed % 2 == 1
 
     def contexts(self, starts: Array, ends: Array) -> Array:
-        return contexts_at(self._ids, starts + 1, ends + 1, 0, len(self._ids))
+        """Return the contexts of the gaps that these runs of tokens would leave."""
+        return contexts_at(self._padded_ids, starts + 1, ends + 1, 0, len(self._padded_ids))
 
 
 class MemberIndex:
+    """All the spellings of a release's trained sets."""
+
     def __init__(self, chooser: Chooser) -> None:
-        self.chooser = chooser
+        self.tables = chooser.tables
 
     @cached_property
-    def sets_of(self) -> dict[str, list[tuple[int, int, int]]]:
-        sets = defaultdict(list)
-        for word, *place in zip(
-            *self.chooser.tables.read("members", "word", "synset_id", "member", "form").to_pydict().values(),
-            strict=True,
-        ):
-            sets[word].append(tuple(place))
-        return dict(sets)
+    def sets_of(self) -> dict[str, list[Membership]]:
+        rows = self.tables.read("members", "word", *Membership._fields).to_pydict()
+        memberships = map(Membership, rows["synset_id"], rows["member"], rows["form"])
+        sets_of = defaultdict(list)
+        for word, membership in zip(rows["word"], memberships, strict=True):
+            sets_of[word].append(membership)
+        return dict(sets_of)
 
     @cached_property
-    def _beginnings(self) -> set[str]:
-        return {word.rsplit(" ", cut)[0] for word in self.sets_of for cut in range(1, word.count(" ") + 1)}
+    def _phrase_beginnings(self) -> set[str]:
+        return {phrase.rsplit(" ", cuts)[0] for phrase in self.sets_of for cuts in range(1, phrase.count(" ") + 1)}
 
     def occurrences(self, text: Text) -> dict[str, list[tuple[int, int]]]:
-        """For each spelling, its first tokens and ends."""
-        found, words = defaultdict(list), text.words
+        """Return for each spelling in the text the start and end of each of its occurrences, as numbers of tokens."""
+        spans_of = defaultdict(list)
+        words = text.words
         for start, phrase in enumerate(words):
             end = start + 1
             while True:
                 if phrase in self.sets_of:
-                    found[phrase].append((start, end))
-                if phrase not in self._beginnings or end == len(words):
+                    spans_of[phrase].append((start, end))
+                if phrase not in self._phrase_beginnings or end == len(words):
                     break
-                phrase, end = f"{phrase} {words[end]}", end + 1
-        return found
+                phrase = f"{phrase} {words[end]}"
+                end += 1
+        return spans_of
 
-    def by_set(self, text: Text) -> dict[int, Found]:
-        parts = defaultdict(list)
+    def by_set(self, text: Text) -> dict[int, Occurrences]:
+        """Return the occurrences of each set that has any, in the order of the sets' ids."""
+        spellings_of_set = defaultdict(list)
         for word, spans in self.occurrences(text).items():
-            places = np.array(spans)
-            for id, member, form in self.sets_of[word]:
-                parts[id].append((places, member, form))
-        found = {}
-        for id, own in sorted(parts.items()):
-            places, members, forms = zip(*own, strict=True)
-            sizes = list(map(len, places))
-            starts, ends = np.concatenate(places).T
-            found[id] = Found(starts, ends, np.repeat(members, sizes), np.repeat(forms, sizes))
-        return found
+            span_rows = np.array(spans)
+            for synset_id, member, form in self.sets_of[word]:
+                spellings_of_set[synset_id].append((span_rows, member, form))
+        occurrences = {}
+        for synset_id in sorted(spellings_of_set):
+            spans_by_spelling, members, forms = zip(*spellings_of_set[synset_id], strict=True)
+            sizes = [len(spans) for spans in spans_by_spelling]
+            starts, ends = np.concatenate(spans_by_spelling).T
+            occurrences[synset_id] = Occurrences(starts, ends, np.repeat(members, sizes), np.repeat(forms, sizes))
+        return occurrences

@@ -15,7 +15,7 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.stages.choice.context import NOTHING, REACH, contexts_at, views
-from nearsyn_spark.stages.choice.stitching import stitched
+from nearsyn_spark.stages.choice.training.stitching import stitch
 
 METHODS = ["combined", "discriminative", "cosine", "pmi", "ngram", "network"]
 
@@ -166,7 +166,7 @@ def test_stitching_keeps_every_ngram_and_finds_each_occurrence_once(rows, cut_of
         return +found
 
     counts = {row: count for row, count in fivegrams(whole, np.ones(len(rows))).items() if not cut_off or count > 1}
-    chains, loads = stitched(
+    chains, loads = stitch(
         np.array(list(counts), np.int32).reshape(-1, 2 * REACH), np.array(list(counts.values()), float)
     )
     assert fivegrams(chains, loads) == counts and (cut_off or loads.sum() == len(rows))

@@ -1,1 +1,0 @@
-"""One module for each way of choosing. `choice/model.py` says which features each reads."""

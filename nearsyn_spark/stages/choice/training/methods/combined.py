@@ -1,0 +1,136 @@
+"""The default method: softmax regression on words by position, n-grams through the gap, word classes, the
+vectors of the nearest words and the sentence's topic. A member's inflected forms are examples of it too."""
+
+import numpy as np
+
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.settings.methods import DEFAULT_METHOD
+from nearsyn_spark.stages.choice.context import column
+from nearsyn_spark.stages.choice.model import CombinedModel, log_softmax
+from nearsyn_spark.stages.choice.scoring import TINY
+from nearsyn_spark.stages.choice.space import DENSE_FEATURES, SLOTS, WordSpace
+from nearsyn_spark.stages.choice.training import softmax
+from nearsyn_spark.stages.choice.training.inputs import Training
+from nearsyn_spark.stages.choice.training.sampling import draw_epoch
+
+# These were tuned by held-out accuracy.
+EPOCHS = 4
+EXPECTATION_WEIGHT = 0.5  # how far to trust what the rest of the corpus says of words like a member
+LEAST_FEATURE_COUNT = 2
+LEAST_EFFECT = 0.05  # A feature whose weights differ by less is not worth storing.
+FINAL_RATE = 0.3  # of the last pass, which learns from the held-out examples too
+
+CENTRE_EXAMPLES = 500  # enough to place the mean of the dense features
+ADDED_COUNT = 0.5  # so that a form that was never seen has a logarithm
+
+# The scale of the scores is drawn towards 1 with the force of some tens of examples, and kept within bounds.
+SCALE_PRIOR = 20
+SCALE_BOUNDS = 0.3, 2
+NEWTON_STEPS = 4
+
+_CONTEXT_COLUMNS = np.array([column(distance) for slot in SLOTS for distance in slot.distances])
+_SLOT_NUMBERS = np.array([number for number, slot in enumerate(SLOTS) for _ in slot.distances])
+_SLOT_WEIGHTS = np.array([slot.weight for slot in SLOTS for _ in slot.distances], np.float32)
+
+
+def fit_and_test(training: Training, is_held_out: Array) -> tuple[CombinedModel, CombinedModel]:
+    """Return the model without the held-out examples, calibrated on them, and the same after learning from them."""
+    regression = _Regression(training)
+    fitted = np.flatnonzero(~is_held_out)
+    held_out = np.flatnonzero(is_held_out)
+    regression.learn(regression.draw([fitted] * EPOCHS), 1.0)
+    scale = regression.calibrate(held_out)
+    tested = regression.to_model(scale)
+    # A third of the others are mixed in, lest they be forgotten.
+    last_pass = regression.draw([held_out, held_out, fitted[::3]])
+    regression.learn(regression.random.permutation(last_pass), FINAL_RATE)
+    return tested, regression.to_model(scale)
+
+
+class _Regression:
+    """One set's weights while they are being trained."""
+
+    def __init__(self, training: Training) -> None:
+        examples = training.examples
+        space = training.background.space
+        self.training = training
+        self.random = np.random.default_rng(training.settings.seed)
+
+        contexts = np.ascontiguousarray(space.merge_articles(examples.contexts))
+        keys = np.ascontiguousarray(space.sparse_features(contexts))
+        self.keys, feature_offsets, feature_numbers = softmax.number_features(keys, LEAST_FEATURE_COUNT)
+        self.inputs = softmax.Inputs(
+            contexts=contexts,
+            topics=space.topics(contexts),
+            feature_offsets=feature_offsets,
+            features=feature_numbers,
+            members=examples.members,
+            forms=examples.forms,
+            vectors=space.vectors,
+            centre=_find_centre(contexts, space),
+            context_columns=_CONTEXT_COLUMNS,
+            slots=_SLOT_NUMBERS,
+            slot_weights=_SLOT_WEIGHTS,
+        )
+        self.weights = softmax.Weights(
+            dense=EXPECTATION_WEIGHT * space.vectors[training.member_ids] @ training.background.expectations,
+            sparse=np.zeros((len(self.keys), training.members + 1), np.float32),
+            bias=np.zeros(training.priors.shape, np.float32),
+        )
+
+        # An example is drawn about as often whether or not its word was sampled. Training therefore takes the
+        # numbers of examples for the prior, and the finished model takes the true counts.
+        spellings = examples.forms * training.members + examples.members
+        sizes = np.bincount(spellings, minlength=training.priors.size)
+        total_weights = np.bincount(spellings, examples.weights, training.priors.size)
+        self.draw_weights = examples.weights * (sizes / np.maximum(total_weights, TINY))[spellings]
+        self.log_sizes = np.log(sizes.reshape(training.priors.shape) + ADDED_COUNT).astype(np.float32)
+
+    def draw(self, epochs: list[Array]) -> Array:
+        """Return the examples to learn from, in order, for an epoch over each of these groups of them."""
+        return np.concatenate([group[draw_epoch(self.draw_weights[group], self.random)] for group in epochs])
+
+    def learn(self, order: Array, first_rate: float) -> None:
+        softmax.learn(self.inputs, self.weights, self.log_sizes, order, first_rate)
+
+    def calibrate(self, held_out: Array) -> float:
+        """Return the scale of the scores that makes these examples likeliest."""
+        scores = softmax.score(self.inputs, self.weights, held_out)
+        prior = self.log_sizes[self.inputs.forms[held_out]]
+        return fit_scale(scores, prior, self.inputs.members[held_out], self.draw_weights[held_out])
+
+    def to_model(self, scale: float) -> CombinedModel:
+        members = self.training.members
+        sparse = self.weights.sparse[:, :members]
+        kept = np.flatnonzero(np.ptp(sparse, axis=1) >= LEAST_EFFECT)
+        kept = kept[np.argsort(self.keys[kept])]
+        dense = self.weights.dense.T.reshape(DENSE_FEATURES, -1, members)
+        bias = self.weights.bias - self.weights.dense @ self.inputs.centre  # Look-ups do not centre their features.
+        prior = np.log(self.training.priors + ADDED_COUNT)
+        return CombinedModel(DEFAULT_METHOD, self.keys[kept], scale * sparse[kept], scale * dense, scale * bias, prior)
+
+
+def _find_centre(contexts: Array, space: WordSpace) -> Array:
+    """Return the mean of the dense features, from evenly spaced examples."""
+    sample = contexts[:: len(contexts) // CENTRE_EXAMPLES + 1]
+    return np.concatenate([values.sum(axis=0) / max(len(values), 1) for values in space.dense_features(sample)])
+
+
+def fit_scale(scores: Array, prior: Array, answers: Array, weights: Array) -> float:
+    """Return the inverse temperature s that minimises, by Newton's method,
+
+    −Σ weight · log softmax(s · scores + prior)[answer] + SCALE_PRIOR · (s − 1)² / 2
+    """
+    scale = 1.0
+    if not len(scores):
+        return scale
+    weights = weights / max(weights.mean(), TINY)
+    answers_scores = scores[np.arange(len(scores)), answers]
+    for _ in range(NEWTON_STEPS):
+        probabilities = np.exp(log_softmax(scale * scores + prior))
+        means = (probabilities * scores).sum(axis=1)
+        variances = (probabilities * scores**2).sum(axis=1) - means**2
+        slope = weights @ (means - answers_scores) + SCALE_PRIOR * (scale - 1)
+        curvature = weights @ variances + SCALE_PRIOR
+        scale = float(np.clip(scale - slope / curvature, *SCALE_BOUNDS))
+    return scale
