@@ -48,7 +48,7 @@ def bigrams_of(release: Release, text: str) -> tuple[Array, Array]:
 
 def _partners(pairs: Bigrams) -> Array:
     """For each context, the one that is next to it in frequency."""
-    order, partners = np.argsort(-pairs.usual, kind="stable"), np.arange(pairs.words)
+    order, partners = np.argsort(-pairs.context_probabilities, kind="stable"), np.arange(pairs.words)
     order = order[: len(order) // 2 * 2]
     partners[order] = order.reshape(-1, 2)[:, ::-1].ravel()
     return partners

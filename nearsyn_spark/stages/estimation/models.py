@@ -1,8 +1,13 @@
-"""P(a|u) for any pair of words. The first four models agree on seen pairs, and share out the rest differently."""
+"""P(a|u) for any pair of a first word u and a second word a.
+
+The models that back off agree on the seen pairs. Each has its own guess at the unseen ones, and a word's unseen
+contexts share what discounting set aside in proportion to those guesses.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +17,10 @@ from nearsyn_spark.stages.estimation.bigrams import Bigrams, similar_lift
 from nearsyn_spark.stages.estimation.discounting import Discounted
 
 DEFAULT_MODEL = "similarity"
-# The class model counts as this many observations for each different word seen after u.
-CLASS_WEIGHT = 1.0
-CENTROID_WEIGHT = 0.95
-BATCH = 1 << 17
 SUMMED = "katz", "similarity", "frequency"  # Their `unseen_sums` are stored.
 BACKING_OFF = "good-turing", *SUMMED
+CENTROID_WEIGHT = 0.95  # The rest goes by P(a), so that no pair is impossible.
+BATCH = 1 << 17  # pairs, each of which looks up twelve others
 
 
 @dataclass
@@ -26,7 +29,7 @@ class Memberships:
 
     words: Array
     clusters: Array
-    shares: Array
+    probabilities: Array
 
 
 @dataclass
@@ -38,119 +41,143 @@ class Nearest:
 
     @cached_property
     def gammas(self) -> Array:
+        """The weight that each word's neighbours leave to P(a): γ, or 1 if it has none."""
         return 1 - self.weights.sum(axis=1, dtype=float)
 
     def of(self, words: Array) -> tuple["Nearest", Array]:
-        """Where the rows are those of all words."""
+        """Serve as `Models.nearest`, given that this has a row for every word."""
         return self, words
+
+
+class _Centroids(NamedTuple):
+    memberships: Any  # P(c|u), as a sparse matrix
+    contexts: Bigrams  # CENTROID_WEIGHT · P(a|c), as the counts of pairs (c, a)
+    leftovers: Array  # what those leave of each word's probability
 
 
 @dataclass
 class Models:
     pairs: Bigrams
     discounted: Discounted
-    classes: Array
-    nearest: Callable[[Array], tuple[Nearest, Array]]  # of these words, and each word's row in that
-    similar: Array  # from the thesaurus; padded with -1
-    unseen_sums: dict[str, Array]  # of a model's guesses over each word's unseen contexts
+    classes: Array  # each word's Brown class
+    nearest: Callable[[Array], tuple[Nearest, Array]]  # gives the neighbours of some words, and each word's row there
+    similar: Array  # each word's nearest in the thesaurus, padded with -1
+    unseen_sums: dict[str, Array]  # for each model and word, the sum of the guesses at its unseen contexts
     memberships: Memberships | None = None
-
-    def guess(self, model: str, first: Array, second: Array) -> Array:
-        """The weight of each pair, were it unseen, among its word's unseen pairs."""
-        usual = self.pairs.usual[second]
-        if model == "similarity":
-            near, rows = self.nearest(first)
-            return self.pairs.neighbours_mean(rows, second, near.neighbours, near.weights) + near.gammas[rows] * usual
-        if model == "frequency":
-            return usual * self.lift(first, second)
-        return usual if model == "katz" else np.full(len(first), 1 / self.pairs.words)
-
-    def lift(self, first: Array, second: Array) -> Array:
-        parts = [np.ones(0)]
-        for x, y in ((first[at : at + BATCH], second[at : at + BATCH]) for at in range(0, len(first), BATCH)):
-            parts.append(similar_lift(self.pairs, x, y, self.similar[x], self.similar[y]))
-        return np.concatenate(parts)
-
-    def unseen_sum(self, model: str) -> Array:
-        """For a model whose guesses sum to 1 over all contexts."""
-        if model == "good-turing":
-            return 1 - self.discounted.kinds / self.pairs.words
-        if model not in self.unseen_sums:
-            seen = np.bincount(
-                self.pairs.first, self.guess(model, self.pairs.first, self.pairs.second), self.pairs.words
-            )
-            self.unseen_sums[model] = 1 - seen
-        return self.unseen_sums[model]
-
-    def _backed_off(self, model: str, first: Array, second: Array) -> Array:
-        counts = self.pairs.count(first, second)
-        result, unseen = self.discounted.seen(first, counts), counts == 0
-        first, second = first[unseen], second[unseen]
-        result[unseen] = (
-            self.discounted.unseen[first] * self.guess(model, first, second) / self.unseen_sum(model)[first]
-        )
-        return result
-
-    @cached_property
-    def _of_classes(self) -> "Models":
-        size, pairs = self.classes.max(initial=0) + 1, self.pairs
-        counts = np.bincount(self.classes[pairs.second] * np.int64(size) + self.classes[pairs.first], pairs.counts)
-        second, first = np.divmod(keys := np.flatnonzero(counts), size)
-        of_classes, nothing = Bigrams.of(first, second, counts[keys].astype(np.int64), size), np.zeros(0)
-        return Models(of_classes, Discounted.of(of_classes), nothing, self.nearest, nothing, {})
-
-    def _by_class(self, first: Array, second: Array) -> Array:
-        """P(a|c)·P(c|c′), where Katz's model smooths the second."""
-        usual, classes = self.pairs.usual, self.classes
-        within = usual[second] / np.bincount(classes, usual)[classes[second]]
-        return within * self._of_classes.probability("katz", classes[first], classes[second])
-
-    def _interpolated(self, first: Array, second: Array) -> Array:
-        seen = self.pairs.totals[first]
-        trust = seen / np.maximum(seen + CLASS_WEIGHT * self.discounted.kinds[first], 1)
-        return trust * self._backed_off("katz", first, second) + (1 - trust) * self._by_class(first, second)
-
-    @cached_property
-    def _centroids(self) -> tuple[Any, Bigrams, Array]:
-        """P(c|u), sparse; most of P(a|c), as pairs (c, a); and what that leaves of each word's probability."""
-        from scipy import sparse  # Slow to load, and the other models do without it.
-
-        own, pairs, size = self.memberships, self.pairs, self.pairs.words
-        assert own
-        scaled = own.shares / np.bincount(own.words, own.shares)[own.words]
-        shares = sparse.csr_array((scaled, (own.words, own.clusters)), (size, size))
-        bounds = np.searchsorted(pairs.second, np.arange(size + 1))
-        after_words = sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, bounds), (size, size))
-        sums = (after_words @ shares).sorted_indices().tocoo()
-        totals = np.bincount(sums.col, sums.data, size)
-        centroids = Bigrams.of(sums.col, sums.row, CENTROID_WEIGHT * sums.data / totals[sums.col], size)
-        return shares, centroids, 1 - CENTROID_WEIGHT * (shares @ (totals > 0))
-
-    def _by_cluster(self, first: Array, second: Array) -> Array:
-        """Σ P(c|u)·P(a|c). What is left over is shared out by P(a)."""
-        shares, centroids, rest = self._centroids
-        own = shares[first].tocoo()
-        sums = np.bincount(own.row, own.data * centroids.count(own.col, second[own.row]), len(first))
-        return sums + rest[first] * self.pairs.usual[second]
 
     def probability(self, model: str, first: Array, second: Array) -> Array:
         return MODELS[model](self, first, second)
 
     def frequency(self, model: str, first: Array, second: Array, probability: Array) -> Array:
-        """How often each pair is expected in a corpus of this size. The model `frequency` gives its own f̂."""
+        """Return how often each pair is expected in a corpus of this size. The model `frequency` gives its f̂."""
         if model == "frequency":
             counts = self.pairs.count(first, second)
             return np.where(counts > 0, counts, self.pairs.by_chance(first, second) * self.lift(first, second))
         return probability * self.discounted.totals[first]
 
+    def lift(self, first: Array, second: Array) -> Array:
+        """Return how many times likelier than chance each pair is, to judge by similar pairs."""
+        lifts = np.empty(len(first))
+        for start in range(0, len(first), BATCH):
+            batch = slice(start, start + BATCH)
+            first_near = self.similar[first[batch]]
+            second_near = self.similar[second[batch]]
+            lifts[batch] = similar_lift(self.pairs, first[batch], second[batch], first_near, second_near)
+        return lifts
 
-def _backing_off(model: str) -> Callable[[Models, Array, Array], Array]:
-    return lambda models, first, second: models._backed_off(model, first, second)
+    def guess(self, model: str, first: Array, second: Array) -> Array:
+        """Return the weight that each pair would have among its word's unseen pairs, were it unseen."""
+        if model == "good-turing":
+            return np.full(len(first), 1 / self.pairs.words)
+        context_probabilities = self.pairs.context_probabilities[second]
+        if model == "katz":
+            return context_probabilities
+        if model == "frequency":
+            return context_probabilities * self.lift(first, second)
+        nearest, rows = self.nearest(first)
+        from_neighbours = self.pairs.mean_of_neighbours(rows, second, nearest.neighbours, nearest.weights)
+        return from_neighbours + nearest.gammas[rows] * context_probabilities
+
+    def unseen_sum(self, model: str) -> Array:
+        """Return for each word the sum of the guesses at its unseen contexts.
+
+        It is 1 less the guesses at the seen ones, except for `frequency`, whose sums must have been given.
+        """
+        if model == "good-turing":
+            return 1 - self.discounted.kinds / self.pairs.words
+        if model not in self.unseen_sums:
+            seen_guesses = self.guess(model, self.pairs.first, self.pairs.second)
+            self.unseen_sums[model] = 1 - np.bincount(self.pairs.first, seen_guesses, self.pairs.words)
+        return self.unseen_sums[model]
+
+    def back_off(self, first: Array, second: Array, model: str) -> Array:
+        counts = self.pairs.count(first, second)
+        probabilities = self.discounted.seen(first, counts)
+        is_unseen = counts == 0
+        words = first[is_unseen]
+        guesses = self.guess(model, words, second[is_unseen])
+        probabilities[is_unseen] = self.discounted.unseen[words] * guesses / self.unseen_sum(model)[words]
+        return probabilities
+
+    def predict_by_class(self, first: Array, second: Array) -> Array:
+        """Return P(a|c)·P(c|c′), where c is the class of a and c′ that of u. Katz's model smooths the second."""
+        first_classes = self.classes[first]
+        second_classes = self.classes[second]
+        class_probabilities = np.bincount(self.classes, self.pairs.context_probabilities)
+        within_class = self.pairs.context_probabilities[second] / class_probabilities[second_classes]
+        return within_class * self._class_models.back_off(first_classes, second_classes, "katz")
+
+    def interpolate(self, first: Array, second: Array) -> Array:
+        """Weigh Katz's model against the class model as a word's count is to its number of different contexts."""
+        word_counts = self.pairs.totals[first]
+        trust = word_counts / np.maximum(word_counts + self.discounted.kinds[first], 1)
+        return trust * self.back_off(first, second, "katz") + (1 - trust) * self.predict_by_class(first, second)
+
+    def predict_by_cluster(self, first: Array, second: Array) -> Array:
+        """Return Σ P(c|u)·P(a|c) over the clusters c. What that leaves over is shared out by P(a)."""
+        centroids = self._centroids
+        memberships = centroids.memberships[first].tocoo()
+        terms = memberships.data * centroids.contexts.count(memberships.col, second[memberships.row])
+        from_clusters = np.bincount(memberships.row, terms, len(first))
+        return from_clusters + centroids.leftovers[first] * self.pairs.context_probabilities[second]
+
+    @cached_property
+    def _class_models(self) -> "Models":
+        """The models of the same pairs with each word replaced by its class. Only Katz's can be asked."""
+        classes = self.classes.max(initial=0) + 1
+        keys = self.classes[self.pairs.second] * np.int64(classes) + self.classes[self.pairs.first]
+        counts = np.bincount(keys, self.pairs.counts)
+        seen_keys = np.flatnonzero(counts)
+        second, first = np.divmod(seen_keys, classes)
+        class_pairs = Bigrams.of(first, second, counts[seen_keys].astype(np.int64), classes)
+        unused = np.zeros(0)
+        return Models(class_pairs, Discounted.of(class_pairs), unused, self.nearest, unused, {})
+
+    @cached_property
+    def _centroids(self) -> _Centroids:
+        """A cluster's P(a|c) is the mean of its words' P(a|u), each weighted by P(c|u)."""
+        from scipy import sparse  # It is slow to load, and the other models do without it.
+
+        assert self.memberships
+        pairs = self.pairs
+        shape = pairs.words, pairs.words
+        words = self.memberships.words
+        given = self.memberships.probabilities
+        normalised = given / np.bincount(words, given)[words]
+        memberships = sparse.csr_array((normalised, (words, self.memberships.clusters)), shape)
+
+        context_offsets = np.searchsorted(pairs.second, np.arange(pairs.words + 1))
+        conditionals = sparse.csr_array((pairs.counts / pairs.totals[pairs.first], pairs.first, context_offsets), shape)
+        sums = (conditionals @ memberships).sorted_indices().tocoo()  # contexts × clusters
+        cluster_totals = np.bincount(sums.col, sums.data, pairs.words)
+        contexts = Bigrams.of(sums.col, sums.row, CENTROID_WEIGHT * sums.data / cluster_totals[sums.col], pairs.words)
+        leftovers = 1 - CENTROID_WEIGHT * (memberships @ (cluster_totals > 0))
+        return _Centroids(memberships, contexts, leftovers)
 
 
 MODELS: dict[str, Callable[[Models, Array, Array], Array]] = {
-    **{name: _backing_off(name) for name in BACKING_OFF},
-    "class": Models._by_class,
-    "interpolated": Models._interpolated,
-    "cluster": Models._by_cluster,
+    **{name: partial(Models.back_off, model=name) for name in BACKING_OFF},
+    "class": Models.predict_by_class,
+    "interpolated": Models.interpolate,
+    "cluster": Models.predict_by_cluster,
 }

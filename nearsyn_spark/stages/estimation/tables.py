@@ -84,7 +84,7 @@ class EstimateTables:
             rows = {
                 "id": np.arange(size),
                 "total": pairs.totals,
-                "as_context": pairs.usual,
+                "as_context": pairs.context_probabilities,
                 "kinds": discounted.kinds,
                 "discounted_total": discounted.totals,
                 "unseen": discounted.unseen,
