@@ -52,7 +52,8 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
     if as_json:
         return print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
-    return click.echo("\n".join("\t".join(cell or "" for cell in cells) for cells in [[*header, "choice"], *rows]))
+    lines = ["\t".join(cell or "" for cell in cells) for cells in rows]
+    return click.echo("\n".join(["\t".join([*header, "choice"]), *lines]))
 
 
 def _as_url(resolved: str) -> str:

@@ -35,9 +35,9 @@ def _weigh_rivals(cosines: Array, written: int, eta: float, pulls: Array) -> flo
     if not math.isfinite(eta):
         for member in range(members):
             pulls[member] = -1.0 if member == strongest else 0.0
-        return cosines[strongest]
+        return float(cosines[strongest])
     # The powers are taken relative to the greatest, so that a large η cannot underflow.
-    greatest = max(cosines[strongest], LEAST_COSINE)
+    greatest = max(float(cosines[strongest]), LEAST_COSINE)
     total = 0.0
     for member in range(members):
         pulls[member] = 0.0 if member == written else (max(cosines[member], LEAST_COSINE) / greatest) ** eta
