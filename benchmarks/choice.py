@@ -22,7 +22,7 @@ from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.release.evaluation import choice
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.stages.choice import stage
+from nearsyn_spark.stages.choice.build.training import train_sets
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
 from nearsyn_spark.stages.choice.query.text import Text
 from nearsyn_spark.stages.choice.training import synsets
@@ -68,8 +68,12 @@ def against_scikit_learn(release, text, ids):
     def ours():
         zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)
         found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
-        return stage.classifiers(
-            found, Workload(sets, own), pa.array(release.tables.words), Background(space, zeros, zeros, 0, None)
+        return train_sets(
+            {"examples": found},
+            Workload(sets, own),
+            pa.array(release.tables.words),
+            Background(space, zeros, zeros, 0, None),
+            0,
         ).collect()
 
     def fit(rows: pd.DataFrame) -> pd.DataFrame:

@@ -38,7 +38,11 @@ def main():
             exact = exact or lists
             kept = np.mean([len(set(own[:10]) & set(lists.get(word, [])[:10])) / 10 for word, own in exact.items()])
             hits = thesaurus.score_synonyms(lists, gold, 10).hit_at_10
-            report(option, job.similar.thesaurus.seconds, note=f"{kept:.0%} of the exact top 10, hit@10 {hits:.3f}")
+            report(
+                option,
+                job.build(["similar"])["thesaurus"].seconds,
+                note=f"{kept:.0%} of the exact top 10, hit@10 {hits:.3f}",
+            )
 
 
 if __name__ == "__main__":

@@ -32,11 +32,13 @@ K = 50
 
 
 def matrix_of(job):
-    rows = job.store.read(job.associate.associations)
+    nodes = job.request.resolver()
+    associations = nodes["associations"]
+    rows = associations.read()
     word, weight = columns(rows, "word_id", "weight")
-    _, attribute = np.unique(attribute_keys(rows, job.associate.contexts.facts["relations"]), return_inverse=True)
+    _, attribute = np.unique(attribute_keys(rows, associations.facts.relations), return_inverse=True)
     return sparse.csr_array(
-        (weight, (word, attribute.astype(np.int32))), shape=(job.count.vocabulary.rows, attribute.max() + 1)
+        (weight, (word, attribute.astype(np.int32))), shape=(nodes["vocabulary"].rows, attribute.max() + 1)
     )
 
 
@@ -80,11 +82,10 @@ def kernels(matrix, arguments):
 
 def stage_seconds(job):
     """Parquet to parquet, in a session whose workers have run the kernel before."""
-    warm_up = Pipeline(job.store, job.count.paths, job.settings.updated({"counts.vocabulary": 300}))
-    for own in (warm_up, job):
+    warm_up = Pipeline(job.store, job.request.corpus_paths, job.settings.updated({"counts.vocabulary": 300}))
+    for pipeline in (warm_up, job):
         job.store.files.delete(f"{job.store.path}/tables/thesaurus")
-        vars(own.similar).pop("thesaurus", None)
-        seconds = own.similar.thesaurus.seconds
+        seconds = pipeline.build(["similar"])["thesaurus"].seconds
     return seconds
 
 
@@ -92,11 +93,14 @@ def spark_peers(job):
     from pyspark.mllib.linalg import Vectors
     from pyspark.mllib.linalg.distributed import RowMatrix
 
-    spark, words, seconds = job.store.cluster.spark, job.count.vocabulary.rows, stage_seconds(job)
+    spark = job.store.cluster.spark
+    seconds = stage_seconds(job)
+    tables = job.build(["similar"])
+    words = tables["vocabulary"].rows
     report("our stage", seconds)
     spark.conf.set("spark.sql.shuffle.partitions", 4 * job.store.cluster.cores)
-    table = spark.read.parquet(job.associate.associations.folder(job.store.path))
-    expected = job.store.read(job.similar.thesaurus)["similarity"].to_numpy().sum()
+    table = spark.read.parquet(tables["associations"].folder(job.store.path))
+    expected = job.store.read(tables["thesaurus"])["similarity"].to_numpy().sum()
 
     def write_top(name, pairs):
         """`pairs` holds each pair once."""

@@ -34,10 +34,6 @@ class Terminated(KeyboardInterrupt):
     """By SIGTERM. Like Ctrl-C, it passes through code that catches errors."""
 
 
-class ShallowSearch(NearsynError):
-    """Never reaches the user: the search is run again at full depth."""
-
-
 def described(error: BaseException) -> tuple[str, int]:
     """One line for the user, and the exit code."""
     if isinstance(error, NearsynError):

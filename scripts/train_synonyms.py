@@ -16,7 +16,7 @@ from sklearn.neural_network import MLPClassifier
 
 from nearsyn_spark.language.english import english_lemmas
 from nearsyn_spark.language.wordnet import PARTS, read_wordnet
-from nearsyn_spark.pipeline.refresh import Pipeline
+from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
@@ -77,9 +77,9 @@ def main():
     )
     with store.locked():
         for corpus in arguments.corpora:
-            pipeline = Pipeline(store, [corpus], Settings())
-            found.append(pairs := pipeline.synonyms.pairs())
-            words = [pipeline.count.words.take(ids).to_pylist() for ids in (pairs.first, pairs.second)]
+            nodes = Request(store, [corpus], Settings()).resolver()
+            found.append(pairs := nodes["near_pairs"])
+            words = [nodes["vocabulary"].words.take(ids).to_pylist() for ids in (pairs.first, pairs.second)]
             labels += map(label, *words, pairs.features["respelling"])
             names += map(min, *words)
     features = {name: np.concatenate([own.features[name] for own in found]).astype(float) for name in found[0].features}

@@ -1,6 +1,7 @@
 """Made-up corpora, plain Python counts of them, and readers of our tables that use only pyarrow."""
 
 import bz2
+import functools
 import gzip
 import lzma
 import os
@@ -55,11 +56,18 @@ def tabbed(counts):
     return "".join(f"{' '.join(ngram)}\t{count}\n" for ngram, count in sorted(counts.items()))
 
 
+@functools.cache
+def nodes_of(pipeline):
+    """Works out any node of the graph by name, as in `nodes_of(job)["vocabulary"].rows`."""
+    return pipeline.request.resolver(pipeline.settings.refresh.stages)
+
+
+def record_of(pipeline, name):
+    return nodes_of(pipeline)[name].source.record
+
+
 def rows_of(pipeline, name):
-    stages = pipeline.count, pipeline.associate, pipeline.similar, pipeline.train
-    stages += pipeline.associate.groups, pipeline.cluster, pipeline.terms
-    table = next(getattr(stage, name) for stage in stages if hasattr(type(stage), name))
-    return pq.read_table(table.folder(pipeline.store.path)).to_pylist()
+    return pq.read_table(record_of(pipeline, name).folder(pipeline.store.path)).to_pylist()
 
 
 def words_of(pipeline):

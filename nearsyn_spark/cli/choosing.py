@@ -64,7 +64,6 @@ def _as_url(resolved: str) -> str:
 def _choose_parquet(store: str, path: str, output: str, method: str, settings: Settings) -> None:
     # Spark takes a second to import, which the other ways of choosing must not pay.
     from nearsyn_spark.pipeline import batch
-    from nearsyn_spark.spark.flow import workers_errors
 
     cluster = options.cluster_for(settings)
     source, target = cluster.resolve(path), cluster.resolve(output)
@@ -72,8 +71,7 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: S
         raise missing_path(cluster.files(source), source)
     if cluster.files(target).match(target):
         raise UsageError(f"{target} exists already: name a new folder")
-    with workers_errors():
-        batch.choose(cluster, cluster.spark.read.parquet(_as_url(source)), store, method).write.parquet(_as_url(target))
+    batch.choose(cluster, cluster.spark.read.parquet(_as_url(source)), store, method).write.parquet(_as_url(target))
     print_folders({"choices": target})
 
 

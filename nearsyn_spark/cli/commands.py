@@ -5,18 +5,12 @@ import importlib
 import click
 
 from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.stages import STAGES
 
 # The commands that build tables. They share their options, and jobs.py makes them.
 JOBS = {
     "refresh": "Bring all tables up to date and publish a release.",
-    "count": "Count words and pairs; publish nothing.",
-    "associate": "Weigh each word's contexts; publish nothing.",
-    "similar": "Find each word's neighbours; publish nothing.",
-    "vectors": "Make dense word vectors; publish nothing.",
-    "train": "Train the classifiers; publish nothing.",
-    "cluster": "Cluster words or documents; publish nothing.",
-    "terms": "Measure how far each word is a term; publish nothing.",
-    "smooth": "Prepare the models of `estimate`; publish nothing.",
+    **{name: f"{stage.summary}; publish nothing." for name, stage in STAGES.items()},
 }
 
 # The others, each with the module here that defines it under that name. There, its docstring is its full help.

@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
 import click
 
@@ -11,7 +10,6 @@ from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_folders
 from nearsyn_spark.errors import Terminated
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.settings.sections import Stage
 
 
 @contextmanager
@@ -30,7 +28,7 @@ def _ending_cleanly() -> Iterator[None]:
 
 def make_job(name: str, help: str) -> click.Command:
     """Make `refresh`, or the command that builds the stage of this name."""
-    stage = None if name == "refresh" else cast(Stage, name)
+    stage = None if name == "refresh" else name
 
     @click.command(name, help=help)
     @options.corpus

@@ -5,7 +5,7 @@ import click
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_folders
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.stages.counts.ngrams import Cutoffs, write_ngrams
+from nearsyn_spark.stages.counts.build.ngrams import Cutoffs, write_ngrams
 
 
 @click.command()

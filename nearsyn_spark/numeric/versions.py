@@ -33,6 +33,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 _TYPE_CHECKING_BLOCK = re.compile(r"\nif TYPE_CHECKING:(?:\n .*)*")
 _IMPORT = re.compile(r"\n *+(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
+_IMPORT_MODULE = re.compile(r'\bimport_module\((?:"(\w+)"\))?')
 _IMPORTED_NAME = re.compile(r"([\w.]+)(?: as \w+)?")
 _SIGNS_OF_DATA_FILES = ("__file__", "resources")
 
@@ -117,12 +118,29 @@ def _read_module(module_name: str) -> _Module:
     if location is None:
         raise ModuleNotFoundError(f"{PACKAGE} has no source file for {module_name}")
     package_name, file = location
-    code, strings = _split_source(file.read_text(encoding="utf-8"))
+    source = file.read_text(encoding="utf-8")
+    code, strings = _split_source(source)
     digest = hashlib.sha256("\0".join([code, *strings]).encode())
     if any(sign in code for sign in _SIGNS_OF_DATA_FILES):
         for name, data_file in _data_files(_entries(package_name)):
             digest.update(name.encode() + hashlib.sha256(data_file.read_bytes()).digest())
-    return _Module(digest.hexdigest(), frozenset(_imports(code, package_name)))
+    return _Module(
+        digest.hexdigest(), frozenset([*_imports(code, package_name), *_loaded_by_name(source, package_name)])
+    )
+
+
+def _loaded_by_name(source: str, package_name: str) -> Iterator[str]:
+    """Yield what `import_module` loads: a library that is named, or else any module in or below this package."""
+    for library in _IMPORT_MODULE.findall(source):
+        yield from [library] if library else _modules_below(package_name)
+
+
+def _modules_below(package_name: str) -> Iterator[str]:
+    for name in _entries(package_name):
+        module_name = f"{package_name}.{name.removesuffix('.py')}"
+        if not name.startswith((".", "__")) and _locate(module_name):
+            yield module_name
+            yield from _modules_below(module_name)
 
 
 def _split_source(source: str) -> tuple[str, list[str]]:

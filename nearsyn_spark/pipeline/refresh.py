@@ -1,15 +1,4 @@
-"""The stage graph. Each table names what it depends on, and is built only if the store lacks it.
-
-count      inputs, rejects, phrases, vocabulary, cooccurrence      counts/tables.py
-associate  contexts → attributes → associations                    association/tables.py
-similar    candidates + patterns → thesaurus                       similarity/tables.py
-           in a refresh, also → synonyms                           synonyms/tables.py
-vectors    vectors                                                 vectors/tables.py
-train      synsets → members, examples → classifiers → evaluation  choice/tables.py
-cluster    dendrogram → clusters                                   clustering/tables.py
-terms      occurrences → terms, document_terms, category_terms     terms/tables.py
-smooth     bigrams → smoothing                                     estimation/tables.py
-"""
+"""A job from start to end: under the store's lock it builds, publishes, prunes and exports."""
 
 from collections.abc import Sequence
 from importlib import metadata
@@ -19,23 +8,14 @@ import pyspark
 
 from nearsyn_spark import __version__
 from nearsyn_spark.pipeline import releasing
+from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.release import export
 from nearsyn_spark.release.export.curated import read_lists
 from nearsyn_spark.settings import Settings
-from nearsyn_spark.settings.sections import Stage
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.stages.association.measures import Weigh
-from nearsyn_spark.stages.association.tables import AssociationTables
-from nearsyn_spark.stages.choice.tables import CLUSTERS, ChoiceTables
-from nearsyn_spark.stages.clustering.tables import ClusterTables
-from nearsyn_spark.stages.counts.tables import CountTables
-from nearsyn_spark.stages.estimation.tables import EstimateTables
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.similarity.measures import Measure
-from nearsyn_spark.stages.similarity.tables import SimilarityTables
-from nearsyn_spark.stages.synonyms.tables import SynonymTables
-from nearsyn_spark.stages.terms.tables import TermTables
-from nearsyn_spark.stages.vectors.tables import vectors
 from nearsyn_spark.store import curation, retention
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import Table
@@ -53,36 +33,16 @@ class Pipeline:
         association_measure: Weigh | None = None,
         similarity_measure: Measure | None = None,
     ) -> None:
-        self.store, self.settings, self.synsets = store, settings, synsets or None
-        self.count = CountTables(store, corpus, settings)
-        self.associate = AssociationTables(self.count, association_measure)
-        self.similar = SimilarityTables(self.associate, similarity_measure)
-        self.synonyms = SynonymTables(self.similar)
-        self.terms = TermTables(self.associate)
-        self.cluster = ClusterTables(self.similar, self.terms)
-        self.smooth = EstimateTables(self.cluster)
-        self.train = ChoiceTables(self.similar, self.cluster, synsets)
+        self.store = store
+        self.settings = settings
+        self.request = Request(store, corpus, settings, synsets, association_measure, similarity_measure)
         self._exports = export.requested(settings.export)
         self._lists = read_lists(store.read_text, settings.export)
 
-    def _tables(self, stages: Sequence[Stage], for_release: bool = False) -> dict[str, Table]:
-        wanted = {*stages, *["cluster"] * ("train" in stages and self.synsets == CLUSTERS)}
-        if "cluster" in wanted:
-            self.cluster.check_size()
-        tables = self.count.tables()
-        if wanted - {"count"}:
-            tables += self.associate.tables()
-        if "similar" in wanted:
-            tables += [*self.similar.tables(), self.synonyms.synonyms if for_release else None]
-        if "train" in wanted:
-            tables += self.train.tables()
-        elif "vectors" in wanted:
-            tables.append(vectors(self.similar))
-        for stage in ("cluster", "terms", "smooth"):
-            tables += getattr(self, stage).tables() if stage in wanted else []
-        return {table.name: table for table in tables if table}
+    def _tables(self, stages: Sequence[str], for_release: bool = False) -> dict[str, Table]:
+        return self.request.build(stages, for_export=for_release or bool(self.settings.export.files))
 
-    def build(self, stages: Sequence[Stage]) -> dict[str, Table]:
+    def build(self, stages: Sequence[str]) -> dict[str, Table]:
         """The tables of these stages, and of those that they need."""
         with self.store.locked(self.settings.refresh.lock_seconds):
             tables = self._tables(stages)
@@ -110,13 +70,12 @@ class Pipeline:
             export.export(tables, format, cluster.files(target), target, self.settings.export, lists)
 
     def _manifest(self, tables: dict[str, Table]) -> Manifest:
-        names = {"association.measure": self.associate.measure.name, "similarity.measure": self.similar.measure.name}
         libraries = {name: metadata.version(name) for name in ("numpy", "numba", "pyarrow")}
         return Manifest(
             versions={"nearsyn": __version__, "pyspark": pyspark.__version__, **libraries},
-            settings=msgspec.to_builtins(self.settings.updated(names)),
+            settings=msgspec.to_builtins(self.request.recorded_settings),
             tables=tables,
-            corpus=list(map(self.store.cluster.resolve, self.count.paths)),
-            synsets=self.synsets,
+            corpus=self.request.corpus_paths,
+            synsets=self.request.synsets,
             working=sorted(self.store.used - {f"{table.name}/{table.fingerprint}" for table in tables.values()}),
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from nearsyn_spark.pipeline.refresh import Pipeline
+from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.release.evaluation import thesaurus
 from nearsyn_spark.release.evaluation.judgments import Judgments
 from nearsyn_spark.release.evaluation.thesaurus import RatingScores, SynonymScores
@@ -38,25 +38,41 @@ class Result(msgspec.Struct):
 def sweep(
     store: Store, corpus: Sequence[str], settings: Settings, grid: Grid, judgments: Judgments, queries: int
 ) -> list[Result]:
-    keys, cells = ("association.context", "association.measure", "similarity.measure"), list(product(*grid))
-    changes = [
-        {**dict(zip(keys, cell, strict=True)), "similarity.rerank": "none", "export.files": []} for cell in cells
-    ]
-    pipelines = [Pipeline(store, corpus, settings.updated(change)) for change in changes]
-    counted = ReleaseTables(store.files, store.path, pipelines[0].build(["count"]), settings)
-    [gold] = judgments.synonyms(counted).values()
-    gold = dict(list(gold.items())[:: max(1, len(gold) // queries)][:queries])
-    lists, ratings, depth = [], [], settings.similarity.neighbours
-    for cell, pipeline in zip(cells, pipelines, strict=True):
-        log.info("sweep: %s", " × ".join(cell))
-        pipeline.count.plan, pipeline.similar.query_ids = pipelines[0].count.plan, [counted.ids[word] for word in gold]
-        release = Release(ReleaseTables(store.files, store.path, pipeline.build(["similar"]), pipeline.settings))
-        lists.append(thesaurus.lists_of(release.table("thesaurus"), gold))
-        ratings.append(judgments.rating_scores(release))
+    cells = list(product(grid.contexts, grid.associations, grid.similarities))
+    requests = [Request(store, corpus, _settings_of(settings, *cell)) for cell in cells]
+    depth = settings.similarity.neighbours
+    lists = []
+    ratings = []
+    with store.locked(settings.refresh.lock_seconds):
+        supply = requests[0].resolver()["supply"]
+        for request in requests:
+            request.given["supply"] = supply
+        counted = ReleaseTables(store.files, store.path, requests[0].build(["count"]), settings)
+        [gold] = judgments.synonyms(counted).values()
+        step = max(1, len(gold) // queries)
+        gold = dict(list(gold.items())[::step][:queries])
+        for cell, request in zip(cells, requests, strict=True):
+            log.info("sweep: %s", " × ".join(cell))
+            request.given["query_ids"] = [counted.ids[word] for word in gold]
+            release = Release(ReleaseTables(store.files, store.path, request.build(["similar"]), request.settings))
+            lists.append(thesaurus.lists_of(release.table("thesaurus"), gold))
+            ratings.append(judgments.rating_scores(release))
     reachable = thesaurus.pooled(gold, lists, depth)
-    scores = [thesaurus.score_synonyms(own, gold, depth, reachable) for own in lists]
-    results = [Result(cell[0], cell[1], cell[2], scores[at], ratings[at]) for at, cell in enumerate(cells)]
+    results = [
+        Result(*cell, thesaurus.score_synonyms(neighbours, gold, depth, reachable), rating_scores)
+        for cell, neighbours, rating_scores in zip(cells, lists, ratings, strict=True)
+    ]
     return sorted(results, key=lambda result: -result.scores.hit_at_10)
+
+
+def _settings_of(settings: Settings, context: str, association: str, similarity: str) -> Settings:
+    changes = {"association.context": context, "association.measure": association, "similarity.measure": similarity}
+    return settings.updated({**changes, "similarity.rerank": "none"})
+
+
+def _dash_pattern(number: int) -> Any:
+    """A solid line, then dashes, then dashes with more and more dots between."""
+    return (0, (6, 1, *[1, 1] * (number - 1))) if number else "-"
 
 
 def plot(results: Sequence[Result], path: str) -> None:
@@ -64,17 +80,14 @@ def plot(results: Sequence[Result], path: str) -> None:
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-    contexts, associations, similarities = (
-        sorted({getattr(r, name) for r in results}) for name in Result.__struct_fields__[:3]
-    )
+    contexts = sorted({result.context for result in results})
+    associations = sorted({result.association for result in results})
+    similarities = sorted({result.similarity for result in results})
     colours = {name: f"C{number}" for number, name in enumerate(similarities)}
-    dashes: dict[str, Any] = {
-        name: (0, (6, 1, *[1, 1] * (number - 1))) if number else "-" for number, name in enumerate(associations)
-    }
+    dashes = {name: _dash_pattern(number) for number, name in enumerate(associations)}
     figure = Figure(figsize=(4.2 * len(contexts) + 1.8, 4), layout="constrained")
-    panels = dict(
-        zip(contexts, figure.subplots(1, len(contexts), sharex=True, sharey=True, squeeze=False)[0], strict=True)
-    )
+    [row_of_panels] = figure.subplots(1, len(contexts), sharex=True, sharey=True, squeeze=False)
+    panels = dict(zip(contexts, row_of_panels, strict=True))
     for result in results:
         panels[result.context].plot(
             result.scores.recall,

@@ -10,7 +10,6 @@ from nearsyn_spark.settings.methods import MethodName
 
 Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
-Stage = Literal["count", "associate", "similar", "vectors", "train", "cluster", "terms", "smooth"]
 Positive = Annotated[int, Meta(ge=1)]
 Limit = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -185,7 +184,9 @@ class EstimateSettings(Section, frozen=True):
 
 
 class RefreshSettings(Section, frozen=True):
-    stages: Annotated[tuple[Stage, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date")] = (
+    stages: Annotated[
+        tuple[str, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date, named as their jobs are")
+    ] = (
         "count",
         "associate",
         "similar",

@@ -5,7 +5,7 @@ import math
 import posixpath
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeAlias
@@ -63,17 +63,6 @@ class Store:
 
     def find(self, name: str, fingerprint: str) -> Table | None:
         return tables.read_json(self.files, f"{tables.table_folder(self.path, name, fingerprint)}/{RECORD}", Table)
-
-    def table(self, layout: Layout, inputs: Sequence[Any], make: Callable[[], Rows | tuple[Rows, Facts]]) -> Table:
-        """The table that these inputs give. `make` runs only if it does not exist yet."""
-
-        def write(folders: list[str]) -> list[Written]:
-            made = make()
-            rows, facts = made if isinstance(made, tuple) else (made, {})
-            return [(self._write(folders[0], layout, rows), facts)]
-
-        fingerprint = tables.fingerprint(layout.version, *inputs)
-        return self.use(self.find(layout.name, fingerprint) or self.build(layout.name, [fingerprint], write)[0])
 
     def write_table(
         self, layout: Layout, fingerprint: str, inputs: dict[str, str], make: Callable[[], tuple[Rows, Facts]]

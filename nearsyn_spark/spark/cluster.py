@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 
 from nearsyn_spark.spark.hadoop import HadoopFiles
 from nearsyn_spark.spark.session import start_session
-from nearsyn_spark.store.files import Files, LocalFiles, local_path
+from nearsyn_spark.store.files import Files, LocalFiles, local_path, missing_path, read_text
 
 T = TypeVar("T")
 IDLE_WORKER_MB = 420  # Python, its libraries and the compiler
@@ -58,6 +58,21 @@ class Cluster:
 
     def files(self, resolved: str) -> Files:
         return LocalFiles() if resolved.startswith("/") else self._hadoop
+
+    def existing(self, paths: Sequence[str]) -> list[str]:
+        """Resolve paths or patterns, each of which must match something."""
+        resolved = [self.resolve(path) for path in paths]
+        for path in resolved:
+            if not self.files(path).match(path):
+                raise missing_path(self.files(path), path)
+        return resolved
+
+    def read_text(self, path: str | None) -> str:
+        """Read a small file of the user's, from any file system. It is empty if none was named."""
+        if not path:
+            return ""
+        resolved = self.resolve(path)
+        return read_text(self.files(resolved), resolved)
 
     def tasks_done_and_total(self) -> tuple[int, int]:
         if self._spark is None:

@@ -1,17 +1,18 @@
 """The Arrow boundary: Python steps, fused into one `mapInArrow` between Spark's shuffles.
 
 Spark schedules, retries and shuffles. It never sees a row of ours, only Arrow tables packed as bytes.
+An error that the user can mend travels as data too, since running its task again would not help.
 """
 
+import collections
 import ctypes
 import functools
 import itertools
 import pickle
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,28 +22,21 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 from scipy import sparse
 
-from nearsyn_spark import errors
-from nearsyn_spark.numeric.arrays import columns, rebatch
+from nearsyn_spark.errors import NearsynError
+from nearsyn_spark.numeric.arrays import Array, columns, rebatch
+from nearsyn_spark.spark import parcels, sums
 from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.parcels import Partition
+from nearsyn_spark.spark.sums import Amounts, Total
 
 T = TypeVar("T")
 U = TypeVar("U")
 Batches = Iterable[pa.RecordBatch]
 
-# Spark 3.5 fills a batch with 10,000 rows whatever their size, and fails at 2 GiB.
-PARCEL_BYTES = 192 << 10
-BATCH_ROWS = 1 << 20
-
-
-@contextmanager
-def workers_errors() -> Iterator[None]:
-    """Raise our own errors again on the driver. They arrive as the text of a traceback."""
-    try:
-        yield
-    except Exception as failure:
-        if ours := re.search(r"nearsyn_spark\.errors\.(\w+): (.*)", str(failure)):
-            raise getattr(errors, ours[1])(ours[2]) from None
-        raise
+INPUT_BATCH_ROWS = 1 << 20
+OUTPUT_BATCH_ROWS = 1 << 16
+# The sums of so few tasks are added on the driver, which is quicker than a shuffle.
+FEW_TASKS = 2
 
 
 def release_memory() -> None:
@@ -53,6 +47,7 @@ def release_memory() -> None:
 
 
 def task_number() -> int:
+    """This is for naming files only. A task learns its work from its data."""
     context = TaskContext.get()
     return context.partitionId() if context else 0
 
@@ -64,26 +59,30 @@ class Flow(Generic[T]):
     cluster: Cluster
     source: DataFrame
     step: Callable[[Batches], Iterable[T]]
+    tasks: int
 
     @staticmethod
     def of_tasks(cluster: Cluster, tasks: Sequence[Sequence[U]]) -> "Flow[U]":
-        """One task for each list of items."""
+        """Start one task for each list of items."""
         shared = cluster.broadcast(tasks)
 
         def items(batches: Batches) -> Iterator[U]:
-            for task in [task for batch in batches for task in batch["id"].to_pylist()]:
-                yield from shared.value[task]
+            numbers = [number for batch in batches for number in batch["id"].to_pylist()]
+            for number in numbers:
+                yield from shared.value[number]
 
-        return Flow(cluster, cluster.spark.range(0, len(tasks), 1, max(len(tasks), 1)), items)
+        task_count = max(len(tasks), 1)
+        return Flow(cluster, cluster.spark.range(0, len(tasks), 1, task_count), items, task_count)
 
     @staticmethod
     def of_dataframe(cluster: Cluster, frame: DataFrame) -> "Flow[pa.Table]":
-        return Flow(cluster, frame, lambda batches: rebatch(map(pa.table, batches), BATCH_ROWS))
+        """The frame's partitions are not known before it runs, so it is taken to have one for each core."""
+        return Flow(cluster, frame, lambda batches: rebatch(map(pa.table, batches), INPUT_BATCH_ROWS), cluster.cores)
 
     def pipe(self, function: Callable[[Iterable[T]], Iterable[U]]) -> "Flow[U]":
         """Pass each task's whole stream through `function`."""
         step = self.step
-        return Flow(self.cluster, self.source, lambda batches: function(step(batches)))
+        return Flow(self.cluster, self.source, lambda batches: function(step(batches)), self.tasks)
 
     def map(self, function: Callable[[T], U]) -> "Flow[U]":
         return self.pipe(lambda values: map(function, values))
@@ -91,77 +90,85 @@ class Flow(Generic[T]):
     def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Flow[U]":
         return self.pipe(lambda values: itertools.chain.from_iterable(map(function, values)))
 
-    def _batches(self: "Flow[pa.RecordBatch]", schema: StructType | str) -> DataFrame:
-        step = self.step
+    def shuffle(self: "KeyedFlow", keys: int, *others: "KeyedFlow") -> "Flow[Partition]":
+        """Bring together the tables with the same key, from this flow and the others. Keys are below `keys`.
 
-        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
-            release_memory()
-            yield from step(batches)
+        Each key has a task. Its tables may arrive in slices and in any order; a key without rows is left out.
+        """
 
-        return self.source.mapInArrow(run, schema)
+        def pack(flow: KeyedFlow) -> DataFrame:
+            packed = flow.map(lambda keyed: parcels.pack(*keyed))
+            return packed._run(parcels.SCHEMA, on_error=lambda error: parcels.pack_error(error, keys))
 
-    def shuffle(self: "Addressed", partitions: int, *others: "Addressed") -> "Flow[pa.Table]":
-        """Send each table, of this flow and the others, to the task with that number. It may arrive in slices,
-        in any order."""
-        keys = _keys_of_partitions(partitions)
-        parcels = (own.map(lambda addressed: _parcels(keys[addressed[0]], addressed[1])) for own in (self, *others))
-        packed = functools.reduce(lambda a, b: a.union(b), (own._batches("key int, parcel binary") for own in parcels))
-        return Flow(self.cluster, packed.repartition(partitions, "key"), _unpacked)
+        packed = functools.reduce(lambda left, right: left.union(right), map(pack, (self, *others)))
+        return Flow(self.cluster, parcels.repartition(packed, keys), parcels.unpack, keys)
+
+    def reduce(self: "Flow[list[Amounts]]", *totals: Total) -> list[Array]:
+        """Add up amounts by key, into one array for each of `totals`. The driver receives each sum once."""
+        partial_sums = self.pipe(lambda values: [sums.add_sparsely(values, totals)])
+        if self.tasks > FEW_TASKS:
+            ranges = self.cluster.partitions(self.tasks * sum(total.size for total in totals), sums.BYTES_PER_SUM)
+            by_range = partial_sums.flat_map(lambda partial: sums.split(partial, totals, ranges)).shuffle(ranges)
+            partial_sums = by_range.map(lambda partition: sums.add_sparsely(sums.unpack(partition.tables), totals))
+        return sums.add_densely(partial_sums.collect(), totals)
 
     @contextmanager
     def kept(self) -> Iterator["Flow[T]"]:
-        """Keeps what the last shuffle delivered on the executors' disks, for a flow that is collected often."""
+        """Keep what the last shuffle delivered on the executors' disks, for a flow that is collected often."""
         source = self.source.persist(StorageLevel.DISK_ONLY)
         try:
-            yield Flow(self.cluster, source, self.step)
+            yield replace(self, source=source)
         finally:
             source.unpersist()
 
     def collect(self) -> list[T]:
-        pickled = self.map(lambda value: pa.record_batch({"value": [pickle.dumps(value)]}))
-        with workers_errors():
-            return [pickle.loads(row.value) for row in pickled._batches("value binary").collect()]
+        """Bring every value to the driver, in the order of the tasks."""
+        rows = self.map(_pickled)._run("value binary", on_error=_pickled).collect()
+        values = [pickle.loads(row.value) for row in rows]
+        for value in values:
+            if isinstance(value, NearsynError):
+                raise value
+        return values
+
+    def to_table(self: "Flow[pa.Table]", schema: pa.Schema) -> pa.Table:
+        """Bring these columns to the driver, as one table."""
+        tables = self.map(lambda rows: rows.select(schema.names).cast(schema)).collect()
+        return pa.concat_tables([schema.empty_table(), *tables])
 
     def to_matrix(self: "Flow[pa.Table]", shape: tuple[int, int]) -> sparse.csr_array:
-        """On the driver, from tables of rows, columns and values, in that order."""
-        found = self.map(lambda rows: columns(rows, *rows.column_names)).collect()
-        row, column, value = map(np.concatenate, zip(np.zeros((3, 0), np.int32), *found, strict=True))
+        """Bring a matrix to the driver, from tables of rows, columns and values, in that order."""
+        pieces = self.map(lambda rows: columns(rows, *rows.column_names)).collect()
+        no_entries = np.zeros((3, 0), np.int32)
+        row, column, value = map(np.concatenate, zip(no_entries, *pieces, strict=True))
         return sparse.csr_array((value, (row, column)), shape)
 
     def to_dataframe(self: "Flow[pa.Table]", schema: pa.Schema) -> DataFrame:
-        batches = self.flat_map(lambda table: table.select(schema.names).cast(schema).to_batches(1 << 16))
-        return batches._batches(from_arrow_schema(schema))
+        batches = self.flat_map(lambda rows: rows.select(schema.names).cast(schema).to_batches(OUTPUT_BATCH_ROWS))
+        return batches._run(from_arrow_schema(schema), on_error=None)
+
+    def _run(
+        self: "Flow[pa.RecordBatch]",
+        schema: StructType | str,
+        on_error: Callable[[NearsynError], pa.RecordBatch] | None,
+    ) -> DataFrame:
+        """Without `on_error`, which turns an error into rows, the error fails its task."""
+        step = self.step
+
+        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
+            release_memory()
+            try:
+                yield from step(batches)
+            except NearsynError as error:
+                if on_error is None:
+                    raise
+                collections.deque(batches, maxlen=0)  # Spark discards a worker that leaves input unread.
+                yield on_error(error)
+
+        return self.source.mapInArrow(run, schema)
 
 
-Addressed = Flow[tuple[int, pa.Table]]
+KeyedFlow = Flow[tuple[int, pa.Table]]
 
 
-def _parcels(key: int, table: pa.Table) -> pa.RecordBatch:
-    rows = max(1, PARCEL_BYTES * len(table) // max(table.nbytes, 1))
-    sink, ends = pa.BufferOutputStream(), [0]
-    for start in range(0, len(table), rows):
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table.slice(start, rows))
-        ends.append(sink.tell())
-    buffers = [None, pa.py_buffer(np.array(ends, np.int32)), sink.getvalue()]
-    parcels = pa.Array.from_buffers(pa.binary(), len(ends) - 1, buffers)
-    return pa.record_batch({"key": np.full(len(parcels), key, np.int32), "parcel": parcels})
-
-
-def _unpacked(batches: Batches) -> Iterator[pa.Table]:
-    for batch in batches:
-        for parcel in batch["parcel"]:
-            yield pa.ipc.open_stream(parcel.as_buffer()).read_all()
-
-
-def _keys_of_partitions(partitions: int) -> list[int]:
-    """For each partition, an integer that Spark's Murmur3 partitioner sends there, so that none collide."""
-
-    def rotated(value: Any, bits: int) -> Any:
-        return value << bits | value >> (32 - bits)
-
-    keys = np.arange(32 * partitions, dtype=np.uint32)
-    state = (rotated(rotated(keys * 0xCC9E2D51, 15) * 0x1B873593 ^ 42, 13) * 5 + 0xE6546B64) ^ 4
-    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        state = (state ^ state >> shift) * factor
-    return np.unique(state.view(np.int32) % partitions, return_index=True)[1].tolist()
+def _pickled(value: object) -> pa.RecordBatch:
+    return pa.record_batch({"value": [pickle.dumps(value)]})

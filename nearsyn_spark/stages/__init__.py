@@ -1,1 +1,47 @@
-"""A folder a stage: its mathematics, `tables` (what it stores), `build` (the only Spark) and `query` (its look-ups)."""
+"""A folder a stage: its mathematics, `tables` (what it stores), `build` (the only Spark) and `query` (its look-ups).
+
+To add a stage, write a module of nodes (see nodes.py) and give it a line here.
+"""
+
+from typing import NamedTuple
+
+
+class Stage(NamedTuple):
+    """The tables are named by their nodes, with spaces between. A node that gives nothing is passed over."""
+
+    summary: str
+    module: str
+    tables: str
+    # Only a release or an export has a use for these.
+    export_tables: str = ""
+
+
+# A job gives the tables of `count`; any other job also those of `associate`; and then its own.
+STAGES = {
+    "count": Stage("Count words and pairs", "counts.build", "inputs rejects phrases vocabulary cooccurrence"),
+    "associate": Stage(
+        "Weigh each word's contexts", "association.build", "context_documents contexts attributes associations"
+    ),
+    "similar": Stage("Find each word's neighbours", "similarity.build", "reranking_patterns thesaurus", "synonyms"),
+    "vectors": Stage("Make dense word vectors", "vectors.build", "vectors"),
+    "train": Stage(
+        "Train the classifiers", "choice.build", "synsets members vectors examples choice_counts classifiers evaluation"
+    ),
+    "cluster": Stage("Cluster words or documents", "clustering.build", "clustered_documents dendrogram clusters"),
+    "terms": Stage(
+        "Measure how far each word is a term", "terms.build", "terms term_documents document_terms category_terms"
+    ),
+    "smooth": Stage("Prepare the models of `estimate`", "estimation.build", "bigrams smoothing"),
+}
+# `--synsets clusters` trains on the clusters, and so gives their tables too.
+CLUSTERS_AS_SETS = "clusters"
+# Modules whose nodes have no job of their own.
+OTHER_MODULES = ["counts.build.groups", "counts.build.bigrams", "synonyms.build"]
+
+
+def stage_of(table: str) -> str | None:
+    """The first stage that gives a table of this name."""
+    for name, stage in STAGES.items():
+        if table in stage.tables.split() + stage.export_tables.split():
+            return name
+    return None

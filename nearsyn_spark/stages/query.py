@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from os import PathLike
+from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -13,19 +14,15 @@ from nearsyn_spark.language.detection import detect_language
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings import Settings
+from nearsyn_spark.stages import stage_of
+from nearsyn_spark.stages.counts.tables import Vocabulary
+from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts, releases
 from nearsyn_spark.store.files import Readable, local_path, readable
 from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.tables import Layout, Table, read_row_groups, read_table
 
-MADE_BY = {
-    "similar": ["thesaurus"],
-    "vectors": ["vectors"],
-    "train": ["synsets", "classifiers"],
-    "cluster": ["clusters"],
-    "terms": ["terms", "document_terms", "category_terms"],
-    "smooth": ["smoothing"],
-}
+Facts = TypeVar("Facts", bound=msgspec.Struct)
 
 
 class ReleaseTables:
@@ -34,6 +31,7 @@ class ReleaseTables:
     ) -> None:
         self.files, self.store, self.records, self.settings, self.number = (files, store, tables, settings, number)
         self._keyed: dict[str, KeyedTable] = {}
+        self._facts: dict[str, Any] = {}
 
     @staticmethod
     def of(files: Readable, store: str, manifest: releases.Manifest) -> "ReleaseTables":
@@ -48,10 +46,17 @@ class ReleaseTables:
 
     def record(self, name: str) -> Table:
         if name not in self.records:
-            stage = next((stage for stage, names in MADE_BY.items() if name in names), None)
+            stage = stage_of(name)
             hint = f": refresh with `{stage}` among refresh.stages" if stage else nearest_hint(name, self.records)
             raise UsageError(f"this release has no table {name!r}{hint}")
         return self.records[name]
+
+    def facts(self, kind: type[BuiltTable[Facts]]) -> Facts:
+        """What was recorded beside the rows of this kind of table."""
+        name = kind.layout.name
+        if name not in self._facts:
+            self._facts[name] = kind.decode_facts(self.record(name).facts)
+        return self._facts[name]
 
     def read(self, name: str, *columns: str) -> pa.Table:
         return read_table(self.files, self.store, self.record(name), columns or None)
@@ -74,7 +79,7 @@ class ReleaseTables:
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
-        return msgspec.convert(self.record("vocabulary").facts["tokeniser"], Tokeniser)
+        return self.facts(Vocabulary).tokeniser
 
     @cached_property
     def language(self) -> str:

@@ -7,10 +7,8 @@ from nearsyn_spark.store.tables import Layout
 ID, COUNT, REAL, TEXT = pa.int32(), pa.int64(), pa.float64(), pa.string()
 
 
-def _layout(
-    name: str, sorted_by: str | None = None, row_group: int = 1 << 16, version: int = 1, /, **columns: pa.DataType
-) -> Layout:
-    return Layout(name, pa.schema(columns), sorted_by, row_group, version)
+def _layout(name: str, sorted_by: str | None = None, row_group: int = 1 << 16, /, **columns: pa.DataType) -> Layout:
+    return Layout(name, pa.schema(columns), sorted_by, row_group)
 
 
 INPUTS = _layout(

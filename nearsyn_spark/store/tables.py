@@ -12,22 +12,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nearsyn_spark.numeric.arrays import rebatch
+from nearsyn_spark.numeric.versions import code_digest
 from nearsyn_spark.store.files import Files, Readable
 
 T = TypeVar("T")
 RECORD = "_table.json"
 READ_BYTES = 16 << 20
+# These move and keep rows, but do not decide them.
+PLUMBING = tuple(f"nearsyn_spark.{name}" for name in ("errors", "spark", "store.files", "store.tables", "numeric.jit"))
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Raise `version` when the same inputs and settings come to give other rows."""
+    """A table's columns. Where it is sorted, look-ups read only the row groups that can hold their key."""
 
     name: str
     schema: pa.Schema
     sorted_by: str | None = None
     row_group: int = 1 << 16
-    version: int = 1
 
 
 class Part(msgspec.Struct):
@@ -55,6 +57,11 @@ class Table(msgspec.Struct):
 
 def table_folder(store: str, name: str, fingerprint: str) -> str:
     return f"{store}/tables/{name}/{fingerprint}"
+
+
+def code_version(module_name: str) -> str:
+    """A digest of the code that can bear on the rows which a module makes. Any change to it renews their tables."""
+    return code_digest(module_name, skip=PLUMBING)
 
 
 def fingerprint(*inputs: Any) -> str:

@@ -1,17 +1,14 @@
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, choice_corpus, count_plainly, save
-from pyspark.sql import functions as F
+from corpora import as_text, choice_corpus, count_plainly, nodes_of, save
 
 import nearsyn_spark
-from nearsyn_spark.spark.flow import _keys_of_partitions
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,7 +38,7 @@ def test_only_what_a_change_touches_is_built_again(pipeline, tmp_path):
     job = pipeline(text, **options)
     assert job.refresh().number == 3 and sorted(table.rows for table in job.store.finished("shards")) == [1, 200]
     (text / "a.txt").unlink()
-    assert pipeline(text, **options).count.vocabulary.rows == 3
+    assert nodes_of(pipeline(text, **options))["vocabulary"].rows == 3
 
 
 def test_half_written_records_and_manifests_do_not_count(pipeline, tmp_path):
@@ -144,16 +141,3 @@ def test_the_dataframe_functions_give_the_stores_tables(spark, built):
     for name, frame in {**frames, "thesaurus": nearsyn_spark.similar(associations, vocabulary)}.items():
         stored = spark.read.parquet(release.folders[name])
         assert frame.dtypes == stored.dtypes and sorted(frame.collect()) == sorted(stored.collect()), name
-
-
-def test_each_partition_of_a_shuffle_gets_its_own_key(spark):
-    for partitions in (1, 2, 7, 300):
-        keys = spark.createDataFrame([(key,) for key in _keys_of_partitions(partitions)], "key int")
-        assert [row[0] for row in keys.select(F.pmod(F.hash("key"), F.lit(partitions))).collect()] == list(
-            range(partitions)
-        )
-
-
-def test_only_the_engine_reaches_below_sparks_dataframes():
-    sources = (path for path in (ROOT / "nearsyn_spark").rglob("*.py") if path.parent.name != "spark")
-    assert not [path for path in sources if re.search(r"sparkContext|_jvm|\.rdd\b", path.read_text())]

@@ -1,7 +1,7 @@
 import gzip
 
 import pytest
-from corpora import as_text, count_plainly, counts_of, rows_of, save, sentences
+from corpora import as_text, count_plainly, counts_of, nodes_of, rows_of, save, sentences
 from test_formats import CONLLU, read_in_process
 
 import nearsyn_spark
@@ -87,7 +87,7 @@ def test_an_allowed_share_of_bad_rows_goes_to_rejects(pipeline, tmp_path, monkey
         (301, "no count"),
         (302, "\\xff x\t2"),
     ]
-    assert list(job.count.rejects.facts["reasons"].values()) == [1, 1]
+    assert list(nodes_of(job)["rejects"].facts.reasons.values()) == [1, 1]
     for settings in ({"corpus__bad_rows": 0.001}, {}):  # The shards are reused, and judged again.
         with pytest.raises(InputError, match="2 of 303 rows are bad"):
             pipeline(path, store=store, **settings).build(["count"])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from association_measures import frequencies
 from association_measures import measures as reference
-from corpora import as_text, count_plainly, rows_of, save, sentences, words_of
+from corpora import as_text, count_plainly, nodes_of, rows_of, save, sentences, words_of
 from nltk.metrics import BigramAssocMeasures as nltk
 from scipy.stats import entropy
 
@@ -122,9 +122,9 @@ def test_published_log_likelihood():
 def test_degenerate_and_huge_tables_give_finite_weights(pipeline, tmp_path, content, window, context):
     job = pipeline(save(tmp_path / "a", content), counts__window=window, association__context=context)
     marginals = Marginals(
-        job.store.read(job.associate.attributes), job.associate.contexts.facts["relations"], job.settings.association
+        nodes_of(job)["attributes"].read(), nodes_of(job)["contexts"].facts.relations, job.settings.association
     )
-    _, cells = marginals.cells(job.store.read(job.associate.contexts))
+    _, cells = marginals.cells(nodes_of(job)["contexts"].read())
     with np.errstate(all="raise"):
         weights = {name: measure(cells) for name, measure in MEASURES.items()}
     assert (

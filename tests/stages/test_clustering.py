@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from corpora import as_text, choice_corpus, rows_of, save
+from corpora import as_text, choice_corpus, nodes_of, rows_of, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, special
@@ -107,7 +107,7 @@ def test_every_method_groups_the_drinks(pipeline, built, store, method):
     rows = sorted(rows_of(job, "clusters"), key=lambda row: row["probability"])
     path_of = {row["item"]: row["path"] for row in rows}
     assert len({path_of[word] for word in DRINKS}) == 1 and path_of["tea"] != path_of["drank"]
-    assert sum(row["probability"] for row in rows) == pytest.approx(job.count.vocabulary.rows, abs=1e-3)
+    assert sum(row["probability"] for row in rows) == pytest.approx(nodes_of(job)["vocabulary"].rows, abs=1e-3)
 
 
 def test_look_ups_paths_a_plot_and_training_on_clusters(nearsyn, built, store, tmp_path):

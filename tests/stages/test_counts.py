@@ -3,7 +3,19 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from corpora import as_text, count_plainly, counts_of, ngrams, rows_of, save, sentences, tabbed, words_of
+from corpora import (
+    as_text,
+    count_plainly,
+    counts_of,
+    ngrams,
+    nodes_of,
+    record_of,
+    rows_of,
+    save,
+    sentences,
+    tabbed,
+    words_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,7 +31,7 @@ def test_text_counts_equal_a_plain_counter(pipeline, tmp_path, window, worker_by
         save(tmp_path / "text" / f"{part}.txt", as_text(rows[part::3]))
     job = pipeline(tmp_path / "text", counts__window=window, worker_bytes=worker_bytes)
     assert counts_of(job) == count_plainly(rows, window)
-    assert len(job.count.cooccurrence.parts) > (2 if worker_bytes else 1)
+    assert len(record_of(job, "cooccurrence").parts) > (2 if worker_bytes else 1)
 
 
 def test_the_vocabulary_is_cut_by_count_then_spelling_and_cut_words_keep_their_places(pipeline, tmp_path):
@@ -44,7 +56,7 @@ def test_a_large_plain_file_is_read_in_pieces(pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "PIECE_BYTES", 997)
     rows = [*sentences(2), ["long"] * 900]
     job = pipeline(save(tmp_path / "a.txt", as_text(rows).replace("\n", "\r\n")))
-    assert counts_of(job) == count_plainly(rows) and len(job.count.plan.corpus.pieces) > 10
+    assert counts_of(job) == count_plainly(rows) and len(nodes_of(job)["supply"].corpus.pieces) > 10
 
 
 def test_many_small_files_share_tasks_and_store_files(pipeline, tmp_path):
@@ -52,12 +64,15 @@ def test_many_small_files_share_tasks_and_store_files(pipeline, tmp_path):
     for number, row in enumerate(rows):
         save(tmp_path / "many" / f"_{number}.txt", as_text([row]))
     job = pipeline(tmp_path / "many", corpus__format="text")
-    assert counts_of(job) == count_plainly(rows) and len(job.count.plan.corpus.segments) <= job.store.cluster.cores
+    assert (
+        counts_of(job) == count_plainly(rows)
+        and len(nodes_of(job)["supply"].corpus.segments) <= job.store.cluster.cores
+    )
 
 
 def test_one_gzip_file_still_gives_work_to_every_core(pipeline, tmp_path):
     job = pipeline(save(tmp_path / "a.txt.gz", (" ".join(sentences(0, 1, 12)[0]) + "\n") * 1_200_000))
-    assert len(job.count.plan.corpus.segments) > 1 and sum(counts_of(job)[0].values()) == 12 * 1_200_000
+    assert len(nodes_of(job)["supply"].corpus.segments) > 1 and sum(counts_of(job)[0].values()) == 12 * 1_200_000
 
 
 @given(st.lists(st.tuples(st.sampled_from([0, 1, 5, 2**40, 2**62]), st.sampled_from([1, 7, 2**33, 2**55]))))
@@ -124,7 +139,7 @@ def test_a_few_downloaded_files_are_read_and_reported(pipeline, tmp_path):
 
 def test_the_default_window_shrinks_but_a_chosen_one_is_refused(pipeline, tmp_path, caplog):
     folder = web1t(tmp_path / "web", sentences(10), [1, 2])
-    assert pipeline(folder).count.window == 1 and "window is 1, not 2" in caplog.text
+    assert nodes_of(pipeline(folder))["window"] == 1 and "window is 1, not 2" in caplog.text
     with pytest.raises(UsageError, match="needs 3-grams"):
         pipeline(folder, counts__window=2).build(["count"])
 
@@ -170,4 +185,4 @@ def test_a_phrase_in_ngrams_gets_its_own_count_and_pairs(pipeline, tmp_path):
 def test_phrases_are_found_by_association(pipeline, tmp_path):
     rows = [[*row, "credit", "card", *row] if number % 9 == 0 else row for number, row in enumerate(sentences(14))]
     job = pipeline(save(tmp_path / "a.txt", as_text(rows)), phrases__find=True)
-    assert job.count.phrase_list == ["credit card"] and counts_of(job)[0]["credit card"] == 34
+    assert nodes_of(job)["phrase_list"] == ["credit card"] and counts_of(job)[0]["credit card"] == 34

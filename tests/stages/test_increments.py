@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpora import as_text, count_plainly, counts_of, ngrams, rows_of, save, sentences, tabbed
+from corpora import as_text, count_plainly, counts_of, ngrams, nodes_of, rows_of, save, sentences, tabbed
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -76,7 +76,7 @@ def test_ngrams_and_phrases_are_updated_too(pipeline, tmp_path):
 
 def test_a_removed_file_leaves_the_store_with_the_last_release_that_needs_it(pipeline, tmp_path):
     def holds_secret(job):
-        found = shard_index.ShardIndex(job.store, job.count.plan.corpus.shard_index.read_with).shards
+        found = shard_index.ShardIndex(job.store, nodes_of(job)["supply"].corpus.shard_index.read_with).shards
         segments = [shards.read_segment(LocalFiles(), own) for shard in found for own in shard.contents.segments]
         words = [job.store.read(table)["word"] for table in job.store.finished("vocabulary")]
         return any("secretword" in own.to_pylist() for own in words + [segment.words for segment in segments])

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from corpora import as_text, rows_of, save, sentences, words_of
+from corpora import as_text, nodes_of, rows_of, save, sentences, words_of
 from scipy import sparse
 from scipy.spatial import distance
 
@@ -160,7 +160,7 @@ def vectors_of(job):
     rows, columns = rows_of(job, "associations"), {}
     places = [columns.setdefault((row["context_id"], row["relation"]), len(columns)) for row in rows]
     entries = [row["weight"] for row in rows], ([row["word_id"] for row in rows], places)
-    return sparse.coo_array(entries, shape=(job.count.vocabulary.rows, len(columns))).toarray()
+    return sparse.coo_array(entries, shape=(nodes_of(job)["vocabulary"].rows, len(columns))).toarray()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, save, sentences
+from corpora import as_text, nodes_of, save, sentences
 from scipy.stats import spearmanr
 from test_similarity import assert_best, dense_similarities, thesaurus_of, vectors_of
 
@@ -62,7 +62,12 @@ def test_a_search_too_shallow_for_lopsided_blocks_is_run_again(pipeline, tmp_pat
     rows = [[f"w{number:03}", "xy"[number % 2]] for number in range(400)]
     options = {"similarity__rerank": "none", "similarity__blocks": 2, "similarity__neighbours": 150}
     job = pipeline(save(tmp_path / "a.txt", as_text(rows)), association__measure="frequency", **options)
-    assert_best(thesaurus_of(job), dense_similarities(vectors_of(job), "cosine"), job.count.words.to_pylist(), 150)
+    assert_best(
+        thesaurus_of(job),
+        dense_similarities(vectors_of(job), "cosine"),
+        nodes_of(job)["vocabulary"].words.to_pylist(),
+        150,
+    )
 
 
 def test_the_rough_jensen_shannon_is_within_its_margin():

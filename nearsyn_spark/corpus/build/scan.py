@@ -26,10 +26,9 @@ from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster, pack
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.store.tables import fingerprint, read_row_groups
+from nearsyn_spark.store.tables import code_version, fingerprint, read_row_groups
 
 log = logging.getLogger("nearsyn")
-SHARD_VERSION = 1
 PIECE_BYTES = 32 << 20
 
 
@@ -67,7 +66,7 @@ class Corpus:
 
 def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus:
     for_shards = {"document": "record", "bad_rows": 0.0, "category": settings.category_field}
-    read_with = fingerprint(SHARD_VERSION, msgspec.structs.replace(settings, **for_shards))
+    read_with = fingerprint(code_version(__name__), msgspec.structs.replace(settings, **for_shards))
     inputs = _discovered(store, paths, settings, read_with)
     pieces = {piece.key: (piece, item) for item in inputs if item.content for piece in _pieces(item)}
     shard_index = ShardIndex(store, read_with)

@@ -1,6 +1,6 @@
 """How a pair of words becomes an attribute of each, and the attributes' totals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,9 @@ from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, dictionary_column, positions_in, run_starts
 from nearsyn_spark.settings.sections import AssociationSettings, Context
 from nearsyn_spark.stages.association.measures import Cells
+
+# The last digits of a sum depend on how it was split among tasks.
+ENTROPY_DECIMALS = 9
 
 
 def attribute_relations(context: Context, relation: str) -> tuple[str, str]:
@@ -22,42 +25,25 @@ def attribute_relations(context: Context, relation: str) -> tuple[str, str]:
 
 
 def attribute_keys(rows: pa.Table, relations: Sequence[str]) -> Array:
-    """One small integer for each row's (context_id, relation)."""
+    """One small integer for each row's context and relation."""
     keys = rows["context_id"].to_numpy().astype(np.int64)
     keys *= len(relations)
     keys += positions_in(rows["relation"], relations)
     return keys
 
 
-def attribute_sums(batches: Iterable[pa.Table], relations: Sequence[str], contexts: int) -> tuple[Array, ...]:
-    """The keys seen, and for each its Σ O, its number of words and its Σ O·ln O."""
-    counts, words, information = (np.zeros(contexts * len(relations), kind) for kind in (np.int64, np.int64, float))
-    for rows in batches:
-        keys, count = attribute_keys(rows, relations), rows["count"].to_numpy()
-        np.add.at(counts, keys, count)
-        np.add.at(words, keys, 1)
-        repeated = count > 1
-        np.add.at(information, keys[repeated], count[repeated] * np.log(count[repeated]))
+def attribute_table(counts: Array, words: Array, information: Array, relations: Sequence[str]) -> pa.Table:
+    """The arrays have Σ O, the number of words and Σ O·ln O for each key. The entropy is ln Σ O − Σ O·ln O / Σ O."""
     keys = np.flatnonzero(words)
-    return keys, counts[keys], words[keys], information[keys]
-
-
-def attribute_table(sums: Sequence[tuple[Array, ...]], relations: Sequence[str]) -> pa.Table:
-    nothing = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
-    keys, *parts = map(np.concatenate, zip(nothing, *sums, strict=True))
-    order = np.argsort(keys, kind="stable")
-    starts = run_starts(keys[order])
-    counts, words, information = (np.add.reduceat(part[order], starts) for part in parts)
-    context, relation = np.divmod(keys[order][starts], max(len(relations), 1))
-    # Rounded, since the last digits of a sum depend on how it was split among tasks.
-    entropy = np.round(np.maximum(np.log(counts) - information / counts, 0), 9)
+    context_ids, relation_numbers = np.divmod(keys, max(len(relations), 1))
+    entropy = np.log(counts[keys]) - information[keys] / counts[keys]
     return pa.table(
         {
-            "context_id": context,
-            "relation": dictionary_column(relation, relations),
-            "count": counts,
-            "words": words,
-            "entropy": entropy,
+            "context_id": context_ids,
+            "relation": dictionary_column(relation_numbers, relations),
+            "count": counts[keys],
+            "words": words[keys],
+            "entropy": np.round(np.maximum(entropy, 0), ENTROPY_DECIMALS),
         }
     )
 
@@ -66,10 +52,12 @@ class Marginals:
     """Turns rows of the `contexts` table into contingency cells."""
 
     def __init__(self, attributes: pa.Table, relations: Sequence[str], settings: AssociationSettings) -> None:
-        self.relations, self.shift = relations, settings.shift
+        self.relations = relations
+        self.shift = settings.shift
         self.keys = attribute_keys(attributes, relations)
         counts, self.words, self.entropy = columns(attributes, "count", "words", "entropy")
-        self.counts, self.total = counts.astype(float), float(counts.sum())
+        self.counts = counts.astype(float)
+        self.total = float(counts.sum())
         powers = self.counts**settings.smoothing
         self.smoothed = powers / powers.sum()
 
@@ -87,21 +75,24 @@ class Marginals:
         """`rows` holds whole words. Those below `min_count` are dropped, but still count in the totals."""
         word, count = columns(rows, "word_id", "count")
         starts = run_starts(word)
-        totals, greatest = np.add.reduceat(count, starts), np.maximum.reduceat(count, starts)
-        lengths = np.diff(starts, append=len(word))
+        word_totals = np.add.reduceat(count, starts)
+        word_maxima = np.maximum.reduceat(count, starts)
+        rows_per_word = np.diff(starts, append=len(word))
         if min_count > 1:
-            keep = count >= min_count
-            rows, count, lengths = (rows.filter(keep), count[keep], np.add.reduceat(keep, starts, dtype=np.int64))
-        at = self.places(rows).astype(np.intp)
+            is_kept = count >= min_count
+            rows = rows.filter(is_kept)
+            count = count[is_kept]
+            rows_per_word = np.add.reduceat(is_kept, starts, dtype=np.int64)
+        attribute = self.places(rows).astype(np.intp)
         return rows, Cells(
             O=count.astype(float),
-            R=np.repeat(totals.astype(float), lengths),
-            C=self.counts.take(at),
+            R=np.repeat(word_totals.astype(float), rows_per_word),
+            C=self.counts.take(attribute),
             N=self.total,
-            row_max=np.repeat(greatest.astype(float), lengths),
-            df=self.words.take(at),
+            row_max=np.repeat(word_maxima.astype(float), rows_per_word),
+            df=self.words.take(attribute),
             df_max=int(self.words.max(initial=0)),
-            entropy=self.entropy.take(at),
-            smoothed=self.smoothed.take(at),
+            entropy=self.entropy.take(attribute),
+            smoothed=self.smoothed.take(attribute),
             shift=self.shift,
         )

@@ -1,0 +1,72 @@
+"""How Arrow tables cross Spark's shuffle: as parcels, which are rows of a key and a slice of a table in bytes."""
+
+import itertools
+import pickle
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from nearsyn_spark.errors import NearsynError
+
+SCHEMA = "key int, failed boolean, parcel binary"
+# Spark 3.5 fills a batch with 10,000 rows whatever their size, and fails at 2 GiB.
+PARCEL_BYTES = 192 << 10
+# With this many hashes for each partition, the chance that none falls in a given one is e^-32.
+HASHES_PER_PARTITION = 32
+
+
+class Partition(NamedTuple):
+    """The tables that were sent to one key. They can be read once."""
+
+    key: int
+    tables: Iterable[pa.Table]
+
+
+def pack(key: int, table: pa.Table) -> pa.RecordBatch:
+    rows_per_parcel = max(1, PARCEL_BYTES * len(table) // max(table.nbytes, 1))
+    sink = pa.BufferOutputStream()
+    ends = [0]
+    for start in range(0, len(table), rows_per_parcel):
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table.slice(start, rows_per_parcel))
+        ends.append(sink.tell())
+    count = len(ends) - 1
+    buffers = [None, pa.py_buffer(np.array(ends, np.int32)), sink.getvalue()]
+    parcels = pa.Array.from_buffers(pa.binary(), count, buffers)
+    return pa.record_batch({"key": np.full(count, key, np.int32), "failed": np.zeros(count, bool), "parcel": parcels})
+
+
+def pack_error(error: NearsynError, keys: int) -> pa.RecordBatch:
+    """Every key gets the error, so that no task goes on with only part of its rows."""
+    parcels = [pickle.dumps(error)] * keys
+    return pa.record_batch({"key": np.arange(keys, dtype=np.int32), "failed": np.ones(keys, bool), "parcel": parcels})
+
+
+def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[Partition]:
+    for key, keyed_tables in itertools.groupby(_keyed_tables(batches), key=lambda keyed: keyed[0]):
+        yield Partition(key, (table for _, table in keyed_tables))
+
+
+def _keyed_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.Table]]:
+    for batch in batches:
+        rows = zip(batch["key"].to_pylist(), batch["failed"].to_pylist(), batch["parcel"], strict=True)
+        for key, failed, parcel in rows:
+            if failed:
+                raise pickle.loads(parcel.as_py())
+            yield key, pa.ipc.open_stream(parcel.as_buffer()).read_all()
+
+
+def repartition(parcels: DataFrame, keys: int) -> DataFrame:
+    """Give each key a partition to itself, in the order of the keys."""
+    if hasattr(type(parcels), "repartitionById"):  # From Spark 4.1 on.
+        return parcels.repartitionById(keys, "key")
+    # Older versions partition only by a hash, so Spark is asked for a number that hashes to each partition.
+    numbers = parcels.sparkSession.range(0, HASHES_PER_PARTITION * keys, 1, 1)
+    hashed = numbers.select("id", F.pmod(F.hash("id"), F.lit(keys)).alias("partition")).collect()
+    number_of = {row.partition: row.id for row in hashed}
+    routes = F.expr(f"array({', '.join(f'{number_of[key]}L' for key in range(keys))})")
+    return parcels.repartition(keys, routes[F.col("key")])

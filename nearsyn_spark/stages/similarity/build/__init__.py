@@ -1,0 +1,158 @@
+"""The `similar` stage: each word's nearest words by the plain measure, and then its likeliest synonyms among them."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from nearsyn_spark.errors import UsageError
+from nearsyn_spark.language import wordlists
+from nearsyn_spark.numeric import plugins
+from nearsyn_spark.numeric.arrays import Array, positions_in, whole_runs
+from nearsyn_spark.numeric.plugins import Plugin
+from nearsyn_spark.settings.sections import PatternSettings
+from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.spark.sums import Amounts, Total
+from nearsyn_spark.stages.association.tables import Associations
+from nearsyn_spark.stages.counts.tables import Vocabulary
+from nearsyn_spark.stages.nodes import Option, argument, derived, setting, switch, table, value
+from nearsyn_spark.stages.similarity import rerank
+from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours, spelling_order
+from nearsyn_spark.stages.similarity.build.weights import Weights
+from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
+from nearsyn_spark.stages.tables import BuiltTable
+from nearsyn_spark.store import layouts
+from nearsyn_spark.store.scratch import Scratch
+
+log = logging.getLogger("nearsyn")
+UNKNOWN_WORDS_SHOWN = 10
+
+
+@argument
+def similarity_measure(
+    given_similarity_measure: Measure | None, name: str = setting("similarity.measure")
+) -> Plugin[Measure]:
+    return plugins.resolve("similarity.measure", name, MEASURES, given_similarity_measure)
+
+
+@argument
+def query_text(cluster: Cluster, path: str = setting("similarity.queries")) -> str:
+    return cluster.read_text(path)
+
+
+@value
+def query_ids(vocabulary: Vocabulary, query_text: str, path: str = setting("similarity.queries")) -> list[int] | None:
+    """The words whose neighbours are wanted, or None for all."""
+    if not path:
+        return None
+    words = wordlists.read_words(query_text, vocabulary.facts.tokeniser)
+    ids = positions_in(pa.array(words, pa.string()), vocabulary.words)
+    if unknown := [word for word, id in zip(words, ids, strict=True) if id < 0]:
+        shown = ", ".join(unknown[:UNKNOWN_WORDS_SHOWN])
+        log.warning("%d words of %s are not in the vocabulary: %s", len(unknown), path, shown)
+    if len(unknown) == len(words):
+        raise UsageError(f"no word of {path} is in the vocabulary")
+    return ids[ids >= 0].tolist()
+
+
+@derived
+def search(
+    similarity_measure: Plugin[Measure],
+    query_ids: list[int] | None,
+    depth: int = setting("similarity.neighbours"),
+    heuristic: int = setting("similarity.heuristic"),
+    blocks: int = setting("similarity.blocks", affects_rows=False),
+) -> Search:
+    return Search(similarity_measure, depth, query_ids, heuristic, blocks)
+
+
+@switch
+def candidate_search(search: Option, neighbours: int = setting("similarity.neighbours")) -> Option:
+    return search.given(depth=max(rerank.DEPTH, 2 * neighbours))
+
+
+@table(layouts.CANDIDATES)
+def candidates(
+    associations: Associations, vocabulary: Vocabulary, candidate_search: Search, scratch: Scratch | None
+) -> Flow[pa.Table]:
+    return find_neighbours(Weights.of(associations), vocabulary.words, candidate_search, scratch)
+
+
+@table(layouts.THESAURUS)
+def plain_thesaurus(
+    associations: Associations, vocabulary: Vocabulary, search: Search, scratch: Scratch | None
+) -> Flow[pa.Table]:
+    lists = find_neighbours(Weights.of(associations), vocabulary.words, search, scratch)
+    unmarked = lists.map(lambda rows: rows.append_column("antonym", pa.nulls(len(rows), pa.bool_())))
+    return _with_spellings(unmarked, vocabulary.words)
+
+
+@derived
+def lexicon(vocabulary: Vocabulary) -> rerank.Lexicon:
+    return rerank.lexicon(vocabulary.words.to_pylist(), vocabulary.counts, spelling_order(vocabulary.words))
+
+
+@derived
+def hubness(
+    candidates: BuiltTable,
+    associations: Associations,
+    vocabulary: Vocabulary,
+    candidate_search: Search,
+    scratch: Scratch | None,
+) -> Array:
+    """Each word's mean similarity to its own nearest words."""
+    lists = candidates.scan(keep_order=True)
+    if candidate_search.queries is not None:  # The candidates have no lists of their own yet.
+        listed = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
+        queries = [id for ids in listed for id in ids]
+        of_candidates = replace(candidate_search, neighbours=rerank.HUB_NEIGHBOURS, queries=queries)
+        lists = find_neighbours(Weights.of(associations), vocabulary.words, of_candidates, scratch)
+    means = lists.pipe(_whole_lists).map(lambda rows: [Amounts(*rerank.mean_similarities(rows))])
+    [by_word] = means.reduce(Total(vocabulary.rows, np.float64))
+    return by_word
+
+
+@table(layouts.THESAURUS)
+def reranked_thesaurus(
+    patterns: BuiltTable,
+    candidates: BuiltTable,
+    vocabulary: Vocabulary,
+    lexicon: rerank.Lexicon,
+    hubness: Array,
+    pattern_settings: PatternSettings,
+    neighbours: int = setting("similarity.neighbours"),
+) -> Flow[pa.Table]:
+    lists = candidates.scan(keep_order=True).pipe(_whole_lists)
+    known = lists.cluster.broadcast(lexicon._replace(hubness=hubness))
+    read_patterns = patterns.reader()
+    best = lists.map(lambda rows: rerank.reranked(rows, known.value, read_patterns(), pattern_settings, neighbours))
+    return _with_spellings(best, vocabulary.words)
+
+
+@switch
+def thesaurus(
+    plain_thesaurus: Option, reranked_thesaurus: Option, method: str = setting("similarity.rerank")
+) -> Option:
+    return plain_thesaurus if method == "none" else reranked_thesaurus
+
+
+@switch
+def reranking_patterns(patterns: Option, method: str = setting("similarity.rerank")) -> Option | None:
+    return None if method == "none" else patterns
+
+
+def _whole_lists(batches: Iterable[pa.Table]) -> Iterable[pa.Table]:
+    return whole_runs(batches, "word_id")
+
+
+def _with_spellings(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
+    shared_words = lists.cluster.broadcast(words)
+
+    def spell(rows: pa.Table) -> pa.Table:
+        rows = rows.append_column("word", shared_words.value.take(rows["word_id"]))
+        return rows.append_column("neighbour", shared_words.value.take(rows["neighbour_id"]))
+
+    return lists.map(spell)
