@@ -20,6 +20,10 @@ class InputError(NearsynError):
     exit_code = 3
 
 
+class Damaged(InputError):
+    """A file of a store is missing, or is not as it was written. The message begins with its path."""
+
+
 class Refused(NearsynError):
     """The quality gate kept a release from being published."""
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
 release = click.option("--release", type=int, metavar="N", help="A kept release, in place of the current one.")
+config = click.option("--config", metavar="FILE.toml", help="A file of settings.")
+assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -29,8 +31,8 @@ def top(default: int) -> Callable[..., Any]:
 def settings(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give the command a `settings` argument."""
 
-    @click.option("--config", metavar="FILE.toml", help="A file of settings.")
-    @click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
+    @config
+    @assignments
     @functools.wraps(command)
     def with_settings(config: str | None, assignments: tuple[str, ...], **arguments: Any) -> Any:
         return command(settings=load_settings(config, assignments), **arguments)

@@ -5,16 +5,16 @@ import logging
 from msgspec.structs import replace
 
 from nearsyn_spark.errors import Refused
-from nearsyn_spark.release import changes
+from nearsyn_spark.pipeline import gate
+from nearsyn_spark.release.export import Exports
 from nearsyn_spark.settings.sections import GateSettings
-from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.lease import Lease
 from nearsyn_spark.store.releases import Manifest, Releases
 
 log = logging.getLogger("nearsyn")
 
 
-def offer(releases: Releases, built: Manifest, gate: GateSettings, lease: Lease) -> Manifest:
+def offer(releases: Releases, built: Manifest, settings: GateSettings, exports: Exports, lease: Lease) -> Manifest:
     """The current release afterwards; or the refused one, which is kept."""
     current, last = releases.current, next((own for own in releases if own.action == "refresh"), None)
     repeated = last if last and last.identity == built.identity else None
@@ -27,13 +27,9 @@ def offer(releases: Releases, built: Manifest, gate: GateSettings, lease: Lease)
     if current and (built.identity in current.withdrawn or (repeated and not repeated.refusals)):
         log.info("nothing has changed since these tables were withdrawn: release %d is still current", current.number)
         return current
-    if repeated and repeated.settings["gate"] == built.settings["gate"]:
+    reasons = gate.refusals(releases, built, settings, exports)
+    if repeated and reasons and reasons == repeated.refusals:
         return repeated
-
-    def opened(manifest: Manifest) -> ReleaseTables:
-        return ReleaseTables.of(releases.files, releases.store, manifest)
-
-    reasons = changes.refusals(opened(current) if current else None, opened(built), gate) if gate.enabled else []
     manifest = releases.append(replace(built, refusals=reasons, withdrawn=current.withdrawn if current else []), lease)
     if not reasons:
         log.info("published release %d", manifest.number)

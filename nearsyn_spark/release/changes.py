@@ -1,21 +1,21 @@
-"""What differs between two releases, and whether the quality gate lets the second follow the first."""
+"""What differs between two releases. Nothing here holds more than a vocabulary in memory."""
 
-from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from nearsyn_spark.numeric.arrays import positions_in
 from nearsyn_spark.settings import flattened
 from nearsyn_spark.settings.methods import DEFAULT_METHOD
-from nearsyn_spark.settings.sections import GateSettings
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.store import layouts
 
-WATCHED_WORDS, NEAREST = 1000, 10
-OPERATIONAL = {"export.files", "export.allow", "export.block"}  # They say nothing of the release itself.
-FEW_SYNONYMS = 20  # Fewer come and go by chance.
+WATCHED_WORDS = 1000  # the most frequent, whose neighbours are the most stable
+WATCHED_NEIGHBOURS = 10
+SIZED_TABLES = ["vocabulary", "thesaurus", "synonyms", "synsets"]
+OPERATIONAL_SETTINGS = {"export.files", "export.allow", "export.block"}  # They say nothing of the release itself.
 
 
 class Difference(msgspec.Struct):
@@ -24,18 +24,33 @@ class Difference(msgspec.Struct):
 
 
 class Moved(msgspec.Struct):
+    """How one word's nearest neighbours changed."""
+
     word: str
     lost: list[str]
     gained: list[str]
 
 
+class NeighbourChanges(NamedTuple):
+    share_lost: float | None  # of the watched words' nearest, those that are no longer in their lists
+    moved: list[Moved]  # the most changed first
+
+
 class Accuracy(msgspec.Struct):
-    """Over the sets that both releases have. `margin` is how far chance may move the difference."""
+    """The mean over the sets that both releases have. `margin` is how far chance may move the difference."""
 
     sets: int
     before: float
     after: float
     margin: float
+
+
+class SetAccuracy(NamedTuple):
+    accuracy: float
+    margin: float
+
+
+Accuracies = dict[frozenset[str], SetAccuracy]  # by the words of each set
 
 
 class Changes(msgspec.Struct):
@@ -47,138 +62,161 @@ class Changes(msgspec.Struct):
     changed_files: list[str]
     words: Difference
     synonyms: Difference
-    neighbours_lost: float | None  # of the frequent words' nearest, the share that are no longer in their lists
-    moved: list[Moved]  # the most changed first
+    neighbours_lost: float | None
+    moved: list[Moved]
     accuracy: Accuracy | None
+    tables: Difference
 
     @property
     def lists(self) -> dict[str, list[str]]:
-        """Those that are not empty, by names such as `words added`."""
-        found = {"files changed": self.changed_files}
-        for name, own in {"files": self.files, "synonyms": self.synonyms, "words": self.words}.items():
-            found |= {f"{name} added": own.added, f"{name} removed": own.removed}
-        return {name: own for name, own in found.items() if own}
+        """The lists that are not empty, by names such as `words added`."""
+        lists = {"files changed": self.changed_files}
+        differences = {"tables": self.tables, "files": self.files, "synonyms": self.synonyms, "words": self.words}
+        for name, difference in differences.items():
+            lists[f"{name} added"] = difference.added
+            lists[f"{name} removed"] = difference.removed
+        return {name: items for name, items in lists.items() if items}
 
 
-def _synonyms(tables: ReleaseTables, threshold: float) -> list[str]:
-    rows = tables.read("synonyms").to_pylist()
-    return [", ".join(sorted([row["word"], row["synonym"]])) for row in rows if row["probability"] >= threshold]
+def compare(old: ReleaseTables, new: ReleaseTables) -> Changes:
+    threshold = new.settings.export.threshold
+    old_sizes = measure_sizes(old, threshold)
+    new_sizes = measure_sizes(new, threshold)
+    old_files = _read_files(old)
+    new_files = _read_files(new)
+    neighbours = compare_neighbours(old, new)
+    return Changes(
+        old=old.number,
+        new=new.number,
+        sizes={name: (old_sizes.get(name, 0), new_sizes.get(name, 0)) for name in old_sizes | new_sizes},
+        settings=_compare_settings(old, new),
+        files=_difference(list(old_files), list(new_files)),
+        changed_files=[name for name, state in old_files.items() if new_files.get(name, state) != state],
+        words=_difference(old.read("vocabulary", "word")["word"], new.read("vocabulary", "word")["word"]),
+        synonyms=compare_synonyms(old, new),
+        neighbours_lost=neighbours.share_lost,
+        moved=neighbours.moved,
+        accuracy=compare_accuracies(read_accuracies(old), read_accuracies(new)),
+        tables=_difference(list(old.records), list(new.records)),
+    )
 
 
-def sizes(tables: ReleaseTables, threshold: float) -> dict[str, int]:
-    counts = tables.read("vocabulary", "count")["count"].to_numpy()
-    found = {"tokens": int(counts.sum()), "words": len(counts)}
-    if "thesaurus" in tables.records:
-        ranks = (rows["rank"].to_numpy() for rows in tables.batches("thesaurus", "rank"))
-        found["words with neighbours"] = sum(int(np.count_nonzero(own == 1)) for own in ranks)
-    if "synonyms" in tables.records:
-        found["synonyms"] = len(_synonyms(tables, threshold))
-    if "synsets" in tables.records and not tables.record("synsets").facts["induced"]:
-        found["trained sets"] = sum(tables.read("synsets", "trained")["trained"].to_pylist())
-    return found
+def _difference(before: list[str] | pa.ChunkedArray, after: list[str] | pa.ChunkedArray) -> Difference:
+    old = pa.array(before, pa.string())
+    new = pa.array(after, pa.string())
+    added = new.filter(pc.invert(pc.is_in(new, old)))
+    removed = old.filter(pc.invert(pc.is_in(old, new)))
+    return Difference(added.to_pylist(), removed.to_pylist())
 
 
-def _lists(tables: ReleaseTables, words: pa.Array) -> dict[str, list[str]]:
-    lists = defaultdict(list)
-    for rows in tables.batches("thesaurus", "word", "neighbour"):
-        wanted = rows.filter(positions_in(rows["word"], words) >= 0).to_pydict()
-        for word, neighbour in zip(*wanted.values(), strict=True):
-            lists[word].append(neighbour)
-    return lists
+def _compare_settings(old: ReleaseTables, new: ReleaseTables) -> dict[str, tuple[Any, Any]]:
+    before = dict(flattened(msgspec.to_builtins(old.settings)))
+    after = dict(flattened(msgspec.to_builtins(new.settings)))
+    changed = [key for key in before if before[key] != after[key] and key not in OPERATIONAL_SETTINGS]
+    return {key: (before[key], after[key]) for key in changed}
 
 
-def _moves(old: ReleaseTables, new: ReleaseTables) -> tuple[float | None, list[Moved]]:
-    """A neighbour is lost only if it has left the whole list, since close ranks swap all the time."""
-    watched = pa.array(old.words[:WATCHED_WORDS], pa.string())
-    before, after = _lists(old, watched), _lists(new, watched)
-    depth = min(NEAREST, old.settings.similarity.neighbours, new.settings.similarity.neighbours)
-    moves = [
-        Moved(
-            word,
-            [other for other in before[word][:depth] if other not in after[word]],
-            [other for other in after[word][:depth] if other not in before[word]],
-        )
-        for word in watched.to_pylist()
-        if word in before
-    ]
-    listed = sum(len(own[:depth]) for own in before.values())
-    moves = sorted((move for move in moves if move.lost or move.gained), key=lambda move: -len(move.lost))
-    return sum(len(move.lost) for move in moves) / listed if listed else None, moves
-
-
-def _accuracies(tables: ReleaseTables) -> dict[frozenset[str], tuple[float, float]]:
-    words = tables.read("synsets", "words")["words"].to_pylist()
-    rows = tables.read("evaluation", "synset_id", "method", "view", "accuracy", "low", "high").to_pylist()
-    return {
-        frozenset(words[row["synset_id"]]): (row["accuracy"], (row["high"] - row["low"]) / 2)
-        for row in rows
-        if (row["method"], row["view"]) == (DEFAULT_METHOD, "whole")
-    }
-
-
-def _accuracy(old: ReleaseTables, new: ReleaseTables) -> Accuracy | None:
-    before, after = _accuracies(old), _accuracies(new)
-    if not (rows := [(*own, *after[words]) for words, own in before.items() if words in after]):
-        return None
-    table = np.array(rows)
-    margin = np.linalg.norm(table[:, 1::2]) / len(rows)
-    return Accuracy(len(rows), float(table[:, 0].mean()), float(table[:, 2].mean()), float(margin))
-
-
-def _difference(before: list[str], after: list[str]) -> Difference:
-    old, new = set(before), set(after)
-    return Difference([own for own in after if own not in old], [own for own in before if own not in new])
-
-
-def _files(tables: ReleaseTables) -> dict[str, tuple[int, int]]:
+def _read_files(tables: ReleaseTables) -> dict[str, tuple[int, int]]:
+    """The size and time of each corpus file that was counted."""
     rows = tables.read("inputs", "file", "read", "bytes", "modified").to_pylist()
     return {row["file"]: (row["bytes"], row["modified"]) for row in rows if row["read"]}
 
 
-def compare(old: ReleaseTables, new: ReleaseTables) -> Changes:
-    both, threshold = old.records.keys() & new.records.keys(), new.settings.export.threshold
-    before, after = sizes(old, threshold), sizes(new, threshold)
-    old_settings, new_settings = (dict(flattened(msgspec.to_builtins(own.settings))) for own in (old, new))
-    old_files, new_files = _files(old), _files(new)
-    lost, moved = _moves(old, new) if "thesaurus" in both else (None, [])
-    return Changes(
-        old=old.number,
-        new=new.number,
-        sizes={name: (size, after[name]) for name, size in before.items() if name in after},
-        settings={
-            key: (own, new_settings[key])
-            for key, own in old_settings.items()
-            if key not in OPERATIONAL and own != new_settings[key]
-        },
-        files=_difference(list(old_files), list(new_files)),
-        changed_files=[name for name, own in old_files.items() if new_files.get(name, own) != own],
-        words=_difference(old.words, new.words),
-        synonyms=_difference(*(_synonyms(own, threshold) if "synonyms" in both else [] for own in (old, new))),
-        neighbours_lost=lost,
-        moved=moved,
-        accuracy=_accuracy(old, new) if "evaluation" in both else None,
+def measure_sizes(tables: ReleaseTables, threshold: float) -> dict[str, int]:
+    """How much a release holds, of each kind that it has. Synonyms count from that probability."""
+    sizes = {}
+    for name in SIZED_TABLES:
+        sizes |= measure_table(tables, name, threshold)
+    return sizes
+
+
+def measure_table(tables: ReleaseTables, name: str, threshold: float) -> dict[str, int]:
+    """The sizes that one of SIZED_TABLES gives."""
+    if name not in tables.records:
+        return {}
+    if name == "vocabulary":
+        counts = tables.read("vocabulary", "count")["count"].to_numpy()
+        return {"tokens": int(counts.sum()), "words": len(counts)}
+    if name == "thesaurus":
+        return {"words with neighbours": _count_words_with_neighbours(tables)}
+    if name == "synonyms":
+        return {"synonyms": len(read_synonyms(tables, threshold))}
+    kind = "trained sets" if has_given_sets(tables) else "induced sets"
+    return {kind: sum(tables.read("synsets", "trained")["trained"].to_pylist())}
+
+
+def has_given_sets(tables: ReleaseTables) -> bool:
+    """Whether the classifiers are for sets that the user gave."""
+    return "synsets" in tables.records and not tables.record("synsets").facts["induced"]
+
+
+def _count_words_with_neighbours(tables: ReleaseTables) -> int:
+    batches = tables.batches("thesaurus", "rank")
+    return sum(int(np.count_nonzero(rows["rank"].to_numpy() == 1)) for rows in batches)
+
+
+def read_synonyms(tables: ReleaseTables, threshold: float) -> list[str]:
+    """The pairs that reach the threshold, each as `a, b`."""
+    rows = tables.read("synonyms", "word", "synonym", "probability")
+    passed = rows.filter(pc.greater_equal(rows["probability"], threshold)).to_pylist()
+    return [", ".join(sorted([row["word"], row["synonym"]])) for row in passed]
+
+
+def compare_synonyms(old: ReleaseTables, new: ReleaseTables) -> Difference:
+    """Both are cut at the new release's threshold, so that a change of that setting alone shows no difference."""
+    if "synonyms" not in old.records or "synonyms" not in new.records:
+        return Difference([], [])
+    threshold = new.settings.export.threshold
+    return _difference(read_synonyms(old, threshold), read_synonyms(new, threshold))
+
+
+def compare_neighbours(old: ReleaseTables, new: ReleaseTables) -> NeighbourChanges:
+    """A neighbour is lost only if it has left the whole list, since close ranks swap all the time."""
+    if "thesaurus" not in old.records or "thesaurus" not in new.records:
+        return NeighbourChanges(None, [])
+    watched = old.read("vocabulary", "word")["word"][:WATCHED_WORDS].to_pylist()
+    before = _read_neighbours(old, watched)
+    after = _read_neighbours(new, watched)
+    depth = min(WATCHED_NEIGHBOURS, old.settings.similarity.neighbours, new.settings.similarity.neighbours)
+
+    moved = []
+    for word in watched:
+        lost = [neighbour for neighbour in before[word][:depth] if neighbour not in after[word]]
+        gained = [neighbour for neighbour in after[word][:depth] if neighbour not in before[word]]
+        if before[word] and (lost or gained):
+            moved.append(Moved(word, lost, gained))
+    moved.sort(key=lambda move: -len(move.lost))
+    listed = sum(len(neighbours[:depth]) for neighbours in before.values())
+    return NeighbourChanges(sum(len(move.lost) for move in moved) / listed if listed else None, moved)
+
+
+def _read_neighbours(tables: ReleaseTables, words: list[str]) -> dict[str, list[str]]:
+    """Read by key, and in the table's own order, so that only these words' row groups are read, once each."""
+    return {word: tables.rows(layouts.THESAURUS, word)["neighbour"].to_pylist() for word in sorted(words)}
+
+
+def read_accuracies(tables: ReleaseTables) -> Accuracies:
+    """The default method's accuracy on each set that was tested."""
+    if "evaluation" not in tables.records:
+        return {}
+    words_of_set = tables.read("synsets", "words")["words"].to_pylist()
+    rows = tables.read("evaluation", "synset_id", "method", "view", "accuracy", "low", "high").to_pylist()
+    return {
+        frozenset(words_of_set[row["synset_id"]]): SetAccuracy(row["accuracy"], (row["high"] - row["low"]) / 2)
+        for row in rows
+        if row["method"] == DEFAULT_METHOD and row["view"] == "whole"
+    }
+
+
+def compare_accuracies(before: Accuracies, after: Accuracies) -> Accuracy | None:
+    """None if no set is in both. The sets' errors are taken as independent, so their margins add in squares."""
+    shared = [words for words in before if words in after]
+    if not shared:
+        return None
+    margins = [accuracies[words].margin for accuracies in (before, after) for words in shared]
+    return Accuracy(
+        sets=len(shared),
+        before=float(np.mean([before[words].accuracy for words in shared])),
+        after=float(np.mean([after[words].accuracy for words in shared])),
+        margin=float(np.linalg.norm(margins)) / len(shared),
     )
-
-
-def refusals(current: ReleaseTables | None, new: ReleaseTables, gate: GateSettings) -> list[str]:
-    """Each reason not to publish `new`, with its figures."""
-    if empty := [name for name in ("vocabulary", "thesaurus") if name in new.records and not new.record(name).rows]:
-        return [f"its {empty[0]} is empty"]
-    if current is None:
-        return []
-    changes = compare(current, new)
-    reasons = [
-        f"{name} fell from {before:,} to {after:,}, by more than gate.max_shrink={gate.max_shrink}"
-        for name, (before, after) in changes.sizes.items()
-        if after < before * (1 - gate.max_shrink) and (name != "synonyms" or before >= FEW_SYNONYMS)
-    ]
-    if (lost := changes.neighbours_lost or 0) > gate.max_change:
-        reasons.append(
-            f"frequent words lost {lost:.0%} of their neighbours, more than gate.max_change={gate.max_change}"
-        )
-    if (own := changes.accuracy) and own.before - own.after > gate.max_accuracy_loss + own.margin:
-        reasons.append(
-            f"accuracy on {own.sets} sets fell from {own.before:.1%} to {own.after:.1%}, by more than "
-            f"gate.max_accuracy_loss={gate.max_accuracy_loss}"
-        )
-    return reasons

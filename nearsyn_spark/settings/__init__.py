@@ -129,9 +129,11 @@ def _check_corpus(corpus: CorpusSettings) -> None:
         raise UsageError(f"corpus.years cannot be {corpus.years!r}: the first year comes after the last")
 
 
-def load_settings(config: str | Path | None = None, assignments: Iterable[str] = ()) -> Settings:
-    """The defaults, then a TOML file, then `section.key=value` assignments."""
-    settings = Settings()
+def load_settings(
+    config: str | Path | None = None, assignments: Iterable[str] = (), base: Settings | None = None
+) -> Settings:
+    """The defaults or `base`, then a TOML file, then `section.key=value` assignments."""
+    settings = base or Settings()
     if config:
         try:
             settings = settings.updated(tomllib.loads(Path(config).read_text("utf-8-sig")))

@@ -204,16 +204,20 @@ class GateSettings(Section, frozen=True):
     max_change: Annotated[Share, doc("share of the frequent words' nearest neighbours that may leave their lists")] = (
         0.5
     )
+    max_turnover: Annotated[Share, doc("share of the synonyms that may go in one night, even if others come")] = 0.7
     max_accuracy_loss: Annotated[Share, doc("how far the classifiers' accuracy may fall, beyond chance")] = 0.05
 
 
 class ExportSettings(Section, frozen=True):
     files: Annotated[tuple[str, ...], doc("what `refresh` exports, each as `FORMAT=PATH`")] = ()
-    allow: Annotated[str, doc("a file of words that are synonyms, a set a line; the store remembers it")] = ""
+    allow: Annotated[
+        str, doc("a file of words that are synonyms, a set a line; the store remembers it until `none` is given")
+    ] = ""
     block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
     threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.35
     weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
-    sensitive: Annotated[bool, doc("keep slurs, e-mail addresses and key-like tokens")] = False
+    sensitive: Annotated[bool, doc("keep slurs, addresses, personal numbers and key-like tokens")] = False
+    max_rules: Annotated[Positive, doc("the most rules that your Elasticsearch takes in a synonyms set")] = 10_000
 
 
 class EngineSettings(Section, frozen=True):

@@ -19,7 +19,7 @@ from nearsyn_spark.spark.cluster import Cluster, pack
 from nearsyn_spark.spark.flow import Flow, task_number
 from nearsyn_spark.spark.progress import progress
 from nearsyn_spark.store import tables
-from nearsyn_spark.store.files import read_text
+from nearsyn_spark.store.files import Files, read_text
 from nearsyn_spark.store.lease import LEASE_SECONDS, Lease, held
 from nearsyn_spark.store.releases import check_format, create_store
 from nearsyn_spark.store.scratch import Scratch
@@ -146,6 +146,11 @@ class Store:
 
         parts = rows.pipe(write).collect() if isinstance(rows, Flow) else write([rows])
         return parts or [tables.write_empty(files, folder, layout)]
+
+    def locate(self, path: str) -> tuple[Files, str]:
+        """The file system of a user's path, and the path's full name."""
+        resolved = self.cluster.resolve(path)
+        return self.cluster.files(resolved), resolved
 
     def read_text(self, path: str | None) -> str:
         """A user's list of words, from any file system; empty if none was named."""

@@ -139,7 +139,7 @@ class HadoopFiles:
                 _jvm().org.apache.hadoop.io.IOUtils.copyBytes(source, sink, READ_AHEAD, True)
 
     @contextmanager
-    def replace(self, path: str) -> Iterator[BinaryIO]:
+    def replace(self, path: str, like: str | None = None) -> Iterator[BinaryIO]:
         if path.partition(":")[0] in OBJECT_STORES:
             with self.create(path, overwrite=True) as stream:
                 yield stream

@@ -5,12 +5,13 @@ import msgspec
 from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.journal import Journal
 
+Entries = list[list[str]]  # Each is a word and its synonym, or a word alone, as they were typed.
+
 
 class Curation(msgspec.Struct, frozen=True):
-    """Each entry is a word and its synonym, or a word alone, as they were typed."""
-
-    allow: list[list[str]] = []
-    block: list[list[str]] = []
+    allow: Entries = []
+    block: Entries = []
+    paths: dict[str, str] = {}  # the file that `allow` or `block` was last read from, which no export may replace
 
 
 def _journal(files: Readable, store: str) -> Journal[Curation]:
@@ -21,8 +22,8 @@ def saved(files: Readable, store: str) -> Curation:
     return next(_journal(files, store).newest_first(), Curation())
 
 
-def save(files: Files, store: str, **lists: list[list[str]]) -> None:
-    """A list that is not given stays as it was."""
-    journal, before = _journal(files, store), saved(files, store)
-    if (after := msgspec.structs.replace(before, **lists)) != before:
-        journal.write(journal.next_number(), after)
+def save(files: Files, store: str, lists: Curation) -> None:
+    """Add a record if the lists differ from the stored ones. The earlier records stay."""
+    journal = _journal(files, store)
+    if lists != saved(files, store):
+        journal.write(journal.next_number(), lists)

@@ -60,7 +60,7 @@ class Files(Readable, Protocol):
         When the block ends the file is on disk, unless it need not be `durable`. A block that fails leaves no file.
         """
 
-    def replace(self, path: str) -> AbstractContextManager[BinaryIO]:
+    def replace(self, path: str, like: str | None = None) -> AbstractContextManager[BinaryIO]:
         """Write a file outside the store, so that readers see the old content or the new, and never part of either."""
 
     def delete(self, path: str) -> None:
@@ -216,7 +216,7 @@ class LocalFiles:
             os.close(descriptor)
 
     @contextmanager
-    def replace(self, path: str) -> Iterator[BinaryIO]:
+    def replace(self, path: str, like: str | None = None) -> Iterator[BinaryIO]:
         if os.path.exists(path) and not os.path.isfile(path):
             raise UsageError(f"{path} is {_describe(path, path).special or 'a folder'}: name a regular file")
         target = os.path.realpath(path)
@@ -225,6 +225,8 @@ class LocalFiles:
             with self.create(beside) as stream:
                 if os.path.exists(target):
                     _copy_access(target, beside)
+                elif like and os.path.isfile(like):
+                    _copy_access(like, beside)
                 yield stream
             os.replace(beside, target)
             _flush_folder(Path(target).parent)

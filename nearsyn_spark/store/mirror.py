@@ -34,7 +34,7 @@ def pull(source: Readable, store: str, manifest: Manifest, files: Files, output:
                     ):
                         shutil.copyfileobj(theirs, ours, 8 << 20)
                 write_json(files, f"{folder}/{RECORD}", table)
-        curation.save(files, output, **msgspec.structs.asdict(curation.saved(source, store)))
+        curation.save(files, output, curation.saved(source, store))
         releases = Releases(files, output)
         if not (current := releases.current) or current.tables != manifest.tables:
             current = releases.append(

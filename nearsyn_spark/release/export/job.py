@@ -1,53 +1,56 @@
 """What every export format works with."""
 
-import codecs
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
-
+from nearsyn_spark.errors import Refused
 from nearsyn_spark.settings.sections import ExportSettings
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.curation import Curation
 from nearsyn_spark.store.files import Files
 
-# What a spreadsheet would take for a formula, a number, a date or a truth value.
-NOT_TEXT = r"(?i)^(\PL|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d)"
+
+class EmptyExport(Refused):
+    """An export with nothing in it would have replaced a file that may be in use."""
+
+    def __init__(self, path: str) -> None:
+        self.reason = f"the export {path} would be empty, and the file there is not"
+        super().__init__(f"{self.reason}, so it was left as it is: delete it if an empty one is meant")
 
 
 @dataclass
 class Export:
+    """One release on its way to one file."""
+
     tables: ReleaseTables
     files: Files
     path: str
-    settings: ExportSettings
     lists: Curation
-    left: dict[str, str] = field(default_factory=dict)  # each word that was left out, and why
+    may_be_empty: bool = False
+    is_rehearsal: bool = False  # Nothing is written.
+
+    entries: int = 0  # the rules, words or rows so far
+    left_out: dict[str, str] = field(default_factory=dict)  # each word that was left out, and why
+    doubtful: list[dict[str, Any]] = field(default_factory=list)  # the rows of `synonyms` for the review file
+    warnings: list[str] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> ExportSettings:
+        return self.tables.settings.export
 
     @contextmanager
     def output(self, path: str | None = None) -> Iterator[BinaryIO]:
-        with self.files.replace(path or self.path) as stream:
+        """A stream that replaces the file when the block ends, unless there were no entries and the file has some."""
+        path = path or self.path
+        with nullcontext(io.BytesIO()) if self.is_rehearsal else self.files.replace(path) as stream:
             yield stream
-        self.written.append(path or self.path)
+            if not self.entries and not self.may_be_empty and self._present_size(path) > stream.tell():
+                raise EmptyExport(path)
+        self.written.append(path)
 
-    def keeps(self, word: str, reason_not_to: str | None) -> bool:
-        if reason_not_to:
-            self.left[word] = reason_not_to
-        return not reason_not_to
-
-
-def write_csv(stream: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table], words: Sequence[str]) -> None:
-    """For spreadsheets: the columns `words` are marked as text where they must be, and a BOM marks UTF-8."""
-    stream.write(codecs.BOM_UTF8)
-    with csv.CSVWriter(stream, schema) as writer:
-        for rows in batches:
-            for name in words:
-                marked = pc.binary_join_element_wise("'", rows[name], "")
-                safe = pc.if_else(pc.match_substring_regex(rows[name], NOT_TEXT), marked, rows[name])
-                rows = rows.set_column(schema.get_field_index(name), name, safe)
-            writer.write_table(rows)
+    def _present_size(self, path: str) -> int:
+        return sum(entry.size for entry in self.files.match(path) if entry.path == path and not entry.is_folder)

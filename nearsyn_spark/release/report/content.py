@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from nearsyn_spark.language.sensitive import left_out, why_sensitive
+from nearsyn_spark.language.sensitive import count_reasons, why_sensitive
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release import changes
@@ -37,7 +37,7 @@ class Content:
             "created": manifest.created,
             "refusals": manifest.refusals,
             "versions": manifest.versions,
-            "sizes": changes.sizes(tables, tables.settings.export.threshold),
+            "sizes": changes.measure_sizes(tables, tables.settings.export.threshold),
             "words": [word for word, own in zip(tables.words, shown, strict=True) if own],
             "functionWords": count_function_words(len(tables.words)),
             "tokeniser": tables.tokeniser,
@@ -46,7 +46,7 @@ class Content:
             "choice": self._sets() if "evaluation" in tables.records else None,
             "changes": self._changes(ReleaseTables.of(releases.files, releases.store, before)) if before else None,
         }
-        self.facts["leftOut"] = left_out(self.hidden.values())
+        self.facts["leftOut"] = count_reasons(self.hidden.values())
 
     def _may_show(self, text: str) -> bool:
         reasons = {} if self.keep_sensitive else {word: why_sensitive(word) for word in text.split()}

@@ -17,10 +17,8 @@ from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.sensitive import why_sensitive
 from nearsyn_spark.release.export import FORMATS
-from nearsyn_spark.release.export.curated import read_lists
-from nearsyn_spark.settings.sections import ExportSettings
+from nearsyn_spark.release.export.curated import parse_list
 
 ODD = ["1,000", "a=>b", "#tag", "x\\", "=1+1", "a|b", "ice cream", "café", "true", "'tis"]
 SECRET = ["ann@example.com", "sk_live_4ec39hqlyjwdarjtt1zdp7dc", "kraut"]
@@ -168,6 +166,7 @@ def pairs_in(path):
 def test_curators_lists_outlive_refreshes_and_rollbacks(nearsyn, built, export, tmp_path):
     store, out = shutil.copytree(built / "store", tmp_path / "store"), tmp_path / "synonyms.txt"
     refresh = "refresh", built / "text", "--store", store, "--export", f"solr={out}", "--set", "refresh.stages=similar"
+    refresh += "--set", "gate.enabled=false"
     allow = save(tmp_path / "allow.txt", "Tea; Chai; cuppa\r\nsofa;couch\r\n")
     block = save(tmp_path / "block.txt", "chai, cuppa\ncouch\n")
     expected = {*permutations(["tea", "chai"]), *permutations(["tea", "cuppa"])}
@@ -191,20 +190,6 @@ def test_doubtful_pairs_go_to_a_review_file_that_serves_as_a_list(export, tmp_pa
     assert {(row["word"], row["synonym"]) for row in rows} <= allowed
 
 
-def test_what_is_sensitive():
-    keys = ["akiaiosfodnn7example9", "550e8400-e29b-41d4-a716-446655440000", "d41d8cd98f00b204e9800998ecf8427e"]
-    assert {why_sensitive(word) for word in keys} == {"key-like tokens"}
-    words = [
-        "internationalization",
-        "mid-19th-century",
-        "1,000,000,000,000",
-        "@home",
-        "sauerkraut",
-        "21st-century-style",
-    ]
-    assert not any(map(why_sensitive, words))
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -216,9 +201,7 @@ def test_what_is_sensitive():
     ],
 )
 def test_lists_as_curators_save_them(text):
-    assert read_lists(lambda _: text, ExportSettings(allow="x")) == {
-        "allow": [["ensure", "assure"], ["assure", "ensure"]]
-    }
+    assert parse_list("allow", "x", text).entries == [["ensure", "assure"], ["assure", "ensure"]]
 
 
 def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_path):
@@ -230,7 +213,7 @@ def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_pat
 @pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
 def test_a_column_of_marks_is_refused(text):
     with pytest.raises(InputError, match="row 1"):
-        read_lists(lambda _: text, ExportSettings(allow="x"))
+        parse_list("allow", "x", text)
 
 
 def test_in_another_language_an_accent_is_no_respelling(spark, export, tmp_path):
