@@ -10,13 +10,14 @@ from nearsyn_spark.release import changes
 from nearsyn_spark.release.changes import Accuracies, Accuracy
 from nearsyn_spark.release.export import Exports
 from nearsyn_spark.settings.sections import GateSettings
-from nearsyn_spark.stages.query import MADE_BY, ReleaseTables
+from nearsyn_spark.stages import STAGES
+from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.releases import Manifest, Releases
 
 log = logging.getLogger("nearsyn")
 
-# What look-ups and exports answer from. The other tables are steps on the way, and come and go with the settings.
-RESULT_TABLES = ["synonyms", *(name for names in MADE_BY.values() for name in names)]
+# A stage's last table is its result. Those before it are steps on the way, and come and go with the settings.
+RESULT_TABLES = [name for stage in STAGES.values() for name in (stage.tables.split()[-1], *stage.export_tables.split())]
 NEVER_EMPTY = ["vocabulary", "thesaurus"]
 # These are chosen from the data, and while there are fewer than this they come and go by chance.
 LEAST_TO_COMPARE = {"synonyms": 20, "induced sets": 20}

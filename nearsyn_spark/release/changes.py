@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.settings import flattened
 from nearsyn_spark.settings.methods import DEFAULT_METHOD
+from nearsyn_spark.stages.choice.tables import Synsets
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 
@@ -147,7 +148,7 @@ def measure_table(tables: ReleaseTables, name: str, threshold: float) -> dict[st
 
 def has_given_sets(tables: ReleaseTables) -> bool:
     """Whether the classifiers are for sets that the user gave."""
-    return "synsets" in tables.records and not tables.record("synsets").facts["induced"]
+    return "synsets" in tables.records and not tables.facts(Synsets).induced
 
 
 def _count_words_with_neighbours(tables: ReleaseTables) -> int:

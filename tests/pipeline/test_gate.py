@@ -72,7 +72,7 @@ def test_small_losses_of_accuracy_add_up(night):
 
 def test_whole_tables_may_not_go(night):
     assert not night(neighbours={"big": ["large"]}, synonyms={})
-    assert "lacks tables that release 1 has (synonyms, thesaurus)" in night(words=["big"])
+    assert "lacks tables that release 1 has (thesaurus, synonyms)" in night(words=["big"])
 
 
 def test_the_users_sets_may_not_give_way_to_induced_ones(night):

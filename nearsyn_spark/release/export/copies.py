@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.release.export.job import Export
 from nearsyn_spark.release.export.spreadsheet import write_spreadsheet
+from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.store import layouts
 
 VECTORS_AT_A_TIME = 4096  # As text, a vector of 128 numbers takes 1.5 kB.
@@ -62,7 +63,7 @@ def _word2vec_names(job: Export) -> list[str | None]:
 
 def write_paths(job: Export) -> str:
     """Write `bits<TAB>word<TAB>count`, as programs for Brown clusters do. A word is in its likeliest cluster."""
-    if job.tables.record("clusters").facts["items"] != "words":
+    if job.tables.facts(Clusters).items != "words":
         raise UsageError("the format `paths` is for clusters of words, and these are of documents")
     rows = job.tables.read("clusters", "id", "path", "probability").sort_by("probability")
     path_of = dict(zip(rows["id"].to_pylist(), rows["path"].to_pylist(), strict=True))  # The likeliest comes last.
