@@ -2,10 +2,13 @@
 
 import math
 import string
+import unicodedata
 from collections.abc import Sequence
 from importlib import import_module
 
-from nearsyn_spark.language.languages import ENGLISH, UNDETERMINED
+import pyarrow as pa
+
+from nearsyn_spark.language.languages import AUTO, ENGLISH, UNDETERMINED
 from nearsyn_spark.language.morphology import untagged
 
 WORDS_JUDGED = 200  # In any language, many of these are stop words.
@@ -17,9 +20,16 @@ MOSTLY = 0.9
 
 def _has_alphabet_of(words: Sequence[str], stop_words: set[str]) -> bool:
     """Tell whether the words are mostly in the stop words' letters, which parts Ukrainian from Russian."""
+    # Accents are parted from their letters, since a short list may lack some accented ones.
+    words = [unicodedata.normalize("NFD", word) for word in words]
     letters = {letter for word in words for letter in word if letter.islower()}
-    foreign = letters.difference(string.ascii_lowercase, *stop_words)
+    foreign = letters.difference(string.ascii_lowercase, unicodedata.normalize("NFD", "".join(stop_words)))
     return sum(map(foreign.isdisjoint, words)) >= MOSTLY * len(words)
+
+
+def choose_language(chosen: str, words: pa.Array | pa.ChunkedArray) -> str:
+    """Give the chosen language, or if that is AUTO, the language of this vocabulary."""
+    return detect_language(words[:WORDS_JUDGED].to_pylist()) if chosen == AUTO else chosen
 
 
 def detect_language(words: Sequence[str]) -> str:

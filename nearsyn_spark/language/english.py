@@ -1,4 +1,4 @@
-"""What is known of English words: their lemmas, inflections, parts of speech, articles and negating prefixes.
+"""What is known of English words: their lemmas, inflections, parts of speech, articles and spellings.
 
 The lexicon is LemmInflect's. It is imported when first needed, because that takes longer than a whole look-up.
 """
@@ -14,7 +14,6 @@ import regex
 SHORTEST_STEM = 3
 # Each regular ending, with what takes its place in the lemma.
 REGULAR_ENDINGS = ("ies", "y"), ("es", ""), ("s", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")
-NEGATING_PREFIXES = "un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis"
 # The Penn Treebank's tags of each form. The past has the simple past first and the participle last.
 FORM_TAGS = {
     "plural": ("NNS",),
@@ -100,12 +99,6 @@ def _inflections_by_tag(word: str) -> dict[str, tuple[str, ...]]:
 def takes_an(word: str) -> bool:
     """Tell the article by spelling, with the usual exceptions: `an hour`, `a unit`, `a one-off`, `an 8`, `an x-ray`."""
     return bool(regex.match(_BEGINS_WITH_VOWEL_SOUND, word))
-
-
-def negated_roots(word: str) -> list[str]:
-    """List what the word may be the negation of, such as `able` for `unable`."""
-    roots = (word.removeprefix(prefix) for prefix in NEGATING_PREFIXES if word.startswith(prefix))
-    return [root for root in roots if len(root) >= SHORTEST_STEM]
 
 
 @cache

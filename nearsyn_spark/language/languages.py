@@ -6,6 +6,7 @@ import msgspec
 
 from nearsyn_spark.settings.sections import PatternSettings
 
+AUTO = "auto"
 ENGLISH = "en"
 UNDETERMINED = "und"  # ISO 639's code for a language that is not known
 DOTLESS_I_LANGUAGES = "tr", "az"  # Unicode's SpecialCasing names these two.

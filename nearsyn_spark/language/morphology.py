@@ -1,69 +1,92 @@
-"""Which words are forms of one another: by a lexicon for English, and by the vocabulary's own endings otherwise."""
+"""Which words are forms of one another.
+
+English lemmas come from LemmInflect, and those of some fifty other languages from simplemma. For the rest they are
+learnt from the vocabulary's own endings.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import combinations
-from typing import NamedTuple
-
-import numpy as np
-import regex
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from importlib import import_module
+from itertools import combinations, islice
+from typing import Any
 
 from nearsyn_spark.language.english import SHORTEST_STEM, english_lemmas
+from nearsyn_spark.language.languages import ENGLISH
+from nearsyn_spark.language.token_patterns import compiled
 from nearsyn_spark.language.tokeniser import GOOGLE_TAGS
-from nearsyn_spark.numeric.arrays import Array
 
-LEMMAS_A_WORD = 4
+# simplemma's codes, where they are not the usual ones.
+DICTIONARY_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
+CAPITALISES_NOUNS = "de", "lb"
+
 LONGEST_ENDING = 3
-# Two endings are inflections of each other if this share of the vocabulary has them both.
-RULE_SHARE = 1 / 300
-OTHER_LANGUAGE_MARKS = {"de", "la", "der", "und", "di", "que", "het", "och", "ja", "się", "и", "ve", "yang"}
-
-
-class Families(NamedTuple):
-    lemmas: Array  # for each word, the numbers of its lemmas, padded with its own
-    base: Array  # the word that it is a form of, or itself
+ENDINGS_PER_STEM = 24  # It bounds the pairs that one stem gives.
+WORDS_LEARNT_FROM = 100_000  # Rarer words are left as their own lemmas.
+# Two endings are inflections of each other if this share of the vocabulary, and this many stems, have them both.
+LEAST_SHARE_OF_RULE = 1 / 300
+LEAST_STEMS_OF_RULE = 5
 
 
 def untagged(word: str) -> str:
-    return regex.sub(rf"_(?:{GOOGLE_TAGS})$", "", word).lower() if "_" in word else word.lower()
+    """Give a word in lower case, without the `_NOUN` that it has in Google's tagged corpora."""
+    if "_" in word:
+        word = compiled(rf"_(?:{GOOGLE_TAGS})$").sub("", word)
+    return word.lower()
 
 
-def is_english(words: Sequence[str]) -> bool:
-    """`words` has the most frequent first. A vocabulary too small to tell, or of keywords alone, counts as English."""
-    common = [untagged(word) for word in words[:40]]
-    return {"the", "of"} <= set(common) or (
-        not OTHER_LANGUAGE_MARKS & set(common) and "".join(filter(str.isalpha, common)).isascii()
-    )
+def make_lemmatiser(language: str, vocabulary: Mapping[str, int]) -> Callable[[str], list[str]]:
+    """Give a function that lists a word's lemmas. A word in its base form is among its own.
+
+    `vocabulary` has the untagged words as its keys, the most frequent first.
+    """
+    if language == ENGLISH:
+        return partial(english_lemmas, vocabulary=vocabulary)
+    code = DICTIONARY_CODES.get(language, language)
+    if code in _simplemma().strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES:
+        return partial(_dictionary_lemmas, code=code)
+    relatives = _learn_relatives(list(islice(vocabulary, WORDS_LEARNT_FROM)))
+    return lambda word: [word, *relatives.get(word, ())]
 
 
-def _lemmas_by_endings(words: Sequence[str]) -> list[list[str]]:
-    """Each word with the more frequent words that differ from it by a common pair of endings."""
-    forms = defaultdict(list)
-    for word in dict.fromkeys(filter(str.isalpha, words)):
+@cache
+def _simplemma() -> Any:
+    return import_module("simplemma")  # English corpora and look-ups never need it.
+
+
+@cache
+def _dictionary() -> Any:
+    # Decoded whole, one language's dictionary takes from 100 MB to most of a worker's budget.
+    return _simplemma().strategies.DefaultStrategy(low_memory=True)
+
+
+def _dictionary_lemmas(word: str, code: str) -> list[str]:
+    """List the lemmas that simplemma gives. In a phrase every word may change, as in `derechos humanos`."""
+    spellings = [word, word.title()] if code in CAPITALISES_NOUNS else [word]
+    lemmas = []
+    for spelling in spellings:
+        parts = [(part and _dictionary().get_lemma(part, code)) or part for part in spelling.split(" ")]
+        lemmas.append(" ".join(parts).lower())
+    return list(dict.fromkeys(lemmas))
+
+
+def _learn_relatives(words: Sequence[str]) -> dict[str, list[str]]:
+    """List for each word the more frequent words that differ from it by a common pair of endings."""
+    endings_of_stem = defaultdict(list)
+    for word in filter(str.isalpha, words):
         for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):
-            forms[word[:cut]].append(word[cut:])
-    pairs = [
-        (stem, a, b) for stem, endings in forms.items() for a, b in combinations(endings[:24], 2) if a[:1] != b[:1]
+            endings_of_stem[word[:cut]].append(word[cut:])
+    # Endings that begin alike are met again under a longer stem.
+    alternations = [
+        (stem, frequent, rare)
+        for stem, endings in endings_of_stem.items()
+        for frequent, rare in combinations(endings[:ENDINGS_PER_STEM], 2)
+        if frequent[:1] != rare[:1]
     ]
-    rules = Counter(frozenset((a, b)) for _, a, b in pairs)
-    lemmas = defaultdict(list)
-    for stem, frequent, rare in pairs:
-        if rules[frozenset((frequent, rare))] >= max(5, RULE_SHARE * len(words)):
-            lemmas[stem + rare].append(stem + frequent)
-    return [[word, *lemmas[word]] for word in words]
-
-
-def families(words: Sequence[str]) -> Families:
-    plain = [untagged(word) for word in words]
-    ids = {word: id for id, word in reversed(list(enumerate(plain)))}
-    lemmas = [english_lemmas(word, ids) for word in plain] if is_english(words) else _lemmas_by_endings(plain)
-    base = [
-        id if word in own else min((ids[lemma] for lemma in own if lemma in ids), default=id)
-        for id, (word, own) in enumerate(zip(plain, lemmas, strict=True))
-    ]
-    numbers: dict[str, int] = {}
-    rows = [
-        [numbers.setdefault(lemma, len(numbers)) for lemma in [word, *own, *[word] * LEMMAS_A_WORD][:LEMMAS_A_WORD]]
-        for word, own in zip(plain, lemmas, strict=True)
-    ]
-    return Families(np.array(rows, np.int32).reshape(-1, LEMMAS_A_WORD), np.array(base, np.int32))
+    stems_of_rule = Counter(frozenset((frequent, rare)) for _, frequent, rare in alternations)
+    least_stems = max(LEAST_STEMS_OF_RULE, LEAST_SHARE_OF_RULE * len(words))
+    relatives = defaultdict(list)
+    for stem, frequent, rare in alternations:
+        if stems_of_rule[frozenset((frequent, rare))] >= least_stems:
+            relatives[stem + rare].append(stem + frequent)
+    return relatives

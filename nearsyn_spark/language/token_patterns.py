@@ -26,7 +26,7 @@ _LETTERS = rf"{_LETTER}[{_LETTER}\p{{WB=Extend}}\p{{WB=Format}}\p{{WB=ZWJ}}]*+"
 _SIGNS = r"(?<=\p{L}\d{0,3})(?:\+\+\d{0,2}|[+#])(?![\w+#])"  # C++, C++17, C#, CD4+
 _JOINT = r"""(?:
     [-\u2010\u2011\u058a'’&\p{Pc}[\p{WB=MidLetter}--[:：﹕︓]]]   # well-known, isn't, R&D, max_size, col·lecció
-  | (?<=\d) [:\p{WB=MidNumLet}[\p{WB=MidNum}--[;，；]]] (?=\d)   # 1,000.5 and 12:30
+  | (?<=\d) [:\u066b\p{WB=MidNumLet}[\p{WB=MidNum}--[;，；]]] (?=\d)   # 1,000.5 and 12:30
   | \. (?=\p{Ll}|\p{Lu}(?!\p{M}*\p{Ll}))                      # node.js and ASP.NET, but not ended.Then
   | (?<=\p{Lu}) \. (?=\d)                                    # X.509
   | (?<=\p{Hebrew}) " (?=\p{Hebrew})                          # a Hebrew acronym
@@ -67,12 +67,12 @@ _ALTERNATIVES = [
     r"(?<![^\s(])[A-Za-z]++(?=[,;:)]?\.?(?!\S))",  # Most tokens, for which nothing below need be tried.
     _SENTENCE_END,
     r"[\n,()]",
+    UNSPACED_STRETCH,
     # One quick look ahead spares most words the rules for addresses and elision.
-    rf"(?=[^\s@/]{{1,256}}+[@/]|[wW]{{3}}\.)(?:{_URL}|{_EMAIL}|{_SLASHED})",
+    rf"(?=\w[\w.:%+'’-]{{0,255}}+[@/]|[wW]{{3}}\.)(?:{_URL}|{_EMAIL}|{_SLASHED})",
     rf"(?=\p{{L}}{{1,8}}+['’])(?:{_ELIDED})",
     rf"{DOTTED}(?!\p{{Ll}})",
     _WORD,
-    UNSPACED_STRETCH,
     r"</?[sS]>|<(?i:unk)>",
     r"\.{2,}|-{2,}",
     r"(?![\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}])\X",  # Any other grapheme: a mark, a symbol, an emoji.

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from nearsyn_spark.corpus.build.scan import segments_of_texts
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.language.detection import choose_language
 from nearsyn_spark.pipeline.resolver import Resolver
 from nearsyn_spark.pipeline.storage import Unstored, UnstoredRows
 from nearsyn_spark.settings import Settings
@@ -60,6 +61,7 @@ class Frames:
         rows = self._source(Vocabulary, frame, facts).read(*names).sort_by("id")
         if not np.array_equal(rows["id"].to_numpy(), np.arange(len(rows))):
             raise UsageError("the vocabulary's ids must be 0, 1, 2, ... with none missing")
+        facts.language = choose_language(self.settings.corpus.language, rows["word"])
         return Vocabulary(self._source(Vocabulary, rows, facts))
 
     def cooccurrence(self, frame: DataFrame) -> Cooccurrence:

@@ -46,6 +46,11 @@ class Release:
         return Release, (ReleaseTables(own.files, own.store, own.records, own.settings, own.number),)
 
     @property
+    def language(self) -> str:
+        """The ISO 639 code of the corpus's language, as it was set or detected."""
+        return self.tables.language
+
+    @property
     def folders(self) -> dict[str, str]:
         """Each table's folder, for any parquet reader."""
         return {name: table.folder(self.tables.store) for name, table in self.tables.records.items()}

@@ -104,8 +104,16 @@ def _listed(text: str) -> list[str]:
         return [name.strip() for name in text.strip("[]").split(",") if name.strip()]
 
 
+def _is_list(kind: inspect.Type) -> bool:
+    if isinstance(kind, inspect.Metadata):
+        return _is_list(kind.type)
+    if isinstance(kind, inspect.UnionType):
+        return _is_list(kind.types[0])
+    return isinstance(kind, inspect.VarTupleType)
+
+
 def _checked(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
-    if isinstance(field.default, tuple) and isinstance(value, str):
+    if isinstance(value, str) and _is_list(inspect.type_info(field.type)):
         value = _listed(value)
     elif isinstance(field.default, str) and isinstance(value, int | Path):
         value = str(value)

@@ -25,6 +25,10 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class CorpusSettings(Section, frozen=True):
     format: Annotated[Format, doc("`auto` tells each file's format from its name and first rows")] = "auto"
+    language: Annotated[
+        Annotated[str, Meta(pattern=r"^(auto|und|[a-z]{2}|ast|enm|grc|hbs)$")],
+        doc("an ISO 639-1 code such as `de`, which picks lemmas, stop words and patterns; `auto` detects it"),
+    ] = "auto"
     lowercase: Annotated[bool, doc("fold words to lower case")] = True
     encoding: Annotated[str, doc("the files' character encoding")] = "utf-8"
     document: Annotated[
@@ -96,22 +100,13 @@ Pattern = Annotated[str, Meta(pattern=r"^(\S+ )*X( \S+)+ Y( \S+)*$")]
 
 
 class PatternSettings(Section, frozen=True):
-    gloss: Annotated[tuple[Pattern, ...], doc("word patterns in which Y explains X; tokens are parted by spaces")] = (
-        "X ( Y",
-        "X ( or Y",
-        "X , or Y",
-        'X " or " Y',
-    )
-    opposite: Annotated[tuple[Pattern, ...], doc("word patterns that set X against Y")] = (
-        "from X to Y",
-        "either X or Y",
-        "neither X nor Y",
-        "both X and Y",
-        "between X and Y",
-        "X rather than Y",
-        "X versus Y",
-        "X as well as Y",
-    )
+    gloss: Annotated[
+        tuple[Pattern, ...] | None,
+        doc("word patterns in which Y explains X, with spaces between tokens; unset, those of `corpus.language`"),
+    ] = None
+    opposite: Annotated[
+        tuple[Pattern, ...] | None, doc("word patterns that set X against Y; unset, those of `corpus.language`")
+    ] = None
 
 
 class VectorSettings(Section, frozen=True):

@@ -11,6 +11,7 @@ from nearsyn_spark.corpus.documents import Documents
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.detection import detect_language
+from nearsyn_spark.language.languages import AUTO
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings import Settings
@@ -84,7 +85,8 @@ class ReleaseTables:
     @cached_property
     def language(self) -> str:
         """The ISO 639 code of the corpus's language."""
-        return detect_language(self.words)
+        recorded = self.facts(Vocabulary).language
+        return detect_language(self.words) if recorded == AUTO else recorded
 
     @cached_property
     def words(self) -> list[str]:

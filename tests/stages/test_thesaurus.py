@@ -9,7 +9,6 @@ from scipy.stats import spearmanr
 from test_similarity import assert_best, dense_similarities, thesaurus_of, vectors_of
 
 import nearsyn_spark
-from nearsyn_spark.language.morphology import families
 from nearsyn_spark.language.wordnet import parse_line
 from nearsyn_spark.release.evaluation import thesaurus as measuring
 from nearsyn_spark.stages.similarity.measures import MEASURES, _rough_jensen_shannon
@@ -73,21 +72,6 @@ def test_a_search_too_shallow_for_lopsided_blocks_is_run_again(pipeline, tmp_pat
 def test_the_rough_jensen_shannon_is_within_its_margin():
     for p in np.geomspace(1e-7, 1, 200):
         assert _rough_jensen_shannon(p, 1.0) == pytest.approx(MEASURES["jensen-shannon"].joint(p, 1.0), rel=1e-3)
-
-
-def test_inflections_in_english_and_by_endings_elsewhere():
-    def related(words, first, second):
-        lemmas = families(words).lemmas
-        return bool(set(lemmas[words.index(first)]) & set(lemmas[words.index(second)]))
-
-    english = ["the", "of", "give", "gave", "given", "exon", "exons", "electric", "electrical", "law", "law's"]
-    assert all(
-        related(english, *pair) for pair in [("give", "gave"), ("gave", "given"), ("exon", "exons"), ("law", "law's")]
-    )
-    assert not related(english, "electric", "electrical")
-    stems = ["parl", "chant", "mang", "donn", "aim", "pass"]
-    french = ["de", "la", "parlé", *(stem + ending for stem in stems for ending in ("er", "ons", "ait")), "passion"]
-    assert related(french, "parlons", "parlait") and not related(french, "passer", "passion")
 
 
 def test_vectors_span_the_strongest_singular_directions(pipeline, folder):

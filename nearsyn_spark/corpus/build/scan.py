@@ -65,7 +65,7 @@ class Corpus:
 
 
 def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus:
-    for_shards = {"document": "record", "bad_rows": 0.0, "category": settings.category_field}
+    for_shards = {"document": "record", "bad_rows": 0.0, "language": "auto", "category": settings.category_field}
     read_with = fingerprint(code_version(__name__), msgspec.structs.replace(settings, **for_shards))
     inputs = _discovered(store, paths, settings, read_with)
     pieces = {piece.key: (piece, item) for item in inputs if item.content for piece in _pieces(item)}

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.english import takes_an
-from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.language.languages import ENGLISH
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array, matrix_of, offsets_of
 from nearsyn_spark.stages.choice import features
@@ -54,13 +54,13 @@ class WordSpace:
     articles: Articles | None  # their ids, in English
 
     @staticmethod
-    def of(table: pa.Table) -> "WordSpace":
+    def of(table: pa.Table, language: str) -> "WordSpace":
         """Read the rows of the `vectors` table."""
         vectors = np.pad(matrix_of(table["vector"]), ((0, len(MARKERS)), (0, 0)))
         classes = features.WordClasses(
             fine=np.append(table["fine"].to_numpy(), MARKERS), broad=np.append(table["broad"].to_numpy(), MARKERS)
         )
-        return WordSpace(vectors, classes, _find_articles(table["word"][:COMMON_WORDS].to_pylist()))
+        return WordSpace(vectors, classes, _find_articles(table["word"][:COMMON_WORDS].to_pylist(), language))
 
     @cached_property
     def _is_topical(self) -> Array:
@@ -113,7 +113,7 @@ class WordSpace:
         return sums / (lengths[:, None] + TOPIC_DAMPING)
 
 
-def _find_articles(common_words: list[str]) -> Articles | None:
-    if is_english(common_words) and "a" in common_words and "an" in common_words:
+def _find_articles(common_words: list[str], language: str) -> Articles | None:
+    if language == ENGLISH and "a" in common_words and "an" in common_words:
         return Articles(common_words.index("a"), common_words.index("an"))
     return None

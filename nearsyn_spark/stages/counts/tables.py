@@ -4,6 +4,7 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.forks import cached_property
+from nearsyn_spark.language.languages import AUTO
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.tables import BuiltTable
@@ -20,6 +21,7 @@ class Rejects(BuiltTable[RejectFacts]):
 
 class VocabularyFacts(msgspec.Struct):
     tokeniser: Tokeniser  # It cuts typed words as the corpus's own were cut.
+    language: str = AUTO  # an ISO 639 code; store format 1 recorded none
 
 
 class Vocabulary(BuiltTable[VocabularyFacts]):

@@ -9,19 +9,16 @@ Distribution alone puts hub words, inflections and opposites high. A neighbour's
       FAMILY_WEIGHT · how far the neighbour's best inflection stands above the list's mean
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
-import regex
 
-from nearsyn_spark.language.english import negated_roots
-from nearsyn_spark.language.morphology import families, untagged
+from nearsyn_spark.language.languages import Patterns
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, run_starts
 from nearsyn_spark.numeric.jit import kernel
-from nearsyn_spark.settings.sections import PatternSettings
-from nearsyn_spark.stages.similarity.letters import letter_rows, look_alike
+from nearsyn_spark.stages.similarity.letters import look_alike
+from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
 
 DEPTH = 200  # candidates a word
@@ -40,61 +37,7 @@ LEAST_HUBNESS = 1e-300  # It keeps the logarithm finite for a word with no neigh
 SCORE_DECIMALS = 8  # Scores that differ only by rounding error tie, and are then ordered alphabetically.
 
 
-class Lexicon(NamedTuple):
-    """What is known of each word, by its id."""
-
-    counts: Array
-    hubness: Array
-    alphabetical_rank: Array
-    is_word: Array  # It is not a number or punctuation.
-    letters: Array  # See `letter_rows`.
-    lemmas: Array  # See `Families`.
-    base: Array  # the word that it is a form of, or itself
-    negates: Array  # the word that it is the negation of, or -1
-
-    @property
-    def is_inflected(self) -> Array:
-        return self.base != np.arange(len(self.base))
-
-    def are_one_word(self, words: Array, others: Array) -> Array:
-        """Tell which pairs are forms of one word."""
-        return _share_a_lemma(self.lemmas, words, others)
-
-    def are_negations(self, words: Array, others: Array) -> Array:
-        """Tell which pairs are a word and its negation, such as able and unable."""
-        return (self.negates[words] == others) | (self.negates[others] == words)
-
-
-def lexicon(words: Sequence[str], counts: Array, alphabetical_rank: Array) -> Lexicon:
-    """Describe the vocabulary. The hubness is left empty, since it comes from the lists of neighbours."""
-    plain_words = [untagged(word) for word in words]
-    ids = {word: id for id, word in enumerate(words)}
-    begins_with_letter = regex.compile(r"[^\p{L}\p{N}]*\p{L}").match
-    negates = [max((ids.get(root, -1) for root in negated_roots(word)), default=-1) for word in words]
-    lemmas, base = families(words)
-    return Lexicon(
-        counts=counts.astype(float),
-        hubness=np.zeros(0),
-        alphabetical_rank=alphabetical_rank,
-        is_word=np.array([bool(begins_with_letter(word)) for word in plain_words], bool),
-        letters=letter_rows(plain_words),
-        lemmas=lemmas,
-        base=base,
-        negates=np.array(negates, np.int32),
-    )
-
-
-@kernel
-def _share_a_lemma(lemmas: Array, words: Array, others: Array) -> Array:
-    shares = np.zeros(len(words), np.bool_)
-    for pair in range(len(words)):
-        for left in range(lemmas.shape[1]):
-            for right in range(lemmas.shape[1]):
-                shares[pair] |= lemmas[words[pair], left] == lemmas[others[pair], right]
-    return shares
-
-
-def mean_similarities(lists: pa.Table) -> tuple[Array, Array]:
+def measure_hubness(lists: pa.Table) -> tuple[Array, Array]:
     """Give the ids of the words whose whole lists these are, and the hubness of each."""
     words, ranks, similarities = columns(lists, "word_id", "rank", "similarity")
     is_near = ranks <= HUB_NEIGHBOURS
@@ -104,12 +47,13 @@ def mean_similarities(lists: pa.Table) -> tuple[Array, Array]:
     return words[starts], sums / np.diff(starts, append=len(words))
 
 
-def reranked(
-    candidates: pa.Table, lexicon: Lexicon, patterns: Iterable[pa.Table], groups: PatternSettings, k: int
+def rerank_lists(
+    candidates: pa.Table, lexicon: Lexicon, pattern_counts: Iterable[pa.Table], patterns: Patterns, k: int
 ) -> pa.Table:
     """Score the candidates by the formula above, and keep each word's k best. `candidates` holds whole lists."""
     words, neighbours, similarities = columns(candidates, "word_id", "neighbour_id", "similarity")
     may_stand_in = lexicon.is_word[neighbours] & ~lexicon.are_one_word(words, neighbours) & (similarities > 0)
+    may_stand_in &= ~lexicon.is_address[words]
     words = words[may_stand_in]
     neighbours = neighbours[may_stand_in]
     similarities = similarities[may_stand_in]
@@ -128,7 +72,7 @@ def reranked(
 
     word_counts = lexicon.counts[words]
     neighbour_counts = lexicon.counts[neighbours]
-    glossed, opposed = count_in_either_order(patterns, words, neighbours, [groups.gloss, groups.opposite])
+    glossed, opposed = count_in_either_order(pattern_counts, words, neighbours, [patterns.gloss, patterns.opposite])
     scale = np.minimum(1, TYPICAL_COUNT / np.sqrt(word_counts * neighbour_counts))
     for_patterns = GLOSS_WEIGHT * np.log1p(glossed * scale) + OPPOSITE_WEIGHT * np.log1p(opposed * scale)
 

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.language.languages import ENGLISH, Patterns
 from nearsyn_spark.numeric.arrays import Array, columns
-from nearsyn_spark.settings.sections import Context, PatternSettings
+from nearsyn_spark.settings.sections import Context
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.counts.build.supply import Supply
 from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
 from nearsyn_spark.stages.nodes import Option, derived, switch, table, value
 from nearsyn_spark.stages.similarity import rerank
+from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.similarity.pair_counts import count_in_either_order
 from nearsyn_spark.stages.synonyms import classifier, features
 from nearsyn_spark.stages.synonyms.features import DEPTH, MOST_WORDS, Pairs
@@ -36,21 +37,22 @@ def listing_pairs(supply: Supply, context: Context, window: int, window_pairs: O
 def near_pairs(
     candidates: BuiltTable,
     vocabulary: Vocabulary,
-    lexicon: rerank.Lexicon,
+    lexicon: Lexicon,
     listing_pairs: Cooccurrence | None,
     patterns: BuiltTable,
-    pattern_settings: PatternSettings,
+    word_patterns: Patterns,
+    language: str,
 ) -> Pairs:
     """The pairs that are worth judging, with all the evidence on them."""
     words = vocabulary.words.to_pylist()
     lists = candidates.scan().map(_top_of_lists).to_table(layouts.CANDIDATES.schema)
-    ids, hubness = rerank.mean_similarities(lists.sort_by("word_id"))
+    ids, hubness = rerank.measure_hubness(lists.sort_by("word_id"))
     known = lexicon._replace(hubness=np.bincount(ids, hubness, len(words)))
-    pairs = features.near_pairs(lists, words, known)
+    pairs = features.find_near_pairs(lists, words, known, language)
     at_distances = _count_together(listing_pairs, pairs, [["1"], ["2"]])
-    in_patterns = _count_together(patterns, pairs, [pattern_settings.gloss, pattern_settings.opposite])
-    pairs = features.with_usage(pairs, np.vstack([at_distances, in_patterns]), known.counts)
-    return features.with_lexicon(pairs, words, known)
+    in_patterns = _count_together(patterns, pairs, [word_patterns.gloss, word_patterns.opposite])
+    pairs = features.add_usage(pairs, np.vstack([at_distances, in_patterns]), known.counts)
+    return features.add_dictionary(pairs, words, known, language)
 
 
 @value
@@ -60,9 +62,9 @@ def has_substitutes(context: Context) -> bool:
 
 
 @table(layouts.SYNONYMS, when=has_substitutes)
-def synonyms(near_pairs: Pairs, vocabulary: Vocabulary, listing_pairs: Cooccurrence | None) -> pa.Table:
-    is_proven = listing_pairs is not None and is_english(vocabulary.words.to_pylist())
-    return classifier.judged(near_pairs, vocabulary.words, is_proven)
+def synonyms(near_pairs: Pairs, vocabulary: Vocabulary, listing_pairs: Cooccurrence | None, language: str) -> pa.Table:
+    is_proven = listing_pairs is not None and language == ENGLISH
+    return classifier.judge_pairs(near_pairs, vocabulary.words, is_proven)
 
 
 def _top_of_lists(rows: pa.Table) -> pa.Table:

@@ -43,7 +43,7 @@ class Network(msgspec.Struct):
 
 
 @cache
-def shipped() -> Network:
+def load_network() -> Network:
     return msgspec.json.decode(files(__package__).joinpath("network.json").read_bytes(), type=Network)
 
 
@@ -65,9 +65,9 @@ def _describe_evidence(features: Mapping[str, Array], rows: Array) -> list[str]:
     return descriptions
 
 
-def judged(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
+def judge_pairs(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
     """Make the `synonyms` table, the likeliest pair first. `is_proven` says that the network knows such corpora."""
-    probabilities = shipped().predict(pairs.features)
+    probabilities = load_network().predict(pairs.features)
     if not is_proven:
         capped = np.minimum(probabilities, MOST_IF_UNPROVEN)
         probabilities = np.where(pairs.features["respelling"], probabilities, capped)

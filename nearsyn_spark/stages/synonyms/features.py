@@ -14,11 +14,13 @@ import regex
 from scipy import sparse
 
 from nearsyn_spark.language.english import americanise, parts_of_speech
-from nearsyn_spark.language.morphology import is_english, untagged
+from nearsyn_spark.language.languages import ENGLISH
+from nearsyn_spark.language.morphology import untagged
 from nearsyn_spark.language.stop_words import count_function_words, is_stop_word
 from nearsyn_spark.numeric.arrays import Array, columns
 from nearsyn_spark.stages.similarity.letters import look_alike
-from nearsyn_spark.stages.similarity.rerank import HUB_NEIGHBOURS, TYPICAL_COUNT, Lexicon
+from nearsyn_spark.stages.similarity.lexicon import Lexicon
+from nearsyn_spark.stages.similarity.rerank import HUB_NEIGHBOURS, TYPICAL_COUNT
 
 DEPTH = 40  # Each word of a pair is among this many nearest words of the other,
 NEAREST = 12  # and one of them is among this many.
@@ -47,7 +49,7 @@ def _least_and_greatest(name: str, first: Array, second: Array) -> dict[str, Arr
     return {f"least {name}": np.minimum(first, second), f"greatest {name}": np.maximum(first, second)}
 
 
-def _may_have_synonyms(words: Sequence[str], counts: Array) -> Array:
+def _may_have_synonyms(words: Sequence[str], counts: Array, language: str) -> Array:
     """Mark the words that are not numbers, punctuation, stop words, reflexive pronouns or rare."""
     is_plain_word = regex.compile(r"\p{L}[\p{L}\p{M} -]+(?<!sel(f|ves))").fullmatch
     mask = counts >= LEAST_COUNT
@@ -55,7 +57,7 @@ def _may_have_synonyms(words: Sequence[str], counts: Array) -> Array:
     mask[MOST_WORDS:] = False
     for id in np.flatnonzero(mask).tolist():
         word = untagged(words[id])
-        mask[id] = bool(is_plain_word(word)) and not is_stop_word(word, "en")
+        mask[id] = bool(is_plain_word(word)) and not is_stop_word(word, language)
     return mask
 
 
@@ -77,12 +79,14 @@ def _similarity_at_rank(lists: pa.Table, rank: int, vocabulary_size: int) -> Arr
     return by_word
 
 
-def _choose_pairs(lists: pa.Table, ranks: sparse.csr_array, words: Sequence[str], lexicon: Lexicon) -> pa.Table:
+def _choose_pairs(
+    lists: pa.Table, ranks: sparse.csr_array, words: Sequence[str], lexicon: Lexicon, language: str
+) -> pa.Table:
     """Keep the rows of `lists` that are worth judging, one a pair, and add the word's `rank_back` in the other's list.
 
     Forms of one word, negations, and words in different forms never pair.
     """
-    may_pair = _may_have_synonyms(words, lexicon.counts)
+    may_pair = _may_have_synonyms(words, lexicon.counts, language)
     forms = _number_forms(words, lexicon)
     first, second = columns(lists, "word_id", "neighbour_id")
     rows = lists.filter((first < second) & may_pair[first] & may_pair[second] & (forms[first] == forms[second]))
@@ -95,11 +99,11 @@ def _choose_pairs(lists: pa.Table, ranks: sparse.csr_array, words: Sequence[str]
     return rows.append_column("rank_back", pa.array(rank_back)).filter(are_near & are_distinct)
 
 
-def near_pairs(lists: pa.Table, words: Sequence[str], lexicon: Lexicon) -> Pairs:
+def find_near_pairs(lists: pa.Table, words: Sequence[str], lexicon: Lexicon, language: str) -> Pairs:
     """Choose the pairs to judge, with the features that the lists give. `lists` holds the candidates down to DEPTH."""
     listing, listed, rank = columns(lists, "word_id", "neighbour_id", "rank")
     ranks = sparse.csr_array((rank, (listing, listed)), shape=(len(words), len(words)))
-    chosen = _choose_pairs(lists, ranks, words, lexicon)
+    chosen = _choose_pairs(lists, ranks, words, lexicon, language)
     first, second, similarity = columns(chosen, "word_id", "neighbour_id", "similarity")
     rank, rank_back = columns(chosen, "rank", "rank_back")
 
@@ -120,7 +124,7 @@ def near_pairs(lists: pa.Table, words: Sequence[str], lexicon: Lexicon) -> Pairs
     return Pairs(first, second, features)
 
 
-def with_usage(pairs: Pairs, together: Array, counts: Array) -> Pairs:
+def add_usage(pairs: Pairs, together: Array, counts: Array) -> Pairs:
     """Add how the words are used. `together` has a row for each of WAYS_TOGETHER, with each pair's count."""
     first, second, _ = pairs
     features = {}
@@ -144,14 +148,13 @@ def with_usage(pairs: Pairs, together: Array, counts: Array) -> Pairs:
     return Pairs(first, second, pairs.features | features)
 
 
-def _look_up(words: Sequence[str], ids: Array) -> tuple[Array, Array]:
+def _look_up(words: Sequence[str], ids: Array, language: str) -> tuple[Array, Array]:
     """Give the words of these ids a flag for each of PARTS_OF_SPEECH, and a spelling that their variants share."""
     has_part = np.zeros((len(words), len(PARTS_OF_SPEECH)), bool)
     spellings = np.empty(len(words), object)
-    english = is_english(words)
     for id in ids:
         word = untagged(words[id])
-        if english:
+        if language == ENGLISH:
             parts = parts_of_speech(word)
             spellings[id] = americanise(word)
         else:  # Every word passes for a noun of the dictionary, and an accent makes another word.
@@ -161,10 +164,10 @@ def _look_up(words: Sequence[str], ids: Array) -> tuple[Array, Array]:
     return has_part, spellings
 
 
-def with_lexicon(pairs: Pairs, words: Sequence[str], lexicon: Lexicon) -> Pairs:
+def add_dictionary(pairs: Pairs, words: Sequence[str], lexicon: Lexicon, language: str) -> Pairs:
     """Add what the dictionary and the words' other forms say."""
     first, second, _ = pairs
-    has_part, spellings = _look_up(words, np.union1d(first, second))
+    has_part, spellings = _look_up(words, np.union1d(first, second), language)
     features = {}
     for column, part in enumerate(PARTS_OF_SPEECH):
         features[f"both {part.lower()}"] = has_part[first, column] & has_part[second, column]

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
-from nearsyn_spark.language.morphology import is_english
+from nearsyn_spark.language.languages import ENGLISH
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.language.wordnet import read_wordnet
 from nearsyn_spark.settings.sections import ChoiceSettings, Context
@@ -86,12 +86,12 @@ def word_sets(
 @table(Synsets)
 def synsets(
     supply: Supply,
-    vocabulary: Vocabulary,
+    language: str,
     word_sets: Sets,
     are_induced: bool,
     min_examples: int = setting("choice.min_examples"),
 ) -> Built:
-    english = is_english(vocabulary.words[:100].to_pylist())
+    english = language == ENGLISH
     counts = gathering.count_spellings(_each_occurrence_once(supply), set_making.all_spellings(word_sets, english))
     rows = set_making.synset_rows(word_sets, counts, english, min_examples)
     if untrained := [row for row in rows if not row["trained"]]:
@@ -167,7 +167,7 @@ def classifiers(
     choice_counts: BuiltTable | None,
     network_pairs: Cooccurrence | None,
 ) -> Built:
-    space = WordSpace.of(vectors.read())
+    space = WordSpace.of(vectors.read(), vocabulary.facts.language)
     counts = vocabulary.counts.astype(float)
     seed = workload.settings.seed
     expectations = training.sample_expectations(supply.longest_rows().read(), space, vocabulary.words, counts, seed)

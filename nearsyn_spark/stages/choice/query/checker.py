@@ -10,7 +10,8 @@ import numpy as np
 import regex
 
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language.english import negated_roots, takes_an
+from nearsyn_spark.language.english import takes_an
+from nearsyn_spark.language.languages import choose_patterns, negated_roots
 from nearsyn_spark.language.slurs import is_slur
 from nearsyn_spark.language.tokeniser import END
 from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, find_reasons
@@ -149,7 +150,9 @@ class Checker:
         """A suggestion is no slur and no opposite, and does not just shorten or lengthen, as `Gore` for `Al Gore`."""
         if f" {word} " in f" {suggestion} " or f" {suggestion} " in f" {word} ":
             return False
-        if is_slur(suggestion) or word in negated_roots(suggestion) or suggestion in negated_roots(word):
+        language = self.tables.language
+        is_negation = word in negated_roots(suggestion, language) or suggestion in negated_roots(word, language)
+        if is_negation or is_slur(suggestion):
             return False
         return not self._are_opposed_by_patterns(word, suggestion)
 
@@ -159,7 +162,8 @@ class Checker:
             return False
         pair = np.array([ids[word]]), np.array([ids[other]])
         rows = [self.tables.rows(layouts.PATTERNS, ids[word]), self.tables.rows(layouts.PATTERNS, ids[other])]
-        [opposite_counts] = count_in_either_order(rows, *pair, [self.tables.settings.patterns.opposite])
+        patterns = choose_patterns(self.tables.language, self.tables.settings.patterns)
+        [opposite_counts] = count_in_either_order(rows, *pair, [patterns.opposite])
         word_counts = self.tables.word_counts
         return bool(are_opposed(opposite_counts, word_counts[pair[0]], word_counts[pair[1]])[0])
 

@@ -90,7 +90,7 @@ class Chooser:
 
     @cached_property
     def space(self) -> WordSpace:
-        return WordSpace.of(self.tables.read("vectors"))
+        return WordSpace.of(self.tables.read("vectors"), self.tables.language)
 
     @cached_property
     def reader(self) -> GapReader:

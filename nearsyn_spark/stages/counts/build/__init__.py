@@ -4,12 +4,13 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.corpus.build.scan import scan
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.language import wordlists
+from nearsyn_spark.language.detection import choose_language
+from nearsyn_spark.language.languages import Patterns, choose_patterns
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.settings.sections import Context, CorpusSettings, PatternSettings, PhraseSettings
 from nearsyn_spark.spark.builder import Store
@@ -91,6 +92,7 @@ def vocabulary(
     tokeniser: Tokeniser,
     most_words: int = setting("counts.vocabulary"),
     min_count: int = setting("counts.min_count"),
+    chosen_language: str = setting("corpus.language"),
 ) -> Built:
     longest_phrase = max((len(phrase.split(" ")) for phrase in phrase_list), default=1)
     selection = supply.select(1, longest_phrase)
@@ -101,7 +103,19 @@ def vocabulary(
     if not supply.is_plain_text:
         frequent = words[:WORDS_FOR_TOKENISER].to_pydict()
         tokeniser = tokeniser.fitted(dict(zip(frequent["word"], frequent["count"], strict=True)))
-    return Built(words, VocabularyFacts(tokeniser))
+    its_language = choose_language(chosen_language, words["word"])
+    log.info("the corpus is taken to be in the language %r (corpus.language=%s)", its_language, chosen_language)
+    return Built(words, VocabularyFacts(tokeniser, its_language))
+
+
+@value
+def language(vocabulary: Vocabulary) -> str:
+    return vocabulary.facts.language
+
+
+@value
+def word_patterns(language: str, settings: PatternSettings) -> Patterns:
+    return choose_patterns(language, settings)
 
 
 @argument
@@ -207,11 +221,9 @@ def cooccurrence(context: Context, window_pairs: Option, dependency_pairs: Optio
 
 
 @table(layouts.PATTERNS)
-def patterns(
-    supply: Supply, vocabulary: Vocabulary, phrase_list: list[str], settings: PatternSettings
-) -> Flow[pa.Table]:
+def patterns(supply: Supply, vocabulary: Vocabulary, phrase_list: list[str], word_patterns: Patterns) -> Flow[pa.Table]:
     """How often each two words fill X and Y of each pattern."""
-    templates = sorted({pattern for group in msgspec.structs.astuple(settings) for pattern in group})
+    templates = sorted({*word_patterns.gloss, *word_patterns.opposite})
     lengths = [len(template.split()) for template in templates]
     selection = supply.select(min(lengths, default=1), max(lengths, default=1), fragments=False)
     segments = selection.read(phrase_list)

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
+from nearsyn_spark.language.languages import Patterns
 from nearsyn_spark.numeric import plugins
 from nearsyn_spark.numeric.arrays import Array, positions_in, whole_runs
 from nearsyn_spark.numeric.plugins import Plugin
-from nearsyn_spark.settings.sections import PatternSettings
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.spark.sums import Amounts, Total
@@ -22,6 +22,7 @@ from nearsyn_spark.stages.nodes import Option, argument, derived, setting, switc
 from nearsyn_spark.stages.similarity import rerank
 from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours, spelling_order
 from nearsyn_spark.stages.similarity.build.weights import Weights
+from nearsyn_spark.stages.similarity.lexicon import Lexicon, assemble_lexicon, describe_words
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
@@ -29,6 +30,7 @@ from nearsyn_spark.store.scratch import Scratch
 
 log = logging.getLogger("nearsyn")
 UNKNOWN_WORDS_SHOWN = 10
+WORDS_PER_SLICE = 50_000  # of the lexicon; a second or two of work
 
 
 @argument
@@ -91,8 +93,17 @@ def plain_thesaurus(
 
 
 @derived
-def lexicon(vocabulary: Vocabulary) -> rerank.Lexicon:
-    return rerank.lexicon(vocabulary.words.to_pylist(), vocabulary.counts, spelling_order(vocabulary.words))
+def lexicon(cluster: Cluster, vocabulary: Vocabulary, language: str) -> Lexicon:
+    """The words' lemmas and letters. Past one slice of the vocabulary, the workers share the work."""
+    ids = range(vocabulary.rows)
+    if len(ids) <= WORDS_PER_SLICE:
+        descriptions = describe_words(vocabulary.words.to_pylist(), language, ids)
+    else:
+        words = cluster.broadcast(vocabulary.words)
+        slices = Flow.of_tasks(cluster, [[ids[start : start + WORDS_PER_SLICE]] for start in ids[::WORDS_PER_SLICE]])
+        described = slices.map(lambda its_ids: describe_words(words.value.to_pylist(), language, its_ids))
+        descriptions = pa.concat_tables(described.collect())
+    return assemble_lexicon(descriptions, vocabulary.counts, spelling_order(vocabulary.words))
 
 
 @derived
@@ -110,7 +121,7 @@ def hubness(
         queries = [id for ids in listed for id in ids]
         of_candidates = replace(candidate_search, neighbours=rerank.HUB_NEIGHBOURS, queries=queries)
         lists = find_neighbours(Weights.of(associations), vocabulary.words, of_candidates, scratch)
-    means = lists.pipe(_whole_lists).map(lambda rows: [Amounts(*rerank.mean_similarities(rows))])
+    means = lists.pipe(_whole_lists).map(lambda rows: [Amounts(*rerank.measure_hubness(rows))])
     [by_word] = means.reduce(Total(vocabulary.rows, np.float64))
     return by_word
 
@@ -120,15 +131,15 @@ def reranked_thesaurus(
     patterns: BuiltTable,
     candidates: BuiltTable,
     vocabulary: Vocabulary,
-    lexicon: rerank.Lexicon,
+    lexicon: Lexicon,
     hubness: Array,
-    pattern_settings: PatternSettings,
+    word_patterns: Patterns,
     neighbours: int = setting("similarity.neighbours"),
 ) -> Flow[pa.Table]:
     lists = candidates.scan(keep_order=True).pipe(_whole_lists)
     known = lists.cluster.broadcast(lexicon._replace(hubness=hubness))
     read_patterns = patterns.reader()
-    best = lists.map(lambda rows: rerank.reranked(rows, known.value, read_patterns(), pattern_settings, neighbours))
+    best = lists.map(lambda rows: rerank.rerank_lists(rows, known.value, read_patterns(), word_patterns, neighbours))
     return _with_spellings(best, vocabulary.words)
 
 
