@@ -18,6 +18,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+pytest_plugins = ["servers", "object_stores"]
 
 
 @pytest.fixture(scope="session")

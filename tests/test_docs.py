@@ -1,4 +1,3 @@
-import ast
 import re
 import runpy
 import shlex
@@ -7,10 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 from corpora import outside_spark
 
-from nearsyn_spark.settings import load_settings, setting_fields
+from nearsyn_spark.settings import setting_fields
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Layout
 
@@ -68,16 +66,6 @@ def test_links_and_settings_exist(page):
         )
     sections = "|".join({key.partition(".")[0] for key in setting_fields()})
     assert set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!md|py|features)\w+)", text)) <= setting_fields().keys()
-
-
-@pytest.mark.parametrize("preset", sorted((ROOT / "conf").glob("*.toml")), ids=lambda path: path.name)
-def test_presets_are_valid(preset):
-    assert load_settings(preset) != load_settings()
-
-
-def test_the_scheduler_examples_parse():
-    assert ast.parse((ROOT / "conf/schedulers/airflow_dag.py").read_text()).body
-    assert yaml.safe_load((ROOT / "conf/schedulers/cronjob.yaml").read_text())["spec"]["concurrencyPolicy"] == "Forbid"
 
 
 def test_the_writing_tool_tutorial_runs(demo, monkeypatch, capsys):

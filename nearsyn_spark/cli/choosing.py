@@ -82,6 +82,7 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: S
 @click.option("--output", metavar="DIR", help="Run as a Spark job, from parquet in --input to parquet here.")
 @options.store
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, help=f"One of {', '.join(METHODS)}.")
+@options.remote
 @options.settings
 @options.as_json
 def choose(

@@ -40,6 +40,7 @@ def make_job(name: str, help: str) -> click.Command:
     )
     @click.option("--export", "exports", multiple=True, metavar="FORMAT=PATH", help="Export after.")
     @click.option("--run-id", metavar="ID", help="A name for this run, for `nearsyn outcome`.")
+    @options.remote
     @options.settings
     def job(
         corpus: tuple[str, ...],

@@ -17,6 +17,7 @@ from nearsyn_spark.stages.counts.build.ngrams import Cutoffs, write_ngrams
     "--min-word-count", type=click.IntRange(1), default=1, help="Write rarer words as <UNK>. Web 1T used 200."
 )
 @click.option("--store", metavar="DIR", help="Reuse this store's shards, and keep new ones there.")
+@options.remote
 @options.settings
 def ngrams(
     corpus: tuple[str, ...],

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,16 @@ release = click.option("--release", type=int, metavar="N", help="A kept release,
 config = click.option("--config", metavar="FILE.toml", help="A file of settings.")
 assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _use_remote(_context: click.Context, _option: click.Parameter, url: str | None) -> None:
+    if url:
+        os.environ["SPARK_REMOTE"] = url  # as spark-submit's own --remote does
+
+
+remote = click.option(
+    "--remote", metavar="sc://HOST", expose_value=False, callback=_use_remote, help="Run on a Spark Connect server."
+)
 
 
 def top(default: int) -> Callable[..., Any]:

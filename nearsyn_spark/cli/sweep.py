@@ -22,6 +22,7 @@ from nearsyn_spark.spark.builder import Store
 @options.judgments
 @click.option("--queries", type=click.IntRange(1), default=2000, show_default=True, help="The most query words.")
 @click.option("--plot", metavar="FILE.png", help="Draw precision against recall.")
+@options.remote
 @options.settings
 @options.as_json
 def sweep(

@@ -19,7 +19,7 @@ from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.cluster import Cluster
-from nearsyn_spark.spark.session import local_cores, local_memory_mb
+from nearsyn_spark.spark.machine import local_cores, local_memory_mb
 from nearsyn_spark.store.files import Readable
 
 FILES_A_FOLDER = 3

@@ -4,60 +4,67 @@ import heapq
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from pyspark import Broadcast
 from pyspark.sql import SparkSession
 
-from nearsyn_spark.spark.hadoop import HadoopFiles
-from nearsyn_spark.spark.session import start_session
-from nearsyn_spark.store.files import Files, LocalFiles, local_path, missing_path, read_text
+from nearsyn_spark.spark import connect
+from nearsyn_spark.spark.file_systems import FileSystems
+from nearsyn_spark.spark.session import cores_to_plan_for, prepare_session, start_session
+from nearsyn_spark.store.files import Files, missing_path, read_text
 
 T = TypeVar("T")
+Value_co = TypeVar("Value_co", covariant=True)
 IDLE_WORKER_MB = 420  # Python, its libraries and the compiler
 
 
+class Broadcast(Protocol[Value_co]):
+    @property
+    def value(self) -> Value_co: ...
+
+
 class Cluster:
-    """Given no session, it starts a local one when first needed, so a job with nothing to do starts none."""
+    """Given no session, it starts one when first needed, so a job with nothing to do starts none."""
 
     def __init__(self, spark: SparkSession | None, worker_mb: int) -> None:
         self._spark = spark
+        self._file_systems = FileSystems(spark, self._started)
         self.worker_mb = worker_mb
         self.worker_bytes = worker_mb - IDLE_WORKER_MB << 20  # what a task's data may take
+        if spark:
+            prepare_session(spark)
 
-    @property
-    def spark(self) -> SparkSession:
+    def _started(self) -> SparkSession:
         if self._spark is None:
             self._spark = start_session(self.worker_mb)
+            prepare_session(self._spark)
         return self._spark
 
     @property
+    def spark(self) -> SparkSession:
+        """The session, ready for our tasks: its workers have our code and the current credentials."""
+        spark = self._started()
+        self._file_systems.send_secrets(spark)
+        return spark
+
+    @cached_property
     def cores(self) -> int:
-        return self.spark.sparkContext.defaultParallelism
+        return cores_to_plan_for(self.spark)
 
     def partitions(self, items: float, bytes_an_item: int) -> int:
         """Whole waves of tasks, enough that each task's share of the items fits a worker."""
         return self.cores * max(1, math.ceil(items * bytes_an_item / self.worker_bytes / self.cores))
 
-    def broadcast(self, value: T) -> "Broadcast[T]":
+    def broadcast(self, value: T) -> Broadcast[T]:
+        if connect.is_remote(self.spark):
+            return connect.RemoteBroadcast(self.spark, value)
         return self.spark.sparkContext.broadcast(value)
 
-    @cached_property
-    def _hadoop(self) -> HadoopFiles:
-        return HadoopFiles(self.spark.sparkContext)
-
     def resolve(self, path: str) -> str:
-        """An absolute local path or a full URL. As in Spark, a bare path is on the default file system."""
-        if self._spark is not None and "://" not in path and not path.startswith("file:"):
-            context = self._spark.sparkContext
-            hadoop = context._jvm.org.apache.hadoop.fs  # type: ignore[union-attr]
-            default = hadoop.FileSystem.get(context._jsc.hadoopConfiguration())
-            if default.getUri().getScheme() != "file":
-                return str(default.makeQualified(hadoop.Path(path)).toString())
-        return local_path(path) or path.rstrip("/")
+        return self._file_systems.resolve(path)
 
     def files(self, resolved: str) -> Files:
-        return LocalFiles() if resolved.startswith("/") else self._hadoop
+        return self._file_systems.files(resolved)
 
     def existing(self, paths: Sequence[str]) -> list[str]:
         """Resolve paths or patterns, each of which must match something."""
@@ -77,6 +84,8 @@ class Cluster:
     def tasks_done_and_total(self) -> tuple[int, int]:
         if self._spark is None:
             return 0, 0
+        if connect.is_remote(self._spark):
+            return connect.task_counter(self._spark).done_and_total
         tracker = self._spark.sparkContext.statusTracker()
         jobs = filter(None, map(tracker.getJobInfo, tracker.getActiveJobsIds()))
         stages = [info for job in jobs for info in map(tracker.getStageInfo, job.stageIds) if info]

@@ -27,6 +27,7 @@ from nearsyn_spark.numeric.arrays import Array, columns, rebatch
 from nearsyn_spark.spark import parcels, sums
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.parcels import Partition
+from nearsyn_spark.spark.session import CACHE_BATCH, with_defaults
 from nearsyn_spark.spark.sums import Amounts, Total
 
 T = TypeVar("T")
@@ -115,11 +116,12 @@ class Flow(Generic[T]):
     @contextmanager
     def kept(self) -> Iterator["Flow[T]"]:
         """Keep what the last shuffle delivered on the executors' disks, for a flow that is collected often."""
-        source = self.source.persist(StorageLevel.DISK_ONLY)
-        try:
-            yield replace(self, source=source)
-        finally:
-            source.unpersist()
+        with with_defaults(self.cluster.spark, CACHE_BATCH):
+            source = self.source.persist(StorageLevel.DISK_ONLY)
+            try:
+                yield replace(self, source=source)
+            finally:
+                source.unpersist()
 
     def collect(self) -> list[T]:
         """Bring every value to the driver, in the order of the tasks."""

@@ -1,22 +1,22 @@
 """One small interface to every file system, and its implementation for local disks."""
 
 import errno
-import fnmatch
 import os
 import posixpath
-import re
 import shutil
 import stat
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, Protocol
 from urllib.parse import unquote, urlsplit
 
 from nearsyn_spark.errors import InputError, UsageError, nearest_hint
+from nearsyn_spark.store.entries import Entry, expand_glob
 
-WILDCARD = re.compile(r"[*?[]")
+# These are reached directly. In a job, any other URL goes through Hadoop.
+OBJECT_STORE_SCHEMES = ("s3://", "gs://", "abfss://")
 SPECIAL_FILES = {
     stat.S_IFIFO: "a named pipe",
     stat.S_IFSOCK: "a socket",
@@ -24,22 +24,6 @@ SPECIAL_FILES = {
     stat.S_IFBLK: "a device",
     stat.S_IFLNK: "a broken link",  # Any other link is described as what it leads to.
 }
-
-
-class Entry(NamedTuple):
-    """A name in a folder. Its size, time and kind are those of what it leads to, if it is a link."""
-
-    path: str
-    size: int
-    modified: int
-    is_folder: bool
-    special: str = ""  # What it is, such as "a named pipe", if it is neither a file nor a folder. Do not open it.
-    link_target: str = ""  # Its real path, if it is a link or lies below one.
-
-    @property
-    def real_path(self) -> str:
-        """The path without links, which is the same under whatever name the file was reached."""
-        return self.link_target or self.path
 
 
 class Readable(Protocol):
@@ -61,7 +45,13 @@ class Files(Readable, Protocol):
         """
 
     def replace(self, path: str, like: str | None = None) -> AbstractContextManager[BinaryIO]:
-        """Write a file outside the store, so that readers see the old content or the new, and never part of either."""
+        """Write a file outside the store, so that readers see the old content or the new, and never part of either.
+
+        It keeps its owner and mode. If it is new, it takes those of the file `like`.
+        """
+
+    def move(self, source: str, target: str) -> None:
+        """Give a file another name, and that name its folders, or raise FileNotFoundError. It need not be atomic."""
 
     def delete(self, path: str) -> None:
         """Remove a file or a whole folder, if it exists."""
@@ -77,40 +67,6 @@ def local_path(path: str) -> str | None:
 def temporary_beside(path: str) -> str:
     folder, name = posixpath.split(path)
     return f"{folder}/.{name}.{uuid.uuid4().hex[:8]}.tmp"
-
-
-def expand_glob(files: Readable, pattern: str) -> list[Entry]:
-    """Match a glob by listing folders. As in a shell, `**` spans folders and a wildcard skips hidden names."""
-    wildcard = WILDCARD.search(pattern)
-    if not wildcard:
-        return []
-    start = pattern.rfind("/", 0, wildcard.start()) + 1
-    folder = Entry(pattern[:start], 0, 0, is_folder=True)
-    names = pattern[start:].rstrip("/").split("/")
-    return sorted(set(_match_below(files, folder, names)))
-
-
-def _match_below(files: Readable, entry: Entry, names: Sequence[str]) -> Iterator[Entry]:
-    if not names:
-        yield entry._replace(path=entry.path.rstrip("/"))
-    elif entry.is_folder and names[0] == "**":
-        for folder in _folders_below(files, entry, visited=set()):
-            yield from _match_below(files, folder, names[1:] or ["*"])
-    elif entry.is_folder:
-        for child in files.list(entry.path):
-            name = posixpath.basename(child.path)
-            is_hidden = name.startswith(".") and not names[0].startswith(".")
-            if fnmatch.fnmatchcase(name, names[0]) and not is_hidden:
-                yield from _match_below(files, child, names[1:])
-
-
-def _folders_below(files: Readable, folder: Entry, visited: set[str]) -> Iterator[Entry]:
-    """Yield the folder and those within it, each once, however its links loop. Links come after real folders."""
-    visited.add(folder.real_path.rstrip("/"))
-    yield folder
-    for child in sorted(files.list(folder.path), key=lambda entry: bool(entry.link_target)):
-        if child.is_folder and child.real_path not in visited and not posixpath.basename(child.path).startswith("."):
-            yield from _folders_below(files, child, visited)
 
 
 def _describe(path: str, real_path: str) -> Entry:
@@ -179,7 +135,7 @@ class LocalFiles:
     def match(self, pattern: str) -> list[Entry]:
         if os.path.lexists(pattern):
             return [_describe(pattern, os.path.realpath(pattern))]
-        return expand_glob(self, pattern)
+        return expand_glob(self.list, pattern)
 
     def list(self, folder: str) -> list[Entry]:
         try:
@@ -233,6 +189,12 @@ class LocalFiles:
         finally:
             self.delete(beside)
 
+    def move(self, source: str, target: str) -> None:
+        folder = Path(target).parent
+        _make_folder(folder, durable=True)
+        os.rename(source, target)
+        _flush_folder(folder)
+
     def delete(self, path: str) -> None:
         if os.path.isdir(path) and not os.path.islink(path):
             shutil.rmtree(path)
@@ -241,35 +203,17 @@ class LocalFiles:
                 os.unlink(path)
 
 
-class ArrowFiles:
-    """Remote stores as look-ups reach them, with no JVM."""
-
-    def __init__(self, url: str) -> None:
-        from pyarrow import fs
-
-        self.system, inner = fs.FileSystem.from_uri(url.replace("s3a://", "s3://", 1))
-        self.prefix = url.removesuffix(inner)
-
-    def list(self, folder: str) -> list[Entry]:
-        from pyarrow import fs
-
-        selector = fs.FileSelector(folder.removeprefix(self.prefix), allow_not_found=True)
-        return [
-            Entry(self.prefix + info.path, info.size or 0, info.mtime_ns or 0, not info.is_file)
-            for info in self.system.get_file_info(selector)
-        ]
-
-    def open(self, path: str) -> BinaryIO:
-        return self.system.open_input_file(path.removeprefix(self.prefix))
-
-
 def readable(resolved: str) -> Readable:
-    try:
-        return LocalFiles() if resolved.startswith("/") else ArrowFiles(resolved)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{resolved} cannot be reached without Spark ({error}): `./submit.sh pull` copies it here"
-        ) from None
+    """Choose the file system of a path as look-ups reach it, without Spark."""
+    if resolved.startswith("/"):
+        return LocalFiles()
+    # Imported here because the clients take a tenth of a second to load, which local look-ups need not pay.
+    from nearsyn_spark.store.remote.arrow import ArrowFiles
+    from nearsyn_spark.store.remote.objects import ObjectFiles
+
+    if resolved.startswith((*OBJECT_STORE_SCHEMES, "s3a://", "abfs://")):
+        return ObjectFiles(resolved)
+    return ArrowFiles(resolved)
 
 
 def check_not_folder(files: Files, path: str) -> None:
@@ -278,14 +222,14 @@ def check_not_folder(files: Files, path: str) -> None:
 
 
 def missing_path(files: Readable, path: str) -> InputError:
-    """An error that names the path and the most similar one beside it."""
+    """Make an error that names the path and the most similar one beside it."""
     folder, name = posixpath.split(path)
     names = [posixpath.basename(entry.path) for entry in files.list(folder)]
     return InputError(f"no such file or folder: {path}{nearest_hint(name, names, or_all=False)}")
 
 
 def read_text(files: Readable, path: str) -> str:
-    """A small file of the user's, compressed or not."""
+    """Read a small file of the user's, compressed or not."""
     from xopen import xopen  # Most look-ups read none.
 
     try:

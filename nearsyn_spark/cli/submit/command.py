@@ -1,156 +1,122 @@
 """From `[spark-submit options] JOB ARGUMENTS` to the command that runs the job on that master."""
 
+import itertools
 import os
-import re
 import sys
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import quote
 
-from nearsyn_spark.cli.submit import packing
+from nearsyn_spark.cli.submit.properties import Option, SparkOptions
+from nearsyn_spark.cli.submit.shipping import Shipment
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings import load_settings
-from nearsyn_spark.store.files import local_path
+from nearsyn_spark.spark import packing, remote_url
+from nearsyn_spark.spark.machine import local_launch_options
+from nearsyn_spark.store.files import OBJECT_STORE_SCHEMES
 
-FLAGS = {"-v", "--verbose", "--supervise", "--load-spark-defaults"}
-AS_PROPERTIES = {"--master": "spark.master", "--deploy-mode": "spark.submit.deployMode", "--archives": "spark.archives"}
-FILE_OPTIONS = "--config", "--synsets"
-FILE_SETTINGS = "phrases.file", "similarity.queries", "export.allow", "export.block"
-PLUGIN_SETTINGS = "association.measure", "similarity.measure"
-# These run on the machine that submits them, and use Spark only to reach its file systems.
-MANAGING = {"releases", "diff", "publish", "rollback", "pull", "outcome", "export", "report"}
-
-Options = list[tuple[str, ...]]
-
-
-def _parsed(arguments: list[str]) -> tuple[Options, list[str]]:
-    options: Options = []
-    rest = list(arguments)
-    while rest and rest[0].startswith("-"):
-        name, equals, value = rest.pop(0).partition("=")
-        if name not in FLAGS and not equals and not rest:
-            raise UsageError(f"{name} needs a value")
-        options.append((name,) if name in FLAGS else (name, value if equals else rest.pop(0)))
-    if not rest:
-        raise UsageError("name a job after the options of spark-submit")
-    return options, rest
-
-
-def _read_properties(path: Path) -> dict[str, str]:
-    return dict(re.findall(r"(?m)^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*?)\s*$", path.read_text()))
+# These run on the machine that submits them, and use Spark only to reach Hadoop's file systems.
+MANAGING = {"releases", "diff", "publish", "rollback", "pull", "outcome", "export", "report", "verify", "prune", "plan"}
 
 
 @dataclass
 class Submission:
     root: Path
-    options: Options
+    options: SparkOptions
     job: str
     arguments: list[str]
 
     @staticmethod
-    def of(root: Path, arguments: list[str]) -> "Submission":
-        options, (job, *rest) = _parsed(arguments)
-        split = [part for own in rest for part in (own.split("=", 1) if own.startswith("--") else [own])]
-        return Submission(root, options, job, split)
-
-    @cached_property
-    def properties(self) -> dict[str, str]:
-        """As spark-submit will see them: the file, then --conf, then the options that stand for properties."""
-        named = {own[0]: own[-1] for own in self.options}
-        usual = Path(os.environ.get("SPARK_CONF_DIR", f"{os.environ.get('SPARK_HOME')}/conf"), "spark-defaults.conf")
-        file = Path(named.get("--properties-file", usual))
-        if file != usual and not file.is_file():
-            raise UsageError(f"no such properties file: {file}")
-        found = _read_properties(file) if file.is_file() else {}
-        found |= dict(own[1].partition("=")[::2] for own in self.options if own[0] in ("--conf", "-c"))
-        return found | {key: named[option] for option, key in AS_PROPERTIES.items() if option in named}
+    def of(root: Path, command_line: list[str]) -> "Submission":
+        options, (job, *given) = SparkOptions.split_from(command_line)
+        arguments = []
+        for argument in given:
+            arguments += argument.split("=", 1) if argument.startswith("--") else [argument]
+        return Submission(root, options, job, arguments)
 
     @property
-    def master(self) -> str:
-        return self.properties.get("spark.master", os.environ.get("MASTER", "local[*]"))
+    def master(self) -> str | None:
+        return self.options.properties.get("spark.master") or os.environ.get("MASTER")
+
+    @property
+    def uses_connect(self) -> bool:
+        return bool(self.options.properties.get("spark.remote") or remote_url() or self.values_of("--remote"))
 
     @property
     def driver_is_remote(self) -> bool:
-        return self.properties.get("spark.submit.deployMode") == "cluster" and self.job not in MANAGING
+        in_cluster = self.options.properties.get("spark.submit.deployMode") == "cluster"
+        return in_cluster and self.job not in MANAGING and not self.uses_connect
 
     @property
-    def needs_spark(self) -> bool:
+    def needs_spark_submit(self) -> bool:
+        if {"-h", "--help"} & set(self.arguments):
+            return False
         if self.job in MANAGING:
-            return bool(self.options) or any("://" in own for own in self.arguments) or "HADOOP_CONF_DIR" in os.environ
-        is_job = self.job != "choose" or "--output" in self.arguments
-        return is_job and (self.root / f"jobs/{self.job}.py").exists() and not {"-h", "--help"} & set(self.arguments)
+            on_hadoop = any("://" in path and not path.startswith(OBJECT_STORE_SCHEMES) for path in self.arguments)
+            return not self.uses_connect and (on_hadoop or bool(self.options.given) or "HADOOP_CONF_DIR" in os.environ)
+        if self.uses_connect and not self.options.given:
+            return False
+        is_look_up = self.job == "choose" and "--output" not in self.arguments
+        return not is_look_up and (self.root / f"jobs/{self.job}.py").exists()
 
     def values_of(self, option: str) -> list[str]:
-        return [value for name, value in zip(self.arguments, self.arguments[1:], strict=False) if name == option]
+        return [value for name, value in itertools.pairwise(self.arguments) if name == option]
 
-    def _shipped(self) -> tuple[list[str], dict[str, str]]:
-        """The arguments as the driver must see them, and the files to pack. A list that exists on this machine is
-        taken from here, even where a bare path would mean HDFS."""
-        settings = load_settings(next(reversed(self.values_of("--config")), None), self.values_of("--set"))
-        arguments, files = list(self.arguments), dict[str, str]()
-
-        def for_driver(path: str) -> str | None:
-            if not path or not (local := local_path(path)) or not os.path.exists(local):
-                return None
-            if not self.driver_is_remote:
-                return local
-            files[name := f"files/{len(files)}/{Path(local).name}"] = local
-            return f"{packing.JOB}/{name}"
-
-        for at, option in enumerate(self.arguments[:-1]):
-            if option in FILE_OPTIONS and arguments[at + 1] != "clusters" and (path := for_driver(arguments[at + 1])):
-                arguments[at + 1] = path if option == "--config" else _as_url(path)
-        for key in FILE_SETTINGS:
-            if path := for_driver(settings.value_of(key)):
-                arguments += ["--set", f"{key}={_as_url(path)}"]
-        for key in PLUGIN_SETTINGS if self.driver_is_remote else ():
-            place, _, name = settings.value_of(key).rpartition(":")
-            if place.endswith(".py"):
-                arguments += ["--set", f"{key}={for_driver(place) or place}:{name}"]
-            elif place and (spec := find_spec(place.partition(".")[0])) and spec.origin:
-                source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
-                files[f"code/{source.name}"] = str(source)
-        return arguments, files
-
-    def _packed(self, files: dict[str, str], scratch: Path) -> Options:
-        """On Kubernetes the image has the libraries. Elsewhere the machines need only Python."""
-        on_kubernetes = self.master.startswith("k8s:")
-        archives = [self.properties.get("spark.archives"), f"{packing.job(scratch, files).as_uri()}#{packing.JOB}"]
-        archives.append(None if on_kubernetes else f"{packing.libraries().as_uri()}#{packing.LIBRARIES}")
-        python = "python3" if on_kubernetes else f"./{packing.JOB}/python"
-        return [
-            ("--archives", ",".join(filter(None, archives))),
-            ("--conf", f"spark.pyspark.python={python}"),
-            ("--conf", f"spark.pyspark.driver.python={python if self.driver_is_remote else sys.executable}"),
-        ]
+    def last_value_of(self, option: str) -> str | None:
+        return next(reversed(self.values_of(option)), None)
 
     def command(self, scratch: Path, run_id: str | None = None) -> list[str]:
         if self.job in MANAGING:
-            return self.managing([self.job, *self.arguments])
-        if self.driver_is_remote and self.master.startswith(("spark:", "local")):
-            raise UsageError(f"Spark cannot run Python in cluster deploy mode on {self.master}: use client mode")
-        arguments, files = self._shipped()
-        options = self.options
-        if not self.master.startswith("local"):
-            options = [own for own in options if own[0] != "--archives"] + self._packed(files, scratch)
-        return self._spark_submit(options, self.job, [*arguments, *(["--run-id", run_id] if run_id else [])])
+            return self.managing_command(scratch, [self.job, *self.arguments])
+        if self.uses_connect:  # The job sends its own code, and its driver is here.
+            return self._spark_submit(self.options.to_pass_on(scratch), self.job, self.arguments)
+        is_local = not self.master or self.master.startswith("local")
+        if self.driver_is_remote and (is_local or str(self.master).startswith("spark:")):
+            raise UsageError(
+                f"Spark cannot run Python in cluster deploy mode on {self.master or 'this machine'}: use client mode"
+            )
+        settings = load_settings(self.last_value_of("--config"), self.values_of("--set"))
+        shipment = Shipment(self.arguments, settings, self.driver_is_remote)
+        if is_local:
+            options = self.options.to_pass_on(scratch) + self._sized_to_this_machine(settings.engine.worker_mb)
+        else:
+            options = self.options.to_pass_on(scratch, without=("--archives",)) + self._packed(shipment.files, scratch)
+        arguments = [*shipment.arguments, "--run-id", run_id] if run_id else shipment.arguments
+        return self._spark_submit(options, self.job, arguments)
 
-    def managing(self, arguments: list[str]) -> list[str]:
-        """A command that runs here, with the cluster's file systems and credentials."""
-        options = [own for own in self.options if own[0] not in ("--master", "--deploy-mode", "--queue")]
-        here = [
-            ("--master", "local[1]"),
-            ("--deploy-mode", "client"),
-            ("--conf", "spark.pyspark.python=" + sys.executable),
-        ]
-        return self._spark_submit(options + here, "manage", arguments)
+    def managing_command(self, scratch: Path, arguments: list[str]) -> list[str]:
+        """Make a command that runs here, with the cluster's file systems and credentials."""
+        options = self.options.to_pass_on(scratch, without=("--master", "--deploy-mode", "--queue"))
+        options += [("--master", "local[1]"), ("--deploy-mode", "client")]
+        return self._spark_submit(options + _as_options({"spark.pyspark.python": sys.executable}), "manage", arguments)
 
-    def _spark_submit(self, options: Options, entry: str, arguments: list[str]) -> list[str]:
-        flat = [part for own in options for part in own]
-        return ["spark-submit", "--name", f"nearsyn-{self.job}", *flat, str(self.root / f"jobs/{entry}.py"), *arguments]
+    def _sized_to_this_machine(self, worker_mb: int) -> list[Option]:
+        ours = local_launch_options(worker_mb, self.master)
+        return _as_options({key: value for key, value in ours.items() if key not in self.options.properties})
+
+    def _packed(self, files: dict[str, str], scratch: Path) -> list[Option]:
+        """Pack what the machines lack. On Kubernetes the image has our code and libraries; elsewhere only Python."""
+        properties = self.options.properties
+        on_kubernetes = str(self.master).startswith("k8s:")
+        job = packing.pack_job(scratch, files, with_code=not on_kubernetes)
+        archives = [properties.get("spark.archives"), f"{job.as_uri()}#{packing.JOB}"]
+        if on_kubernetes:
+            python = properties.get("spark.pyspark.python", "python3")
+            # A measure of the user's that is named by its module lies in this folder.
+            keys = ("spark.executorEnv.PYTHONPATH", "spark.kubernetes.driverEnv.PYTHONPATH")
+            added = {key: ":".join(filter(None, [properties.get(key), f"{packing.JOB}/code"])) for key in keys}
+        else:
+            python = f"./{packing.JOB}/python"
+            added = {}
+            archives.append(f"{packing.pack_libraries().as_uri()}#{packing.LIBRARIES}")
+        added["spark.pyspark.python"] = python
+        added["spark.pyspark.driver.python"] = python if self.driver_is_remote else sys.executable
+        return [("--archives", ",".join(filter(None, archives))), *_as_options(added)]
+
+    def _spark_submit(self, options: list[Option], entry: str, arguments: list[str]) -> list[str]:
+        if "spark.app.name" not in self.options.properties:
+            options = [("--name", f"nearsyn-{self.job}"), *options]
+        return ["spark-submit", *itertools.chain(*options), str(self.root / f"jobs/{entry}.py"), *arguments]
 
 
-def _as_url(path: str) -> str:
-    return f"file:{quote(path)}"
+def _as_options(properties: dict[str, str]) -> list[Option]:
+    return [("--conf", f"{key}={value}") for key, value in properties.items()]
