@@ -50,13 +50,15 @@ class Settings(Section, frozen=True):
     engine: EngineSettings = EngineSettings()
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
-        """A copy with changes, given as `{"counts.window": 3}` or as `{"counts": {"window": 3}}`."""
-        settings, known = self, setting_fields()
+        """Return a copy with changes, given as `{"counts.window": 3}` or as `{"counts": {"window": 3}}`."""
+        settings = self
+        known = setting_fields()
         for key, value in flattened(values):
             if key not in known:
                 raise UsageError(f"unknown setting {key!r}{nearest_hint(key, known)}")
             name, field = key.split(".")
-            section = msgspec.structs.replace(getattr(settings, name), **{field: _checked(key, value, known[key])})
+            converted = _convert(key, value, known[key])
+            section = msgspec.structs.replace(getattr(settings, name), **{field: converted})
             settings = msgspec.structs.replace(settings, **{name: section})
         _check_corpus(settings.corpus)
         return settings
@@ -65,12 +67,13 @@ class Settings(Section, frozen=True):
         return attrgetter(key)(self)
 
     def recorded(self, values: Mapping[str, Any]) -> "Settings":
-        """The settings in a manifest, which another version may have written."""
+        """Return a copy with a manifest's settings, ignoring any that only another version knows."""
         return self.updated({key: value for key, value in flattened(values) if key in setting_fields()})
 
 
 @cache
 def setting_fields() -> dict[str, msgspec.structs.FieldInfo]:
+    """Return every setting, under its key `section.name`."""
     return {
         f"{section.name}.{field.name}": field
         for section in msgspec.structs.fields(Settings)
@@ -79,6 +82,7 @@ def setting_fields() -> dict[str, msgspec.structs.FieldInfo]:
 
 
 def choices_of(kind: inspect.Type) -> tuple[Any, ...]:
+    """Return the values that a setting of this type, or an item of it, may have; or none if they are not listed."""
     if isinstance(kind, inspect.Metadata):
         return choices_of(kind.type)
     if isinstance(kind, inspect.UnionType):
@@ -89,6 +93,7 @@ def choices_of(kind: inspect.Type) -> tuple[Any, ...]:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    """Yield the values of nested mappings, each under its keys joined by dots."""
     for key, value in values.items():
         if isinstance(value, Mapping):
             yield from flattened(value, f"{prefix}{key}.")
@@ -96,8 +101,8 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str
             yield f"{prefix}{key}", value
 
 
-def _listed(text: str) -> list[str]:
-    """A TOML list, or names with commas between them."""
+def _parse_list(text: str) -> list[str]:
+    """Parse a TOML list, or names with commas between them."""
     try:
         return tomllib.loads(f"list = {text}")["list"]
     except tomllib.TOMLDecodeError:
@@ -112,9 +117,9 @@ def _is_list(kind: inspect.Type) -> bool:
     return isinstance(kind, inspect.VarTupleType)
 
 
-def _checked(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
+def _convert(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
     if isinstance(value, str) and _is_list(inspect.type_info(field.type)):
-        value = _listed(value)
+        value = _parse_list(value)
     elif isinstance(field.default, str) and isinstance(value, int | Path):
         value = str(value)
     try:
@@ -140,7 +145,7 @@ def _check_corpus(corpus: CorpusSettings) -> None:
 def load_settings(
     config: str | Path | None = None, assignments: Iterable[str] = (), base: Settings | None = None
 ) -> Settings:
-    """The defaults or `base`, then a TOML file, then `section.key=value` assignments."""
+    """Start from the defaults or `base`, and apply a TOML file and then `section.key=value` assignments."""
     settings = base or Settings()
     if config:
         try:

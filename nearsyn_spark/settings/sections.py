@@ -135,8 +135,10 @@ class ChoiceSettings(Section, frozen=True):
 
 class ClusterSettings(Section, frozen=True):
     USUAL_WORDS: ClassVar = 2000
+    # These methods hold dense matrices on the driver, whose memory sets their limits.
     MOST_FOR_LINKAGE: ClassVar = 8000
-    MOST_SOFT: ClassVar = 20_000, 500  # words and clusters
+    MOST_SOFT_WORDS: ClassVar = 20_000
+    MOST_SOFT_CLUSTERS: ClassVar = 500
     MOST_CLASSES: ClassVar = 3000
 
     method: Annotated[
@@ -152,13 +154,20 @@ class ClusterSettings(Section, frozen=True):
     def check(self) -> None:
         if self.items == "documents" and self.method in ("brown", "soft"):
             raise UsageError(f"cluster.method={self.method} is for words: cluster documents by `graph` or a linkage")
-        most = {"graph": (0, 0), "brown": (0, self.MOST_CLASSES), "soft": self.MOST_SOFT}
-        for name, limit in zip(("words", "count"), most.get(self.method, (self.MOST_FOR_LINKAGE, 0)), strict=True):
-            if getattr(self, name) > limit > 0:
-                raise UsageError(
-                    f"cluster.{name} can be at most {limit:,} with cluster.method={self.method}, or memory would run "
-                    "out; cluster.method=graph has no limit"
-                )
+        if self.method == "brown":
+            self._check_limit("count", self.MOST_CLASSES)
+        elif self.method == "soft":
+            self._check_limit("words", self.MOST_SOFT_WORDS)
+            self._check_limit("count", self.MOST_SOFT_CLUSTERS)
+        elif self.method != "graph":
+            self._check_limit("words", self.MOST_FOR_LINKAGE)
+
+    def _check_limit(self, name: str, limit: int) -> None:
+        if getattr(self, name) > limit:
+            raise UsageError(
+                f"cluster.{name} can be at most {limit:,} with cluster.method={self.method}, or memory would run "
+                "out; cluster.method=graph has no limit"
+            )
 
 
 class TermSettings(Section, frozen=True):

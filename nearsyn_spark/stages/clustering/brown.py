@@ -9,9 +9,9 @@ With f(x) = x·ln x, n the counts of class bigrams and l, r their row and column
 
 With g(x, y) = f(x + y) − f(x) − f(y), merging i and j therefore loses
 
-    −Σ_k g(n_ik, n_jk) − Σ_k g(n_ki, n_kj) + own(i, j),
+    −Σ_k g(n_ik, n_jk) − Σ_k g(n_ki, n_kj) + h(i, j),
 
-where `own` covers their totals and the four cells between them. Changing a cell changes two rows of these sums.
+where h covers their totals and the four cells between them. Changing a cell changes two rows of these sums.
 """
 
 from typing import NamedTuple
@@ -22,17 +22,36 @@ from scipy import sparse
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel
 
-TABULATED = 1 << 18
+TABULATED = 1 << 18  # f is looked up below this, in a table of 2 MB.
 REST = 0
+AS_FIRST, AS_SECOND = range(2)  # A class's side in a bigram.
+HEIGHT_DECIMALS = 10
 
 
 class Window(NamedTuple):
-    counts: Array  # [0] is n, and [1] its transpose
-    totals: Array  # l and r
-    losses: Array  # losses[i, j] + losses[j, i] is the loss; unused slots hold anything
-    own: Array  # own(i, j), as it now stands in `losses`
+    """The present classes, each in a slot. What the arrays hold for a free slot means nothing."""
+
+    counts: Array  # counts[AS_FIRST] is n, and counts[AS_SECOND] its transpose
+    totals: Array  # totals[AS_FIRST] is l, and totals[AS_SECOND] is r
+    losses: Array  # merging i and j loses losses[i, j] + losses[j, i]
+    pair_terms: Array  # h(i, j), as it now stands in `losses`
     in_use: Array
-    table: Array  # f
+    f_table: Array
+
+    @staticmethod
+    def empty(slots: int, bigrams: int) -> "Window":
+        """Make a window in which every word is still in REST."""
+        counts = np.zeros((2, slots, slots), np.int64)
+        counts[:, REST, REST] = bigrams
+        x = np.arange(TABULATED)
+        return Window(
+            counts,
+            totals=np.zeros((2, slots), np.int64),
+            losses=np.zeros((slots, slots)),
+            pair_terms=np.zeros((slots, slots)),
+            in_use=np.zeros(slots, bool),
+            f_table=x * np.log(x.clip(1)),
+        )
 
 
 @inline
@@ -46,124 +65,158 @@ def _g(table: Array, x: int, y: int) -> float:
 
 
 @inline
-def _shift(losses: Array, others: Array, table: Array, old: int, new: int) -> None:
-    alone = _f(table, new) - _f(table, old)
+def _update_losses(losses: Array, others: Array, table: Array, old: int, new: int) -> None:
+    """A cell has gone from `old` to `new`: replace −g(old, others[j]) by −g(new, others[j]) in each losses[j]."""
+    change_alone = _f(table, new) - _f(table, old)
     for at in range(len(others)):
-        losses[at] += alone - _f(table, new + others[at]) + _f(table, old + others[at])
+        losses[at] += change_alone - _f(table, new + others[at]) + _f(table, old + others[at])
 
 
 @inline
 def _add(window: Window, first: int, second: int, amount: int, leaving: int) -> None:
-    """Add to one cell. REST and the class that is `leaving` will never merge, so their losses are not kept up."""
-    counts, old = window.counts, window.counts[0, first, second]
+    """Add to one cell of n. REST and the class that is `leaving` will never merge, so their losses are not kept up."""
+    counts = window.counts
+    old = counts[AS_FIRST, first, second]
+    new = old + amount
     if first != REST and first != leaving:
-        _shift(window.losses[first], counts[1, second], window.table, old, old + amount)
+        _update_losses(window.losses[first], counts[AS_SECOND, second], window.f_table, old, new)
     if second != REST and second != leaving:
-        _shift(window.losses[second], counts[0, first], window.table, old, old + amount)
-    counts[0, first, second] = counts[1, second, first] = old + amount
+        _update_losses(window.losses[second], counts[AS_FIRST, first], window.f_table, old, new)
+    counts[AS_FIRST, first, second] = new
+    counts[AS_SECOND, second, first] = new
 
 
 @inline
-def _renew_own(window: Window, slot: int) -> None:
-    n, totals, table = window.counts[0], window.totals, window.table
-    for other in range(len(n)):
-        a, b, c, d = n[slot, slot], n[slot, other], window.counts[1, slot, other], n[other, other]
-        own = _g(table, totals[0, slot], totals[0, other]) + _g(table, totals[1, slot], totals[1, other])
-        own += _g(table, a, c) + _g(table, b, d) - _g(table, a + b, c + d)
-        window.losses[slot, other] += own - window.own[slot, other]
-        window.own[slot, other] = window.own[other, slot] = own
+def _update_pair_terms(window: Window, i: int) -> None:
+    """For every j, set h(i, j) = g(l_i, l_j) + g(r_i, r_j) + g(a, c) + g(b, d) − g(a + b, c + d)."""
+    n = window.counts[AS_FIRST]
+    totals = window.totals
+    table = window.f_table
+    for j in range(len(n)):
+        a, b = n[i, i], n[i, j]
+        c, d = window.counts[AS_SECOND, i, j], n[j, j]  # c is n[j, i], read along a row.
+        h = _g(table, totals[AS_FIRST, i], totals[AS_FIRST, j]) + _g(table, totals[AS_SECOND, i], totals[AS_SECOND, j])
+        h += _g(table, a, c) + _g(table, b, d) - _g(table, a + b, c + d)
+        window.losses[i, j] += h - window.pair_terms[i, j]
+        window.pair_terms[i, j] = h
+        window.pair_terms[j, i] = h
 
 
 @kernel
-def _enter(window: Window, slot: int, gathered: Array, repeats: int) -> None:
-    """Move a word from REST to a free slot. `gathered` has its bigrams with each class, before and after it."""
-    for matrix in (window.losses, window.own):
+def _enter(window: Window, slot: int, before: Array, after: Array, repeats: int) -> None:
+    """Move a word from REST to a free slot. It occurs so often `before` and `after` each class, and after itself."""
+    for matrix in (window.losses, window.pair_terms):
         matrix[slot] = 0
         matrix[:, slot] = 0
-    from_rest = repeats + gathered[0, REST] + gathered[1, REST]
     for other in range(len(window.in_use)):
-        if gathered[0, other]:
-            _add(window, slot, other, gathered[0, other], REST)
-            _add(window, REST, other, -(gathered[0, other] if other != REST else 0), REST)
-        if gathered[1, other]:
-            _add(window, other, slot, gathered[1, other], REST)
-            _add(window, other, REST, -(gathered[1, other] if other != REST else 0), REST)
+        if before[other]:
+            _add(window, slot, other, before[other], REST)
+            _add(window, REST, other, -(before[other] if other != REST else 0), REST)
+        if after[other]:
+            _add(window, other, slot, after[other], REST)
+            _add(window, other, REST, -(after[other] if other != REST else 0), REST)
     _add(window, slot, slot, repeats, REST)
-    _add(window, REST, REST, -from_rest, REST)
-    window.totals[0, slot], window.totals[1, slot] = gathered[0].sum() + repeats, gathered[1].sum() + repeats
+    _add(window, REST, REST, -(repeats + before[REST] + after[REST]), REST)
+    window.totals[AS_FIRST, slot] = before.sum() + repeats
+    window.totals[AS_SECOND, slot] = after.sum() + repeats
     window.in_use[slot] = True
-    _renew_own(window, slot)
+    _update_pair_terms(window, slot)
 
 
 @kernel
 def _merge(window: Window, kept: int, leaving: int) -> None:
+    """Move every bigram of the class `leaving` to the class `kept`, and free its slot."""
     for other in range(len(window.in_use)):
-        joined = kept if other == leaving else other
-        amount = window.counts[0, leaving, other]
+        other_after_merge = kept if other == leaving else other
+        amount = window.counts[AS_FIRST, leaving, other]
         if amount > 0:
             _add(window, leaving, other, -amount, leaving)
-            _add(window, kept, joined, amount, leaving)
-        amount = window.counts[1, leaving, other]
+            _add(window, kept, other_after_merge, amount, leaving)
+        amount = window.counts[AS_SECOND, leaving, other]
         if amount > 0:
             _add(window, other, leaving, -amount, leaving)
-            _add(window, joined, kept, amount, leaving)
+            _add(window, other_after_merge, kept, amount, leaving)
     for totals in window.totals:
-        totals[kept], totals[leaving] = totals[kept] + totals[leaving], 0
+        totals[kept] += totals[leaving]
+        totals[leaving] = 0
     window.in_use[leaving] = False
-    _renew_own(window, kept)
+    _update_pair_terms(window, kept)
 
 
 @kernel
-def _cheapest(window: Window) -> tuple[int, int, float]:
-    """The heavier class of the pair comes first, since the other's cells must move."""
-    least, first, second, losses = np.inf, 0, 0, window.losses
-    for row in range(len(losses)):
-        if window.in_use[row]:
-            for other in range(row):
-                loss = losses[row, other] + losses[other, row]
-                if loss < least and window.in_use[other]:
-                    least, first, second = loss, row, other
+def _find_cheapest_merge(window: Window) -> tuple[int, int, float]:
+    """Return two slots and their loss. The heavier class comes first, since it is the other's cells that must move."""
+    losses = window.losses
+    least = np.inf
+    first = second = 0
+    for i in range(len(losses)):
+        if window.in_use[i]:
+            for j in range(i):
+                loss = losses[i, j] + losses[j, i]
+                if loss < least and window.in_use[j]:
+                    least = loss
+                    first, second = i, j
     if window.totals[:, first].sum() > window.totals[:, second].sum():
         return first, second, least
     return second, first, least
 
 
-def brown(bigrams: sparse.csr_array, classes: int) -> tuple[Array, Array]:
-    """Each word's class, and the linkage matrix of the classes. A height is the information lost so far, in bits."""
-    words, classes = bigrams.shape[0], min(classes, bigrams.shape[0])
-    slots, sides, total = classes + 2, (bigrams, bigrams.T.tocsr()), int(bigrams.sum())
-    values = np.arange(TABULATED)
-    window = Window(
-        np.zeros((2, slots, slots), np.int64),
-        np.zeros((2, slots), np.int64),
-        np.zeros((slots, slots)),
-        np.zeros((slots, slots)),
-        np.zeros(slots, bool),
-        values * np.log(values.clip(1)),
-    )
-    window.counts[:, REST, REST] = total
-    slot_of, members, repeats, free = np.full(words, REST), {}, bigrams.diagonal(), 0
-    for word in range(words):
-        slot = word + 1 if word <= classes else free
-        slot_of[word], members[slot], gathered = slot, [word], np.zeros((2, slots), np.int64)
-        for sums, side in zip(gathered, sides, strict=True):
-            own = slice(side.indptr[word], side.indptr[word + 1])
-            np.add.at(sums, slot_of[side.indices[own]], side.data[own])
-        gathered[:, slot] = 0
-        _enter(window, slot, gathered, int(repeats[word]))
-        if word >= classes:
-            kept, free, _ = _cheapest(window)
-            _merge(window, kept, free)
-            slot_of[members[free]] = kept
-            members[kept] += members.pop(free)
+def _count_by_slot(bigrams: sparse.csr_array, word: int, slot_of_word: Array, slots: int) -> Array:
+    """Add up a word's row by the slot of the other word, leaving out the word itself."""
+    row = slice(bigrams.indptr[word], bigrams.indptr[word + 1])
+    counts = np.zeros(slots, np.int64)
+    np.add.at(counts, slot_of_word[bigrams.indices[row]], bigrams.data[row])
+    counts[slot_of_word[word]] = 0
+    return counts
 
-    node_of = {slot: node for node, slot in enumerate(sorted(members, key=lambda slot: min(members[slot])))}
-    labels, sizes, tree, lost = np.array([node_of[slot] for slot in slot_of.tolist()], np.int32), [1] * classes, [], 0.0
+
+def _build_tree(window: Window, class_of_slot: dict[int, int], bigrams: int) -> Array:
+    """Merge the classes down to one, and return the linkage matrix."""
+    classes = len(class_of_slot)
+    node_of_slot = dict(class_of_slot)
+    sizes = [1] * classes
+    bits_lost = 0.0
+    merges = []
     for node in range(classes, 2 * classes - 1):
-        kept, free, loss = _cheapest(window)
-        _merge(window, kept, free)
-        lost += max(loss, 0) / max(total, 1) / np.log(2)
-        sizes.append(sizes[node_of[kept]] + sizes[node_of[free]])
-        tree.append([*sorted([node_of[kept], node_of[free]]), round(lost, 10), sizes[-1]])
-        node_of[kept] = node
-    return labels, np.array(tree, float).reshape(-1, 4)
+        kept, leaving, loss = _find_cheapest_merge(window)
+        _merge(window, kept, leaving)
+        bits_lost += max(loss, 0) / max(bigrams, 1) / np.log(2)
+        left, right = sorted([node_of_slot[kept], node_of_slot[leaving]])
+        sizes.append(sizes[left] + sizes[right])
+        merges.append([left, right, round(bits_lost, HEIGHT_DECIMALS), sizes[node]])
+        node_of_slot[kept] = node
+    return np.array(merges, float).reshape(-1, 4)
+
+
+def brown(bigrams: sparse.csr_array, classes: int) -> tuple[Array, Array]:
+    """Return each word's class, and the classes' linkage matrix. A height is the information lost so far, in bits."""
+    words = bigrams.shape[0]
+    if bigrams.data.min(initial=0) < 0:  # It would be read as a place in the table of f.
+        raise ValueError("a count of bigrams is negative")
+    classes = min(classes, words)
+    slots = classes + 2  # There is one for REST, and one for the word that is entering.
+    total = int(bigrams.sum())
+    window = Window.empty(slots, total)
+    reversed_bigrams = bigrams.T.tocsr()
+    repeats = bigrams.diagonal()
+    slot_of_word = np.full(words, REST)
+    members: dict[int, list[int]] = {}
+    free_slots = list(range(slots - 1, REST, -1))
+    for word in range(words):
+        slot = free_slots.pop()
+        slot_of_word[word] = slot
+        members[slot] = [word]
+        before = _count_by_slot(bigrams, word, slot_of_word, slots)
+        after = _count_by_slot(reversed_bigrams, word, slot_of_word, slots)
+        _enter(window, slot, before, after, int(repeats[word]))
+        if not free_slots:
+            kept, leaving, _ = _find_cheapest_merge(window)
+            _merge(window, kept, leaving)
+            slot_of_word[members[leaving]] = kept
+            members[kept] += members.pop(leaving)
+            free_slots.append(leaving)
+
+    by_first_word = sorted(members, key=lambda slot: min(members[slot]))
+    class_of_slot = {slot: number for number, slot in enumerate(by_first_word)}
+    labels = np.array([class_of_slot[slot] for slot in slot_of_word.tolist()], np.int32)
+    return labels, _build_tree(window, class_of_slot, total)

@@ -1,16 +1,14 @@
-"""Clusters and terms, from a release."""
+"""Clusters, from a release."""
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, run_starts
 from nearsyn_spark.stages.clustering import trees
 from nearsyn_spark.stages.query import ReleaseTables
-from nearsyn_spark.stages.terms.measures import DIRECTIONS
 from nearsyn_spark.store import layouts
 
 
@@ -21,7 +19,7 @@ class Cluster(msgspec.Struct, frozen=True):
     probability: float | None = None  # that the item asked about belongs to it
 
 
-class Grouping:
+class Clustering:
     def __init__(self, tables: ReleaseTables) -> None:
         self.tables = tables
 
@@ -36,54 +34,39 @@ class Grouping:
         return np.column_stack(columns(self.tables.read("dendrogram"), *layouts.DENDROGRAM.schema.names)).astype(float)
 
     def _cut(self, count: int) -> pa.Table:
-        labels, paths = trees.cut(self.tree, count)
-        own = labels[self._stored["leaf"].to_numpy()]
-        rows = self._stored.set_column(0, "cluster", pa.array(own)).set_column(1, "path", pa.array(paths).take(own))
+        """Return the rows of `clusters` as they would be if the tree had been cut into this many."""
+        cluster_of_leaf, paths = trees.cut(self.tree, count)
+        labels = cluster_of_leaf[self._stored["leaf"].to_numpy()]
+        rows = self._stored.set_column(0, "cluster", pa.array(labels))
+        rows = rows.set_column(1, "path", pa.array(paths).take(labels))
         return rows.sort_by([("cluster", "ascending"), ("id", "ascending")])
 
     def clusters(self, item: str | None, cut: int | None) -> list[Cluster]:
+        """Return the clusters that hold an item, the likeliest first, or else all of them."""
         rows = self._cut(cut) if cut else self._stored
         labels = rows["cluster"].to_numpy()
 
-        def cluster(row: int, probability: float | None) -> Cluster:
-            low, high = np.searchsorted(labels, [labels[row], labels[row] + 1])
-            return Cluster(int(labels[row]), rows["path"][row].as_py(), rows["item"][low:high].to_pylist(), probability)
+        def cluster_of(row: int, probability: float | None) -> Cluster:
+            start, end = np.searchsorted(labels, [labels[row], labels[row] + 1])
+            return Cluster(
+                int(labels[row]), rows["path"][row].as_py(), rows["item"][start:end].to_pylist(), probability
+            )
 
         if item is None:
-            return [cluster(row, None) for row in run_starts(labels)]
-        shares, own = rows["probability"].to_numpy(), np.flatnonzero(rows["id"].to_numpy() == self._id_of(item))
-        return [cluster(row, float(shares[row])) for row in sorted(own.tolist(), key=lambda row: -shares[row])]
-
-    def _id_of(self, item: str) -> int:
-        of_words = self.tables.record("clusters").facts["items"] == "words"
-        if (id := (self.tables if of_words else self.tables.documents).id_of(item)) not in self._stored[
-            "id"
-        ].to_numpy():
-            raise UsageError(f"{item!r} is in the vocabulary, but was not clustered: see cluster.words")
-        return id
+            return [cluster_of(row, None) for row in run_starts(labels)]
+        probabilities = rows["probability"].to_numpy()
+        item_rows = self._rows_of(item, rows).tolist()
+        item_rows.sort(key=lambda row: -probabilities[row])
+        return [cluster_of(row, float(probabilities[row])) for row in item_rows]
 
     def leaf_of(self, item: str) -> int:
-        return int(self._stored["leaf"].to_numpy()[self._stored["id"].to_numpy() == self._id_of(item)][0])
+        return self._stored["leaf"][self._rows_of(item, self._stored)[0]].as_py()
 
-    def terms(self, measure: str | None, min_count: int) -> pa.Table:
-        """By default by `llr` if there was a reference corpus, or else by the first measure that the corpus gives."""
-        rows = self.tables.read("terms")
-        known = [name for name in DIRECTIONS if rows[name].null_count < len(rows) or name == "count"]
-        if measure and (measure := measure.replace("-", "_")) not in known:
-            needs = "terms.reference" if measure in ("llr", "ratio") else "a corpus of documents"
-            hint = f": it needs {needs}" if measure in DIRECTIONS else nearest_hint(measure, known)
-            raise UsageError(f"this release has no measure {measure!r}{hint}")
-        name = measure or known[0]
-        order = [(name, "descending" if DIRECTIONS[name] > 0 else "ascending"), ("count", "descending")]
-        wanted = pc.and_(pc.greater_equal(rows["count"], min_count), pc.match_substring_regex(rows["word"], r"\pL"))
-        others = [own for own in rows.column_names[1:] if own != name]
-        return rows.filter(wanted).sort_by(order).select(["word", name, *others])
-
-    def keywords(self, category: str | None, document: str | None) -> pa.Table:
-        if document is not None:
-            self.tables.record("document_terms")
-            return self.tables.rows(layouts.DOCUMENT_TERMS, self.tables.documents.id_of(document))
-        rows = self.tables.read("category_terms")
-        if category is not None and category not in (names := pc.unique(rows["category"]).to_pylist()):
-            raise UsageError(f"there is no category {category!r} with terms of its own{nearest_hint(category, names)}")
-        return rows if category is None else rows.filter(pc.equal(rows["category"], category))
+    def _rows_of(self, item: str, rows: pa.Table) -> Array:
+        """Return the numbers of the rows that are about this word or document."""
+        is_word = self.tables.record("clusters").facts["items"] == "words"
+        id = self.tables.id_of(item) if is_word else self.tables.documents.id_of(item)
+        numbers = np.flatnonzero(rows["id"].to_numpy() == id)
+        if not len(numbers):
+            raise UsageError(f"{item!r} is in the vocabulary, but was not clustered: see cluster.words")
+        return numbers

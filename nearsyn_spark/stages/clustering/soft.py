@@ -10,55 +10,74 @@ from scipy import special
 
 from nearsyn_spark.numeric.arrays import Array
 
-ROUNDS, POWER_STEPS, RISE = 12, 8, 1.15
-LAST_ROUNDS, TOLERANCE = 100, 1e-3
+ROUNDS_AFTER_SPLIT = 12
+ROUNDS_AT_END = 100
+TOLERANCE = 1e-3  # Memberships have settled once none changes by this much in a round.
+POWER_STEPS = 8
+BETA_RISE = 1.15  # β goes this far past the point at which the next cluster becomes unstable.
 GREATEST_BETA = 1e4
+SPLIT_SHARPNESS = 4  # A member that lies one λ from the centre goes 98% to its side.
+CENTROID_FLOOR = 1e-12  # It keeps a centroid's logarithms finite.
+TINY = 1e-300  # It keeps an empty cluster from dividing by zero.
 
 
 def centroids_of(distributions: Array, memberships: Array) -> Array:
-    sums = memberships.T @ distributions + 1e-12
+    sums = memberships.T @ distributions + CENTROID_FLOOR
     return sums / sums.sum(axis=1, keepdims=True)
 
 
 def memberships_of(distributions: Array, centroids: Array, beta: float) -> Array:
-    """The entropy of p_u is the same for every cluster, so only the cross-entropy counts."""
+    """Return P(c|u). The entropy of p_u is the same for every cluster, so only the cross-entropy counts."""
     return special.softmax(beta * distributions @ np.log(centroids).T, axis=1)
 
 
-def _widest(distributions: Array, memberships: Array, random: np.random.Generator) -> tuple[Array, Array]:
-    """For each cluster, λ and its members' places along that direction, by the power method."""
-    centroids, weights = centroids_of(distributions, memberships), memberships / (memberships.sum(axis=0) + 1e-300)
-    places = random.standard_normal(memberships.shape)
+def _principal_components(distributions: Array, memberships: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Return each cluster's λ, and each word's projection on that cluster's direction, by the power method."""
+    centroids = centroids_of(distributions, memberships)
+    weights = memberships / (memberships.sum(axis=0) + TINY)
+
+    def deviations(projections: Array) -> Array:
+        return np.sqrt((weights * projections**2).sum(axis=0))
+
+    projections = random.standard_normal(memberships.shape)
     for _ in range(POWER_STEPS):
-        places -= (weights * places).sum(axis=0)
-        places /= np.sqrt((weights * places**2).sum(axis=0)) + 1e-300
-        places = distributions @ ((weights * places).T @ distributions / centroids).T
-    return np.sqrt((weights * places**2).sum(axis=0)), places
+        projections -= (weights * projections).sum(axis=0)
+        projections /= deviations(projections) + TINY
+        directions = (weights * projections).T @ distributions / centroids
+        projections = distributions @ directions.T
+    return deviations(projections), projections
 
 
-def _settled(distributions: Array, memberships: Array, beta: float, rounds: int) -> Array:
+def _settle(distributions: Array, memberships: Array, beta: float, rounds: int) -> Array:
+    """Update centroids and memberships in turn, and return the memberships."""
     for _ in range(rounds):
-        before, memberships = memberships, memberships_of(distributions, centroids_of(distributions, memberships), beta)
+        before = memberships
+        memberships = memberships_of(distributions, centroids_of(distributions, before), beta)
         if np.abs(memberships - before).max() < TOLERANCE:
             break
     return memberships
 
 
 def soft_clusters(distributions: Array, clusters: int) -> tuple[Array, list[str], float]:
-    """Rows of `distributions` sum to 1. Gives P(c|u), each cluster's path of splits, and the last β."""
-    memberships, paths, beta, random = np.ones((len(distributions), 1)), [""], 0.0, np.random.default_rng(0)
+    """Cluster rows that each sum to 1. Return P(c|u), each cluster's path of splits, and the last β."""
+    random = np.random.default_rng(0)
+    memberships = np.ones((len(distributions), 1))
+    paths = [""]
+    beta = 0.0
     while len(paths) < min(clusters, len(distributions)):
-        spreads, places = _widest(distributions, memberships, random)
-        if spreads.max() * GREATEST_BETA < 1:  # The members of every cluster are alike.
+        variances, projections = _principal_components(distributions, memberships, random)
+        if variances.max() * GREATEST_BETA < 1:  # The members of every cluster are alike.
             break
-        beta = RISE * max(beta, 1 / spreads.max())
-        unstable = [own for own in np.argsort(-spreads) if beta * spreads[own] > 1][: clusters - len(paths)]
-        taken = memberships[:, unstable] * special.expit(4 * places[:, unstable] / spreads[unstable])
-        memberships[:, unstable] -= taken
-        memberships = np.hstack([memberships, taken])
-        for own in unstable:
-            paths.append(paths[own] + "1")
-            paths[own] += "0"
-        memberships = _settled(distributions, memberships, beta, ROUNDS)
-    memberships = _settled(distributions, memberships, beta, LAST_ROUNDS)
+        beta = BETA_RISE * max(beta, 1 / variances.max())
+        unstable = [cluster for cluster in np.argsort(-variances) if beta * variances[cluster] > 1]
+        splitting = unstable[: clusters - len(paths)]
+        fractions_leaving = special.expit(SPLIT_SHARPNESS * projections[:, splitting] / variances[splitting])
+        new_clusters = memberships[:, splitting] * fractions_leaving
+        memberships[:, splitting] -= new_clusters
+        memberships = np.hstack([memberships, new_clusters])
+        for cluster in splitting:
+            paths.append(paths[cluster] + "1")
+            paths[cluster] += "0"
+        memberships = _settle(distributions, memberships, beta, ROUNDS_AFTER_SPLIT)
+    memberships = _settle(distributions, memberships, beta, ROUNDS_AT_END)
     return memberships[:, np.argsort(paths)], sorted(path or "0" for path in paths), float(beta)

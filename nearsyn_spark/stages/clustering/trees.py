@@ -6,31 +6,52 @@ from nearsyn_spark.numeric.arrays import Array
 
 
 def in_order(left: Array, right: Array, heights: Array) -> Array:
-    """The linkage matrix of merges that were made in another order than by height, children first."""
+    """Return the linkage matrix of merges that were made children first, but not in order of height."""
     leaves = len(left) + 1
-    highest, sizes = [-np.inf] * leaves, [1] * leaves
+    node_heights = [-np.inf] * leaves
+    node_sizes = [1] * leaves
     for first, second, height in zip(left.tolist(), right.tolist(), heights.tolist(), strict=True):
-        highest.append(max(height, highest[first], highest[second]))  # Rounding must not put a parent first.
-        sizes.append(sizes[first] + sizes[second])
-    order = np.argsort(highest[leaves:], kind="stable")
-    renamed = np.concatenate([np.arange(leaves), leaves + np.argsort(order)])
-    children = np.sort([renamed[left], renamed[right]], axis=0)
-    return np.column_stack([*children, highest[leaves:], sizes[leaves:]])[order]
+        # Rounding must not put a parent before its child.
+        node_heights.append(max(height, node_heights[first], node_heights[second]))
+        node_sizes.append(node_sizes[first] + node_sizes[second])
+    order = np.argsort(node_heights[leaves:], kind="stable")
+    new_numbers = np.concatenate([np.arange(leaves), leaves + np.argsort(order)])
+    children = np.sort([new_numbers[left], new_numbers[right]], axis=0)
+    return np.column_stack([*children, node_heights[leaves:], node_sizes[leaves:]])[order]
+
+
+def children_of(tree: Array) -> dict[int, list[int]]:
+    """Return the two children of each node that is not a leaf."""
+    return dict(enumerate(tree[:, :2].astype(int).tolist(), start=len(tree) + 1))
+
+
+def leaves_below(node: int, children: dict[int, list[int]]) -> list[int]:
+    leaves = []
+    unvisited = [node]
+    while unvisited:
+        node = unvisited.pop()
+        if node in children:
+            unvisited += children[node]
+        else:
+            leaves.append(node)
+    return leaves
 
 
 def cut(tree: Array, clusters: int) -> tuple[Array, list[str]]:
-    """Undo the last merges. Gives each leaf's cluster, and each cluster's path from the root as bits, in order."""
+    """Undo the last merges. Return each leaf's cluster, and each cluster's path from the root as bits, in order."""
     leaves = len(tree) + 1
-    first_undone, children = 2 * leaves - min(clusters, leaves), tree[:, :2].astype(int).tolist()
-    labels, paths, waiting = np.zeros(leaves, np.int32), list[str](), [(2 * leaves - 2, "")]
-    while waiting:
-        node, path = waiting.pop()
+    root = 2 * leaves - 2
+    first_undone = 2 * leaves - min(clusters, leaves)
+    children = children_of(tree)
+    labels = np.zeros(leaves, np.int32)
+    paths: list[str] = []
+    unvisited = [(root, "")]
+    while unvisited:
+        node, path = unvisited.pop()
         if node >= first_undone:
-            waiting += [(children[node - leaves][1], path + "1"), (children[node - leaves][0], path + "0")]
-            continue
-        below = [node]
-        for own in below:
-            below += children[own - leaves] if own >= leaves else []
-        labels[[own for own in below if own < leaves]] = len(paths)
-        paths.append(path or "0")
+            left, right = children[node]
+            unvisited += [(right, path + "1"), (left, path + "0")]
+        else:
+            labels[leaves_below(node, children)] = len(paths)
+            paths.append(path or "0")
     return labels, paths

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,15 @@ from nearsyn_spark.numeric.jit import kernel
 KeyCounts = tuple[Array, Array]
 # Keys, counts, their copies while sorting, and room for uneven partitions.
 BYTES_PER_COUNT = 104
+CELLS_PER_BATCH = 1 << 20
+# The distinct pairs of the word of rank r are taken to go as (r + words·ZIPF_OFFSET)^−ZIPF_EXPONENT.
+ZIPF_EXPONENT = 0.75
+ZIPF_OFFSET = 1 / 500
 
 
 @dataclass(frozen=True)
 class KeyPacking:
-    """Packs (word, other, relation) into one key that sorts in that order."""
+    """Packs (word, other, relation) into one key that sorts in that order. The fields say how many there are."""
 
     words: int
     others: int
@@ -40,37 +45,49 @@ class KeyPacking:
         return keys
 
     def unpack(self, keys: Array) -> tuple[Array, Array, Array]:
-        rest = keys & (1 << self.word_shift) - 1
-        parts = keys >> self.word_shift, rest >> self.relation_bits, rest & (1 << self.relation_bits) - 1
-        words, others, relations = (part.astype(np.int32) for part in parts)
+        words = (keys >> self.word_shift).astype(np.int32)
+        others_and_relations = keys & ((1 << self.word_shift) - 1)
+        others = (others_and_relations >> self.relation_bits).astype(np.int32)
+        relations = (keys & ((1 << self.relation_bits) - 1)).astype(np.int32)
         return words, others, relations
 
     def splitters(self, partitions: int) -> Array:
-        """Ranges of words with about equally many cells. Where ids are frequency ranks, Zipf's law tells."""
-        load = np.cumsum((np.arange(self.words) + self.words / 500 + 1) ** (-0.75 * self.by_frequency))
-        firsts = np.searchsorted(load, load[-1:].sum() * np.arange(1, partitions) / partitions)
-        return firsts.astype(np.int64) << self.word_shift
+        """Return the keys that part the words into ranges with about equally many cells."""
+        exponent = ZIPF_EXPONENT if self.by_frequency else 0.0
+        load = np.cumsum((np.arange(self.words) + self.words * ZIPF_OFFSET + 1) ** -exponent)
+        total = load[-1] if self.words else 0.0
+        first_words = np.searchsorted(load, total * np.arange(1, partitions) / partitions)
+        return first_words.astype(np.int64) << self.word_shift
 
 
 @kernel
-def _add_runs(packed: Array, count_bits: int, least: int, counts: Array, sums: Array) -> int:
-    """Leaves the distinct keys in `packed`. Counts are `least` plus the keys' low bits, or else `counts`."""
-    size, previous, total = 0, -1, 0
-    for at in range(len(packed)):
-        key = packed[at] >> count_bits
-        count = least + (packed[at] & (1 << count_bits) - 1) if count_bits else counts[at]
+def _add_runs(keys: Array, counts: Array, count_bits: int, least: int) -> int:
+    """Move each distinct key of a sorted array, and its total count, to the front. Return how many there are.
+
+    With `count_bits`, a count is not read from `counts`: it is `least` plus that many low bits of its key.
+    """
+    size = 0
+    previous = -1
+    total = 0
+    for at in range(len(keys)):
+        key = keys[at] >> count_bits
+        count = least + (keys[at] & ((1 << count_bits) - 1)) if count_bits else counts[at]
         is_new = key != previous
         size += is_new
-        total = count + total * (not is_new)
-        packed[np.uint64(size - 1)], sums[np.uint64(size - 1)], previous = key, total, key
+        total = count + total * (not is_new)  # A branch here would often be mispredicted.
+        keys[np.uint64(size - 1)] = key
+        counts[np.uint64(size - 1)] = total
+        previous = key
     return size
 
 
 def add_up(cells: list[KeyCounts]) -> KeyCounts:
-    """Each key once, in order, with its total. Empties `cells`, to free their memory."""
+    """Return each key once, in order, with its total. This empties `cells`, to free their memory."""
     keys = np.concatenate([keys for keys, _ in cells], dtype=np.int64)
     counts = np.concatenate([counts for _, counts in cells], dtype=np.int64)
     cells.clear()
+    if len(keys) != len(counts):
+        raise ValueError("each key needs a count")
     least = int(counts.min(initial=0))  # Rows that have left the corpus count against a pair.
     count_bits = (int(counts.max(initial=1)) - least).bit_length()
     if count_bits + int(keys.max(initial=0)).bit_length() < 64:
@@ -81,47 +98,55 @@ def add_up(cells: list[KeyCounts]) -> KeyCounts:
             keys -= least
         keys.sort()
     else:
-        order, count_bits = keys.argsort(), 0
-        keys, counts = keys[order], counts[order]
-    size = _add_runs(keys, count_bits, least, counts, counts)
+        count_bits = 0
+        order = keys.argsort()
+        keys = keys[order]
+        counts = counts[order]
+    if len(keys) and keys[0] < 0:
+        raise IndexError("a key is negative, so one of its ids is")
+    size = _add_runs(keys, counts, count_bits, least)
     return keys[:size], counts[:size]
 
 
+def _add_up_and_cut(cells: list[KeyCounts], splitters: Array) -> Iterator[tuple[int, pa.Table]]:
+    keys, counts = add_up(cells)
+    # A signed type that holds -n - 1 holds n too.
+    narrowest_type = np.min_scalar_type(min(-counts.max(initial=0) - 1, counts.min(initial=0)))
+    table = pa.table({"key": keys, "count": counts.astype(narrowest_type)})
+    bounds = [0, *np.searchsorted(keys, splitters), len(keys)]
+    for partition, (start, end) in enumerate(pairwise(bounds)):
+        if end > start:
+            yield partition, table.slice(start, end - start)
+
+
 def combine_and_address(stream: Iterable[KeyCounts], splitters: Array, limit: int) -> Iterator[tuple[int, pa.Table]]:
-    """Add up about `limit` cells at a time, and cut the sums into the partitions' ranges."""
-
-    def addressed(held: list[KeyCounts]) -> Iterator[tuple[int, pa.Table]]:
-        keys, counts = add_up(held)
-        narrowest = np.min_scalar_type(min(-counts.max(initial=0) - 1, counts.min(initial=0)))
-        table = pa.table({"key": keys, "count": counts.astype(narrowest)})
-        bounds = [0, *np.searchsorted(keys, splitters), len(keys)]
-        for partition, start in enumerate(bounds[:-1]):
-            yield partition, table.slice(start, bounds[partition + 1] - start)
-
+    """Add up about `limit` cells at a time, and yield the sums with the partitions whose ranges hold them."""
     held: list[KeyCounts] = []
     size = 0
-    for cells in stream:
-        held.append(cells)
-        size += len(cells[0])
-        if size >= limit:
-            yield from addressed(held)
-            size = 0
-    if held:
-        yield from addressed(held)
-
-
-def totals(parcels: Iterable[pa.Table], limit: int) -> Iterator[KeyCounts]:
-    """One partition's sums, in order, a million at a time."""
-    held: list[KeyCounts] = []
-    size = 0
-    for parcel in parcels:
-        keys, counts = columns(parcel, "key", "count")
+    for keys, counts in stream:
         held.append((keys, counts))
         size += len(keys)
         if size >= limit:
-            held = [add_up(held)]
-            size = min(len(held[0][0]), limit // 2)
+            yield from _add_up_and_cut(held, splitters)
+            size = 0
+    if held:
+        yield from _add_up_and_cut(held, splitters)
+
+
+def totals(tables: Iterable[pa.Table], limit: int) -> Iterator[KeyCounts]:
+    """Add up what one partition was sent, about `limit` cells at a time, and yield the sums in order."""
+    held: list[KeyCounts] = []
+    size = 0
+    for table in tables:
+        keys, counts = columns(table, "key", "count")
+        held.append((keys, counts))
+        size += len(keys)
+        if size >= limit:
+            keys, counts = add_up(held)
+            held.append((keys, counts))
+            # If few keys merged, still wait for half a limit more, or every table would start another sort.
+            size = min(len(keys), limit // 2)
     if held:
         keys, counts = add_up(held)
-        for start in range(0, len(keys), 1 << 20):
-            yield keys[start : start + (1 << 20)], counts[start : start + (1 << 20)]
+        for start in range(0, len(keys), CELLS_PER_BATCH):
+            yield keys[start : start + CELLS_PER_BATCH], counts[start : start + CELLS_PER_BATCH]

@@ -12,23 +12,34 @@ import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.corpus.segment import END_ID, UNKNOWN_ID, Segment
-from nearsyn_spark.numeric.arrays import Array, positions_in
+from nearsyn_spark.numeric.arrays import Array, check_indexes, positions_in
 from nearsyn_spark.numeric.jit import inline, kernel
 from nearsyn_spark.stages.counts.cells import KeyCounts, KeyPacking
 
 BATCH_CELLS = 1 << 19
+LONGEST_SPAN = 62  # The highest bit of `spans`, which stands for every longer span too.
 
 
 @inline
 def _supplies(spans: int, span: int) -> bool:
-    return spans >> min(span, 62) & 1 == 1
+    return (spans >> min(span, LONGEST_SPAN)) & 1 == 1
+
+
+def _check_rows(segment: Segment) -> None:
+    """The kernels trust a segment's tokens and lengths as indexes."""
+    check_indexes(segment.tokens, len(segment.words))
+    if segment.offsets[-1] != len(segment.tokens) or len(segment.lengths) != len(segment.weights):
+        raise IndexError("a segment's rows do not match its tokens")
 
 
 @kernel
 def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int) -> Array:
-    counts, start = np.zeros((len(widths), places), np.int64), 0
+    """Return counts[word, place]. A token's place is the number of the corpus's tokens before it in its row."""
+    counts = np.zeros((len(widths), places), np.int64)
+    start = 0
     for row, length in enumerate(lengths):
-        ends_sentence, place = tokens[start + length - 1] == END_ID, 0
+        ends_sentence = tokens[start + length - 1] == END_ID
+        place = 0
         for at in range(start, start + length):
             word = np.uint32(tokens[np.uint64(at)])
             weight = weights[row] * _supplies(spans, widths[word])
@@ -41,12 +52,16 @@ def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, s
 
 
 def word_counts(segment: Segment, spans: int, places: int) -> pa.Table:
-    """Column "0" follows the rule above. Without 1-grams, that misses words which never begin a row, so
-    columns "1", "2", ... count the later places. None can exceed the true count; the greatest is taken."""
-    own = min(places, max(segment.order, 1))
-    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans, own)
-    counts[: UNKNOWN_ID + 1] = 0
-    by_place = {str(place): counts[:, place if place < own else 0] for place in range(places)}
+    """Count the words, in a column for each of so many places in a row.
+
+    Column "0" follows the rule above. Without 1-grams, that misses words which never begin a row, so columns "1",
+    "2", ... count the later places. None can exceed the true count, and the caller takes the greatest.
+    """
+    _check_rows(segment)
+    places_in_rows = min(places, max(segment.order, 1))
+    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans, places_in_rows)
+    counts[: UNKNOWN_ID + 1] = 0  # The markers are not words.
+    by_place = {str(place): counts[:, place if place < places_in_rows else 0] for place in range(places)}
     return pa.table({"word": segment.words, **by_place}).filter(counts.any(axis=1))
 
 
@@ -62,63 +77,91 @@ def _window_pairs(
     shifts: tuple[int, int],
     cursor: Array,
 ) -> KeyCounts:
-    """The next batch of pairs from `cursor`, which is a row and a token."""
-    keys, counts = np.empty(BATCH_CELLS, np.int64), np.empty(BATCH_CELLS, np.int64)
-    size, latest = 0, np.zeros(window, np.uint64)
+    """Return the next batch of pairs, and move `cursor`, which holds a row and a token, past them.
+
+    Two words with `gap` tokens between them have the key  first << shifts[0] | second << shifts[1] | gap.
+    """
+    keys = np.empty(BATCH_CELLS, np.int64)
+    counts = np.empty(BATCH_CELLS, np.int64)
+    size = 0
+    latest = np.zeros(window, np.uint64)  # for each gap, the cell that was last written
     keys[0] = -1
     for row in range(cursor[0], len(weights)):
-        start, end = offsets[row], offsets[row + 1]
-        for at in range(max(start, cursor[1]), end if tokens[end - 1] == END_ID else start + 1):
+        start = offsets[row]
+        end = offsets[row + 1]
+        end_of_first_words = end if tokens[end - 1] == END_ID else start + 1
+        for at in range(max(start, cursor[1]), end_of_first_words):
             if size + window > BATCH_CELLS:
-                cursor[0], cursor[1] = row, at
+                cursor[0] = row
+                cursor[1] = at
                 return keys[:size], counts[:size]
             word = np.uint32(tokens[np.uint64(at)])
             if ids[word] < 0:
                 continue
-            span, first = widths[word], np.int64(ids[word]) << shifts[0]
+            span = widths[word]
+            key_of_word = np.int64(ids[word]) << shifts[0]
             for gap in range(min(window, end - at - 1)):
                 other = np.uint32(tokens[np.uint64(at + gap + 1)])
                 if other <= END_ID:
                     break
                 span += widths[other]
                 if ids[other] >= 0 and _supplies(spans, span):
-                    key = first | np.int64(ids[other]) << shifts[1] | gap
+                    key = key_of_word | (np.int64(ids[other]) << shifts[1]) | gap
                     if keys[latest[gap]] == key:  # Sorted n-grams repeat a pair in row after row.
                         counts[latest[gap]] += weights[row]
                     else:
-                        keys[np.uint64(size)], counts[np.uint64(size)], latest[gap] = key, weights[row], size
+                        keys[np.uint64(size)] = key
+                        counts[np.uint64(size)] = weights[row]
+                        latest[gap] = size
                         size += 1
     cursor[0] = len(weights)
     return keys[:size], counts[:size]
 
 
 def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, packing: KeyPacking) -> Iterator[KeyCounts]:
-    arrays = segment.tokens, segment.offsets, segment.weights, segment.ids_in(vocabulary), segment.widths()
+    """Yield the pairs of words within the window, which is `packing.relations` tokens."""
+    _check_rows(segment)
+    rows = segment.tokens, segment.offsets, segment.weights
+    ids = segment.ids_in(vocabulary)
+    widths = segment.widths()
+    shifts = packing.word_shift, packing.relation_bits
     cursor = np.zeros(2, np.int64)
     while cursor[0] < len(segment.weights):
-        yield _window_pairs(*arrays, spans, packing.relations, (packing.word_shift, packing.relation_bits), cursor)
+        yield _window_pairs(*rows, ids, widths, spans, packing.relations, shifts, cursor)
 
 
 def pattern_pairs(
     segment: Segment, spans: int, vocabulary: pa.Array, patterns: list[str], packing: KeyPacking
 ) -> Iterator[KeyCounts]:
-    """The words that fill X and Y in patterns such as `either X or Y`."""
-    tokens, offsets, ids = segment.tokens, segment.offsets, segment.ids_in(vocabulary)
+    """Yield the words that fill X and Y in patterns such as `either X or Y`. A pattern's number is its relation."""
+    tokens = segment.tokens
+    ids = segment.ids_in(vocabulary)
     literals = sorted({word for pattern in patterns for word in pattern.split()} - {"X", "Y"})
-    local = dict(zip(literals, positions_in(pa.array(literals, pa.string()), segment.words).tolist(), strict=True))
-    places_of = cache(lambda word: np.flatnonzero(tokens == local[word]))
-    for relation, parts in enumerate(map(str.split, patterns)):
-        if not spans >> len(parts) & 1:
-            continue
-        fixed = [(at, word) for at, word in enumerate(parts) if word in local]
-        starts = places_of(fixed[0][1]) - fixed[0][0]
+    token_of = dict(zip(literals, positions_in(pa.array(literals, pa.string()), segment.words).tolist(), strict=True))
+
+    @cache
+    def occurrences(literal: str) -> Array:
+        return np.flatnonzero(tokens == token_of[literal])
+
+    def find_starts(parts: list[str]) -> Array:
+        (first_offset, first), *others = [(offset, word) for offset, word in enumerate(parts) if word in token_of]
+        starts = occurrences(first) - first_offset
         starts = starts[(starts >= 0) & (starts + len(parts) <= len(tokens))]
-        for at, word in fixed[1:]:
-            starts = starts[tokens[starts + at] == local[word]]
-        rows = np.searchsorted(offsets, starts, "right") - 1
-        x, y, ends = (ids[tokens[starts + parts.index("X")]], ids[tokens[starts + parts.index("Y")]], offsets[rows + 1])
-        counts_here = (starts == offsets[rows]) | (tokens[ends - 1] == END_ID)
-        keep = counts_here & (starts + len(parts) <= ends) & (x >= 0) & (y >= 0) & (x != y)
+        for offset, literal in others:
+            starts = starts[tokens[starts + offset] == token_of[literal]]
+        return starts
+
+    for relation, pattern in enumerate(patterns):
+        parts = pattern.split()
+        if not (spans >> len(parts)) & 1:
+            continue
+        starts = find_starts(parts)
+        x = ids[tokens[starts + parts.index("X")]]
+        y = ids[tokens[starts + parts.index("Y")]]
+        rows = np.searchsorted(segment.offsets, starts, "right") - 1
+        row_ends = segment.offsets[rows + 1]
+        is_given_by_row = (starts == segment.offsets[rows]) | (tokens[row_ends - 1] == END_ID)
+        keep = is_given_by_row & (starts + len(parts) <= row_ends) & (x >= 0) & (y >= 0) & (x != y)
         yield packing.keys(x[keep], y[keep], relation), segment.weights[rows[keep]]
 
 
@@ -127,9 +170,13 @@ def dependency_labels(segment: Segment) -> list[str]:
 
 
 def dependency_pairs(segment: Segment, vocabulary: pa.Array, labels: pa.Array, packing: KeyPacking) -> KeyCounts:
-    ids, dependents = segment.ids_in(vocabulary)[segment.tokens], np.flatnonzero(segment.heads)
+    """Return each head with its dependent. A label's position in `labels` is its relation."""
+    ids = segment.ids_in(vocabulary)[segment.tokens]
+    dependents = np.flatnonzero(segment.heads)
     heads = dependents + segment.heads[dependents]
-    known = (ids[heads] >= 0) & (ids[dependents] >= 0)
-    heads, dependents = heads[known], dependents[known]
+    in_vocabulary = (ids[heads] >= 0) & (ids[dependents] >= 0)
+    heads = heads[in_vocabulary]
+    dependents = dependents[in_vocabulary]
     relations = segment.ids_in(labels)[segment.labels[dependents]]
-    return packing.keys(ids[heads], ids[dependents], relations), np.repeat(segment.weights, segment.lengths)[heads]
+    weights = np.repeat(segment.weights, segment.lengths)[heads]
+    return packing.keys(ids[heads], ids[dependents], relations), weights

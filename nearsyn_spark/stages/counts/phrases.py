@@ -13,34 +13,48 @@ from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.settings.sections import PhraseSettings
 from nearsyn_spark.stages.association.measures import Cells, npmi
 
-# A found phrase neither begins nor ends with a word that makes up more of the corpus than this.
-FUNCTION_WORD_SHARE = 1 / 500
+# An associated pair neither begins nor ends with a word that makes up more of the corpus than this.
+FUNCTION_WORD_FRACTION = 1 / 500
+# In a small corpus every word makes up a large part, so a function word must also occur this many times `min_count`.
+FUNCTION_WORD_FLOOR = 50
+NODE_SHIFT = 32  # An edge of the trie is  node << NODE_SHIFT | word.
+ROOT = 0
+NO_PHRASE = -1
 
 
 @kernel
-def _matches(parts: Array, offsets: Array, edges: Array, children: Array, ending: Array) -> Array:
-    """Rows of (start, length, phrase) for every occurrence, by start and then by length."""
-    found = [0][:0]
+def _find_matches(words: Array, offsets: Array, edges: Array, children: Array, phrase_at: Array) -> Array:
+    """Return a row of (start, length, phrase) for every occurrence, ordered by start and then by length.
+
+    `words` numbers the tokens as the trie does, or is -1. The sorted `edges` lead to the nodes in `children`.
+    """
+    matches = [0][:0]  # This tells numba that the empty list is of integers.
     for row in range(len(offsets) - 1):
         for start in range(offsets[row], offsets[row + 1] - 1):
-            node = 0
+            node = ROOT
             for at in range(start, offsets[row + 1]):
-                edge = node << 32 | parts[at]
-                place = np.searchsorted(edges, edge) if parts[at] >= 0 else len(edges)
+                if words[at] < 0:
+                    break
+                edge = (node << NODE_SHIFT) | words[at]
+                place = np.searchsorted(edges, edge)
                 if place == len(edges) or edges[place] != edge:
                     break
                 node = children[place]
-                if ending[node] >= 0:
-                    found.extend((start, at - start + 1, ending[node]))
-    return np.array(found).reshape(-1, 3)
+                if phrase_at[node] != NO_PHRASE:
+                    matches.extend((start, at - start + 1, phrase_at[node]))
+    return np.array(matches).reshape(-1, 3)
 
 
 @kernel
 def _leftmost_longest(matches: Array) -> Array:
-    keep, free = np.zeros(len(matches), np.bool_), 0
+    """Return a mask of matches that do not overlap: the first to start wins, and of those the longest."""
+    keep = np.zeros(len(matches), np.bool_)
+    first_free_token = 0
     for index, (start, length, _) in enumerate(matches):
-        if start >= free and (index + 1 == len(matches) or matches[index + 1, 0] != start):
-            keep[index], free = True, start + length
+        is_longest = index + 1 == len(matches) or matches[index + 1, 0] != start
+        if start >= first_free_token and is_longest:
+            keep[index] = True
+            first_free_token = start + length
     return keep
 
 
@@ -49,57 +63,70 @@ class Phrases:
 
     def __init__(self, phrases: Sequence[str]) -> None:
         self.phrases = pa.array(phrases, pa.string())
-        parts: dict[str, int] = {}
-        children: dict[int, int] = {}
-        ending = [-1]
+        number_of_word: dict[str, int] = {}
+        child_of_edge: dict[int, int] = {}
+        phrase_at = [NO_PHRASE]  # for each node, the phrase that ends there
         for index, phrase in enumerate(phrases):
-            node = 0
+            node = ROOT
             for word in phrase.split(" "):
-                node = children.setdefault(node << 32 | parts.setdefault(word, len(parts)), len(ending))
-                ending += [-1] * (node == len(ending))
-            ending[node] = index
-        self._parts = pa.array(list(parts), pa.string())
-        edges = sorted(children)
-        self._trie = (np.array(edges, np.int64), np.array([children[e] for e in edges], np.int64), np.array(ending))
+                edge = (node << NODE_SHIFT) | number_of_word.setdefault(word, len(number_of_word))
+                if edge not in child_of_edge:
+                    child_of_edge[edge] = len(phrase_at)
+                    phrase_at.append(NO_PHRASE)
+                node = child_of_edge[edge]
+            phrase_at[node] = index
+        self._words = pa.array(list(number_of_word), pa.string())
+        edges = sorted(child_of_edge)
+        self._edges = np.array(edges, np.int64)
+        self._children = np.array([child_of_edge[edge] for edge in edges], np.int64)
+        self._phrase_at = np.array(phrase_at)
 
     def find(self, segment: Segment) -> Array:
-        """Rows of (start, length, phrase), overlapping ones included."""
+        """Return a row of (start, length, phrase) for every occurrence, overlapping ones included."""
         if not len(self.phrases):
             return np.zeros((0, 3), np.int64)
-        return _matches(segment.ids_in(self._parts)[segment.tokens], segment.offsets, *self._trie)
+        words = segment.ids_in(self._words)[segment.tokens]
+        return _find_matches(words, segment.offsets, self._edges, self._children, self._phrase_at)
 
     def joined(self, segment: Segment) -> Segment:
-        """The segment with each phrase as one token. Of overlapping phrases the first wins, then the longest."""
-        if not len(matches := self.find(segment)):
+        """Return the segment with each phrase as one token. Of overlapping phrases the first wins, then the longest."""
+        matches = self.find(segment)
+        if not len(matches):
             return segment
         starts, lengths, phrases = matches[_leftmost_longest(matches)].T
         words = pc.unique(pa.concat_arrays([segment.words, self.phrases]))
-        tokens, keep = segment.tokens.copy(), np.ones(len(segment.tokens), bool)
+        tokens = segment.tokens.copy()
         tokens[starts] = positions_in(self.phrases, words)[phrases]
+        keep = np.ones(len(tokens), bool)
         keep[ranges(starts + 1, lengths - 1)] = False
         kept_before = offsets_of(keep)
-        joined = replace(
-            segment, words=words, tokens=tokens[keep], lengths=np.diff(kept_before[segment.offsets]).astype(np.int32)
-        )
+        row_lengths = np.diff(kept_before[segment.offsets]).astype(np.int32)
+        joined = replace(segment, words=words, tokens=tokens[keep], lengths=row_lengths)
         if not len(segment.heads):
             return joined
-        # A phrase takes over the arcs that lead into it and out of it.
-        place = kept_before[1:] - 1
-        offset = place[np.arange(len(place)) + segment.heads] - place
-        outward = np.flatnonzero(offset)
-        heads, labels = np.zeros((2, len(joined.tokens)), np.int32)
-        heads[place[outward]], labels[place[outward]] = offset[outward], segment.labels[outward]
+        heads, labels = _move_arcs(segment, new_places=kept_before[1:] - 1)
         return replace(joined, heads=heads, labels=labels)
 
 
+def _move_arcs(segment: Segment, new_places: Array) -> tuple[Array, Array]:
+    """Return the heads and labels once tokens are joined. A phrase takes over the arcs into it and out of it."""
+    old_heads = np.arange(len(new_places)) + segment.heads
+    distances = new_places[old_heads] - new_places
+    leaving = np.flatnonzero(distances)  # The tokens whose head is outside their phrase.
+    heads, labels = np.zeros((2, new_places[-1] + 1), np.int32)
+    heads[new_places[leaving]] = distances[leaving]
+    labels[new_places[leaving]] = segment.labels[leaving]
+    return heads, labels
+
+
 def associated_pairs(adjacent: pa.Table, vocabulary: pa.Table, settings: PhraseSettings) -> pa.Table:
-    """The pairs of adjacent words that hold together well enough to be phrases."""
+    """Return the pairs of adjacent words that hold together well enough to be phrases."""
+    words = vocabulary["word"]
+    frequency = vocabulary["count"].to_numpy().astype(float)
+    is_content = frequency <= max(FUNCTION_WORD_FRACTION * frequency.sum(), FUNCTION_WORD_FLOOR * settings.min_count)
+    is_content &= pc.match_substring_regex(words, r"^\pL[\pL\pM'-]*$").to_numpy()
     first, second, count = columns(adjacent, "first_id", "second_id", "count")
-    words, frequency = vocabulary["word"], vocabulary["count"].to_numpy().astype(float)
-    # The floor keeps a small corpus, where every word is a large share, from having only function words.
-    content = frequency <= max(FUNCTION_WORD_SHARE * frequency.sum(), 50 * settings.min_count)
-    content &= pc.match_substring_regex(words, r"^\pL[\pL\pM'-]*$").to_numpy()
-    keep = (count >= settings.min_count) & content[first] & content[second] & (first != second)
+    keep = (count >= settings.min_count) & is_content[first] & is_content[second] & (first != second)
     first, second, count = first[keep], second[keep], count[keep]
     strength = npmi(Cells(count.astype(float), frequency[first], frequency[second], frequency.sum()))
     phrases = pc.binary_join_element_wise(words.take(first), words.take(second), " ")

@@ -1,7 +1,7 @@
 """From approximate scores to each word's exact nearest neighbours.
 
-The search adds in float32, in an order that depends on blocks and CPU. So a word keeps every candidate within
-a margin of its k-th best, and those are scored again in float64, rounded, and ranked by score and spelling.
+The search adds in float32, in an order that depends on the blocks and the processor. So a word keeps every candidate
+within a margin of its k-th best. These finalists are scored again in float64, rounded, and ranked by score and label.
 """
 
 import math
@@ -10,122 +10,124 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import inline, kernel, prefetch
+from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert, insert_all  # noqa: F401
 from nearsyn_spark.stages.similarity.scheme import finish, is_zero_if_absent, joint
 
-DIGITS = 11
+SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
+SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.
+BISECTIONS = 24  # the bits of a float32's mantissa
+DOUBLES_PER_CACHE_LINE = 8
+WEIGHTS_PREFETCHED = 64  # After these, the processor follows a row by itself.
 
 
 class Rows(NamedTuple):
-    """Words as a sparse matrix in float64, with each word's W and its place in spelling order."""
+    """The words as a matrix of compressed rows, in float64."""
 
     offsets: Array
     attributes: Array
     weights: Array
-    own: Array
-    spelling: Array
+    totals: Array  # each word's W
+    labels: Array  # each word's name in the result
 
 
 class Finalists(NamedTuple):
-    """For each word, a buffer of candidates, and the score below which no more are wanted."""
+    """For each word, an unordered buffer of candidates with their approximate scores."""
 
     k: int
-    margins: tuple[float, float]  # relative and absolute
+    relative_margin: float
+    absolute_margin: float
     scores: Array
     others: Array
     sizes: Array
-    floors: Array
+    floors: Array  # the score below which a word wants no more candidates
+    dense: Array  # room to spread out one word's weights, with a cell for each attribute; zeros between uses
 
     @staticmethod
-    def empty(k: int, margins: tuple[float, float], wanted: Array) -> "Finalists":
-        shape = len(wanted), 2 * k + 16
-        floors = np.where(wanted, -np.inf, np.inf).astype(np.float32)
+    def empty(k: int, margins: tuple[float, float], is_query: Array, attributes: int) -> "Finalists":
+        shape = len(is_query), 2 * k + SPARE_FINALISTS
         return Finalists(
-            k, margins, np.empty(shape, np.float32), np.empty(shape, np.int32), np.zeros(len(wanted), np.int32), floors
+            k,
+            *margins,
+            scores=np.empty(shape, np.float32),
+            others=np.empty(shape, np.int32),
+            sizes=np.zeros(len(is_query), np.int32),
+            floors=np.where(is_query, -np.inf, np.inf).astype(np.float32),
+            dense=np.zeros(attributes),
         )
 
 
-class Neighbours(NamedTuple):
-    """For each word, its best neighbours so far, in order; they are named by their places in spelling order."""
-
-    scores: Array
-    spellings: Array
-    sizes: Array
-
-    @staticmethod
-    def empty(words: int, k: int) -> "Neighbours":
-        return Neighbours(np.empty((words, k)), np.empty((words, k), np.int32), np.zeros(words, np.int32))
-
-    def flattened(self) -> tuple[Array, Array, Array]:
-        """Each neighbour's word, spelling and score."""
-        filled = np.arange(self.scores.shape[1]) < self.sizes[:, None]
-        return np.repeat(np.arange(len(self.sizes)), self.sizes), self.spellings[filled], self.scores[filled]
+@inline
+def prefetch_buffer(finalists: Finalists, word: int) -> None:
+    free = word * finalists.scores.shape[1] + finalists.sizes[word]
+    prefetch(finalists.scores, free)
+    prefetch(finalists.others, free)
 
 
 @inline
-def _insert(best: Neighbours, word: int, spelling: int, score: float) -> None:
-    scores, spellings, at = best.scores[word], best.spellings[word], best.sizes[word]
-    while at and (score > scores[at - 1] or (score == scores[at - 1] and spelling < spellings[at - 1])):
-        if at < len(scores):
-            scores[at], spellings[at] = scores[at - 1], spellings[at - 1]
-        at -= 1
-    if at < len(scores):
-        scores[at], spellings[at] = score, spelling
-        best.sizes[word] = min(best.sizes[word] + 1, len(scores))
-
-
-@kernel
-def insert_all(best: Neighbours, words: Array, spellings: Array, scores: Array) -> None:
-    for index, word in enumerate(words):
-        _insert(best, word, spellings[index], scores[index])
+def offer(finalists: Finalists, word: int, other: int, score: float) -> bool:
+    """Keep a candidate if it reaches the word's floor. If this returns True, the buffer is full: `make_room`."""
+    if not score >= finalists.floors[word]:  # This turns NaN away too.
+        return False
+    size = finalists.sizes[word]
+    finalists.scores[word, size] = score
+    finalists.others[word, size] = other
+    finalists.sizes[word] = size + 1
+    return size + 1 == finalists.scores.shape[1]
 
 
 @inline
-def _lay_out(rows: Rows, word: int, dense: Array, factor: float) -> None:
-    """Spread a word's weights over an array with a cell for each attribute; with factor 0, clear them."""
+def _spread(rows: Rows, word: int, dense: Array, factor: float) -> None:
+    """Write a word's weights, times `factor`, into their attributes' cells. A factor of 0 clears them again."""
     for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
         dense[np.uint32(rows.attributes[at])] = factor * rows.weights[at]
 
 
 @inline
-def _term(scheme: Any, rows: Rows, dense: Array, at: int, from_other: bool) -> float:
-    x, y = dense[np.uint32(rows.attributes[at])], rows.weights[at]
-    if not is_zero_if_absent(scheme) and x == 0:
+def _term(measure: Any, rows: Rows, dense: Array, at: int, reverse: bool) -> float:
+    x = dense[np.uint32(rows.attributes[at])]
+    y = rows.weights[at]
+    if not is_zero_if_absent(measure) and x == 0:
         return 0.0
-    return joint(scheme, y, x) if from_other else joint(scheme, x, y)
+    return joint(measure, y, x) if reverse else joint(measure, x, y)
 
 
 @inline
-def _exact(scheme: Any, rows: Rows, laid_out: int, other: int, dense: Array, from_other: bool) -> float:
-    """sim(laid_out, other), or the reverse."""
-    word, neighbour = (other, laid_out) if from_other else (laid_out, other)
+def _score_exactly(measure: Any, rows: Rows, word: int, other: int, dense: Array, reverse: bool) -> float:
+    """Return sim(word, other), or sim(other, word) if `reverse`. The word's weights must be spread in `dense`."""
     at = np.uint64(rows.offsets[other])
     end = np.uint64(rows.offsets[other + 1])
     first = second = third = fourth = 0.0
-    while at + np.uint64(4) <= end:  # Four sums, so that each addition need not wait for the last.
-        first += _term(scheme, rows, dense, at, from_other)
-        second += _term(scheme, rows, dense, at + np.uint64(1), from_other)
-        third += _term(scheme, rows, dense, at + np.uint64(2), from_other)
-        fourth += _term(scheme, rows, dense, at + np.uint64(3), from_other)
+    while at + np.uint64(4) <= end:  # There are four sums, so that each addition need not wait for the last.
+        first += _term(measure, rows, dense, at, reverse)
+        second += _term(measure, rows, dense, at + np.uint64(1), reverse)
+        third += _term(measure, rows, dense, at + np.uint64(2), reverse)
+        fourth += _term(measure, rows, dense, at + np.uint64(3), reverse)
         at += np.uint64(4)
     shared = (first + second) + (third + fourth)
     for rest in range(at, end):
-        shared += _term(scheme, rows, dense, rest, from_other)
-    score = finish(scheme, shared, rows.own[word], rows.own[neighbour])
+        shared += _term(measure, rows, dense, rest, reverse)
+    u, v = (other, word) if reverse else (word, other)
+    score = finish(measure, shared, rows.totals[u], rows.totals[v])
     if score == 0 or not math.isfinite(score):
         return score
-    unit = 10.0 ** (DIGITS - 1 - math.floor(math.log10(abs(score))))
-    return np.rint(score * unit) / unit
+    scale = 10.0 ** (SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(score))))
+    return np.rint(score * scale) / scale
 
 
 @inline
 def _kth_greatest(values: Array, k: int) -> float:
-    """Within a hair, and never above it. Bisection counts in vector instructions; selection would branch."""
+    """Return a value that at least k reach, and hardly any more.
+
+    Bisection counts in vector instructions, where selection would branch.
+    """
     low = high = values[0]
     for value in values:
-        low, high = min(low, value), max(high, value)
-    for _ in range(24):
-        middle, count = np.float32(0.5) * (low + high), np.int32(0)
+        low = min(low, value)
+        high = max(high, value)
+    for _ in range(BISECTIONS):
+        middle = np.float32(0.5) * (low + high)
+        count = np.int32(0)
         for at in range(len(values)):
             count = np.int32(count + (values[at] >= middle))
         if count < k:
@@ -139,69 +141,107 @@ def _kth_greatest(values: Array, k: int) -> float:
 
 @inline
 def _raise_floor(finalists: Finalists, word: int) -> None:
-    scores, others, size = finalists.scores[word], finalists.others[word], finalists.sizes[word]
+    """Raise a word's floor to its k-th best score less the margin, and drop the candidates below it."""
+    scores = finalists.scores[word]
+    others = finalists.others[word]
+    size = finalists.sizes[word]
     kth = _kth_greatest(scores[:size], finalists.k)
-    floor = max(finalists.floors[word], kth - finalists.margins[0] * abs(kth) - finalists.margins[1])
+    floor = max(finalists.floors[word], kth - finalists.relative_margin * abs(kth) - finalists.absolute_margin)
     kept = 0
     for at in range(size):
-        scores[kept], others[kept] = scores[at], others[at]
+        scores[kept] = scores[at]
+        others[kept] = others[at]
         kept += scores[kept] >= floor
-    finalists.floors[word], finalists.sizes[word] = floor, kept
+    finalists.floors[word] = floor
+    finalists.sizes[word] = kept
 
 
-@kernel
-def make_room(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, word: int) -> None:
+def _make_room(measure: Any, rows: Rows, finalists: Finalists, word: int) -> None:
+    """Empty at least half of what a word's buffer holds beyond k."""
     _raise_floor(finalists, word)
-    size, k = finalists.sizes[word], finalists.k
+    k = finalists.k
+    size = finalists.sizes[word]
     if 2 * size <= k + finalists.scores.shape[1]:
         return
-    # So many are nearly tied that only exact scores and spelling can part them.
-    others, exact = finalists.others[word, :size].copy(), np.empty(size)
-    _lay_out(rows, word, dense, 1.0)
-    for at in range(size):
-        exact[at] = _exact(scheme, rows, word, others[at], dense, False)
-    _lay_out(rows, word, dense, 0.0)
+    # So many are nearly tied that only exact scores and labels can part them.
+    scores = finalists.scores[word]
+    others = finalists.others[word]
+    exact = np.empty(size)
     best = Neighbours(np.empty((1, k)), np.empty((1, k), np.int32), np.zeros(1, np.int32))
+    _spread(rows, word, finalists.dense, 1.0)
     for at in range(size):
-        _insert(best, 0, rows.spelling[others[at]], exact[at])
-    last_score, last_spelling, kept = best.scores[0, k - 1], best.spellings[0, k - 1], 0
+        exact[at] = _score_exactly(measure, rows, word, others[at], finalists.dense, False)
+        insert(best, 0, rows.labels[others[at]], exact[at])
+    _spread(rows, word, finalists.dense, 0.0)
+    last_score = best.scores[0, k - 1]
+    last_label = best.labels[0, k - 1]
+    kept = 0
     for at in range(size):
-        if exact[at] > last_score or (exact[at] == last_score and rows.spelling[others[at]] <= last_spelling):
-            finalists.scores[word, kept], finalists.others[word, kept] = (finalists.scores[word, at], others[at])
+        if exact[at] > last_score or (exact[at] == last_score and rows.labels[others[at]] <= last_label):
+            scores[kept] = scores[at]
+            others[kept] = others[at]
             kept += 1
     finalists.sizes[word] = kept
 
 
+make_room = compiled(_make_room, cache=False, no_cpython_wrapper=True)  # Only kernels call it, but it allocates.
+
+
 @kernel
-def rescore(scheme: Any, rows: Rows, finalists: Finalists, dense: Array, symmetric: bool, best: Neighbours) -> None:
-    """Score each pair by walking its rarer word, which has the shorter row, against the other laid out."""
+def _group_by_earlier_word(finalists: Finalists) -> tuple[Array, Array]:
+    """Return offsets and partners: for each word, the later words with which it makes a pair of finalists.
+
+    A partner is negated if it is the partner that wants the score, rather than the earlier word.
+    """
     words = len(finalists.sizes)
-    bounds = np.zeros(words + 2, np.int64)
+    # A counting sort. Sizes are counted two cells on, so that filling leaves each cell holding its row's start.
+    offsets = np.zeros(words + 2, np.int64)
     for word in range(words):
         if finalists.sizes[word] > finalists.k:
             _raise_floor(finalists, word)
         for other in finalists.others[word, : finalists.sizes[word]]:
-            bounds[min(word, other) + 2] += 1
+            offsets[min(word, other) + 2] += 1
     for word in range(words):
-        bounds[word + 2] += bounds[word + 1]
-    # Grouped by the earlier word: the later one, negated if it is the later one that wants the score.
-    partners = np.empty(bounds[-1], np.int32)
+        offsets[word + 2] += offsets[word + 1]
+    partners = np.empty(offsets[-1], np.int32)
     for word in range(words):
         for other in finalists.others[word, : finalists.sizes[word]]:
-            partners[bounds[min(word, other) + 1]] = other if other > word else -word
-            bounds[min(word, other) + 1] += 1
-    scored_for, latest = np.full(words, -1, np.int32), np.empty(words)
+            earlier = min(word, other)
+            partners[offsets[earlier + 1]] = other if other > word else -word
+            offsets[earlier + 1] += 1
+    return offsets, partners
+
+
+@kernel
+def _score_pairs(
+    measure: Any, rows: Rows, offsets: Array, partners: Array, dense: Array, symmetric: bool, best: Neighbours
+) -> None:
+    """Score each pair by walking its later word, which is rarer and has the shorter row, against the earlier one."""
+    words = len(rows.totals)
+    scored_with = np.full(words, -1, np.int32)  # the word with which each one was last scored
+    last_scores = np.empty(words)
     for word in range(words):
-        _lay_out(rows, word, dense, 1.0)
-        for at in range(bounds[word], bounds[word + 1]):
-            partner, coming = partners[at], rows.offsets[abs(partners[min(at + 1, len(partners) - 1)])]
-            for line in range(0, 64, 8):
-                prefetch(rows.weights, coming + line)
-                prefetch(rows.attributes, coming + line)
-            other = abs(partner)
-            if scored_for[other] != word or not symmetric:
-                scored_for[other], latest[other] = (word, _exact(scheme, rows, word, other, dense, partner < 0))
-            if latest[other] != 0 and math.isfinite(latest[other]):
-                asking, found = (other, word) if partner < 0 else (word, other)
-                _insert(best, asking, rows.spelling[found], latest[other])
-        _lay_out(rows, word, dense, 0.0)
+        _spread(rows, word, dense, 1.0)
+        for at in range(offsets[word], offsets[word + 1]):
+            next_row = rows.offsets[abs(partners[min(at + 1, len(partners) - 1)])]
+            for line in range(0, WEIGHTS_PREFETCHED, DOUBLES_PER_CACHE_LINE):
+                prefetch(rows.weights, next_row + line)
+                prefetch(rows.attributes, next_row + line)
+            other = abs(partners[at])
+            other_asks = partners[at] < 0
+            if scored_with[other] != word or not symmetric:
+                scored_with[other] = word
+                last_scores[other] = _score_exactly(measure, rows, word, other, dense, other_asks)
+            score = last_scores[other]
+            if score != 0 and math.isfinite(score):
+                asking, neighbour = (other, word) if other_asks else (word, other)
+                insert(best, asking, rows.labels[neighbour], score)
+        _spread(rows, word, dense, 0.0)
+
+
+def rank_exactly(measure: Any, rows: Rows, finalists: Finalists, queries: int, k: int) -> Neighbours:
+    """Return the k best finalists of each of the first `queries` words, by their exact scores."""
+    offsets, partners = _group_by_earlier_word(finalists)
+    best = Neighbours.empty(queries, k)
+    _score_pairs(measure, rows, offsets, partners, finalists.dense, measure.definition.symmetric, best)
+    return best

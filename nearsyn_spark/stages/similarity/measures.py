@@ -16,9 +16,9 @@ from nearsyn_spark.numeric.arrays import Array
 
 
 class Totals(NamedTuple):
-    """For each weight, its word's W. The others are known only to a measure that `needs_table_totals`."""
+    """What a weight may be scaled by. Only a measure that `needs_table_totals` is given the last two."""
 
-    word: Array
+    word: Array  # the W of the weight's word
     attribute: Array  # the sum of the attribute's weights
     longest: int  # the cap on a word's attributes, or else the most that a word has
 
@@ -31,7 +31,7 @@ class Hints:
     # If changing every x by 1% changes the result by at most this many percent, the search may round x.
     sensitivity: float | None = None
     rough_joint: Callable[[float, float], float] | None = None  # Symmetric, 0 if x is, and within the sensitivity.
-    cost: float = 2.0  # of `joint`, in multiplications
+    cost: float = 2.0  # What `joint` costs, in multiplications.
 
 
 @dataclass(frozen=True)
@@ -48,22 +48,26 @@ class Measure:
     hints: Hints = Hints()
 
 
-def _shares(weights: Array, totals: Totals) -> Array:
+def _as_probabilities(weights: Array, totals: Totals) -> Array:
     return weights / totals.word
 
 
 def rough_log2(x: float) -> float:
-    """The search takes this to within 0.007."""
+    """Return log2(x). In the search's vector instructions, it is only within 0.007."""
     return log2(x)
 
 
 def _rough_jensen_shannon(p: float, q: float) -> float:
-    """Within 0.4%, with one logarithm for three. The polynomial stands for −(1 − t)·log2(1 − t) / t."""
+    """Return the joint term to within 0.4%, with one logarithm in place of three.
+
+    That term is min(p, q)·(−(1 − t)·log2(1 − t) / t − log2(t)), and a fitted polynomial stands for its first part.
+    """
     t = min(p, q) / (p + q)
     return min(p, q) * (1.4412 - t * (0.6744 + 0.4104 * t) - rough_log2(t))
 
 
-_PRODUCT, _LEAST = Hints(True, sensitivity=1, cost=1), Hints(True, sensitivity=1, cost=1.8)
+_PRODUCT = Hints(zero_if_absent=True, sensitivity=1, cost=1)
+_MINIMUM = Hints(zero_if_absent=True, sensitivity=1, cost=1.8)
 
 MEASURES = {
     "cosine": Measure(
@@ -76,10 +80,10 @@ MEASURES = {
     "minmax": Measure(
         joint=lambda x, y: min(x, y),
         finish=lambda shared, w_u, w_v: shared / (w_u + w_v - shared),
-        hints=replace(_LEAST, sensitivity=2),
+        hints=replace(_MINIMUM, sensitivity=2),
     ),
     "dice": Measure(
-        joint=lambda x, y: min(x, y), finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v), hints=_LEAST
+        joint=lambda x, y: min(x, y), finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v), hints=_MINIMUM
     ),
     "lin": Measure(
         joint=lambda x, y: x + y, finish=lambda shared, w_u, w_v: shared / (w_u + w_v), hints=Hints(sensitivity=1)
@@ -88,15 +92,15 @@ MEASURES = {
         joint=lambda x, y: min(x, y),
         scale=lambda x, totals: np.full_like(x, 1 / totals.longest),
         needs_table_totals=True,
-        hints=_LEAST,
+        hints=_MINIMUM,
     ),
     "jensen-shannon": Measure(
         joint=lambda p, q: (p + q) * log2(p + q) - (p * log2(p) + q * log2(q)),
         finish=lambda shared, w_u, w_v: shared / 2,
-        scale=_shares,
+        scale=_as_probabilities,
         hints=Hints(sensitivity=2, rough_joint=_rough_jensen_shannon, cost=6),
     ),
-    "l1": Measure(joint=lambda p, q: min(p, q), scale=_shares, hints=_LEAST),
+    "l1": Measure(joint=lambda p, q: min(p, q), scale=_as_probabilities, hints=_MINIMUM),
     # Σ P(a|u)·P(v|a) = Σ (x/√C)·(y/√C) / W(u)
     "confusion": Measure(
         joint=lambda x, y: x * y,

@@ -1,4 +1,8 @@
-"""Hands a measure to the kernels as a numba type, so each kernel is written once and compiled for each measure."""
+"""Hands a measure to the kernels as a numba type, so each kernel is written once and compiled for each measure.
+
+A kernel calls `joint(measure, x, y)` and the like. While compiling, numba passes the arguments' *types* to the
+functions below, and each returns the body to compile for that measure.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,112 +18,128 @@ from nearsyn_spark.numeric.jit import inline
 from nearsyn_spark.stages.similarity.lanes import Lanes, filled, where_present
 from nearsyn_spark.stages.similarity.measures import Measure
 
-_measures: dict[str, Measure] = {}
+# A type is pickled into the kernel cache, so it holds only its measure's digest.
+_measures_by_digest: dict[str, Measure] = {}
 
 
-class SchemeType(types.Dummy):
-    def __init__(self, digest: str, reversed: bool) -> None:
-        self.digest, self.reversed = digest, reversed
-        super().__init__(f"Scheme({digest}, {reversed})")
+class _MeasureType(types.Dummy):
+    def __init__(self, digest: str, is_reversed: bool) -> None:
+        self.digest = digest
+        self.is_reversed = is_reversed
+        super().__init__(f"Measure({digest}, {is_reversed})")
+
+    @property
+    def definition(self) -> Measure:
+        return _measures_by_digest[self.digest]
 
 
-register_model(SchemeType)(models.OpaqueModel)
-unbox(SchemeType)(lambda _kind, _value, unboxing: NativeValue(unboxing.context.get_dummy_value()))
+# At run time the argument carries nothing: its type says it all.
+register_model(_MeasureType)(models.OpaqueModel)
+unbox(_MeasureType)(lambda _type, _value, unboxing: NativeValue(unboxing.context.get_dummy_value()))
 
 
 class Scheme:
-    """A measure for kernels. `digest` names its code; `reversed` swaps the roles of the two words."""
+    """A measure that kernels can take as an argument. `digest` must change whenever its code does."""
 
-    def __init__(self, measure: Measure, digest: str, reversed: bool = False) -> None:
-        self.measure, self.digest = measure, digest
-        self._numba_type_ = SchemeType(digest, reversed)
-        _measures[digest] = measure
+    def __init__(self, definition: Measure, digest: str, is_reversed: bool = False) -> None:
+        self.definition = definition
+        self.digest = digest
+        self._numba_type_ = _MeasureType(digest, is_reversed)
+        _measures_by_digest[digest] = definition
 
     def reversed(self) -> "Scheme":
-        return Scheme(self.measure, self.digest, True)
+        """Return the measure with the roles of its two words swapped."""
+        return Scheme(self.definition, self.digest, is_reversed=True)
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
+def _compile(function: Callable[..., Any]) -> Any:
+    """The user may have given the function to numba already."""
     return inline(getattr(function, "py_func", function))
 
 
 def check_compiles(measure: Measure, name: str) -> None:
+    """Tell the user now, rather than from a worker, if numba cannot compile a part of a measure."""
     for part, operands in (("joint", 2), ("own", 1), ("finish", 3)):
         try:
-            _compiled(getattr(measure, part)).compile((numba.float64,) * operands)
+            _compile(getattr(measure, part)).compile((numba.float64,) * operands)
         except (NumbaError, TypeError) as error:
             cause = next((line for line in str(error).splitlines()[1:] if line.strip()), error)
             raise UsageError(f"numba cannot compile `{part}` of the measure {name}: {cause}") from None
 
 
-def _in_kernels(choose: Callable[..., Any]) -> Any:
-    """Declare a function whose body `choose` picks from the types of its arguments."""
+def _for_kernels(choose_body: Callable[..., Any]) -> Any:
+    """Declare a function whose body is chosen by the types of its arguments."""
 
     def placeholder(*arguments: Any) -> Any:
         raise TypeError("only a kernel can call this")
 
-    overload(placeholder, strict=False, jit_options={"forceinline": True, "error_model": "numpy"})(choose)
+    overload(placeholder, strict=False, jit_options={"forceinline": True, "error_model": "numpy"})(choose_body)
     return placeholder
 
 
-@_in_kernels
-def own(scheme: Any, x: Any) -> Any:
-    function = _compiled(_measures[scheme.digest].own)
-    return lambda scheme, x: function(x)
+@_for_kernels
+def term_of_total(measure: Any, x: Any) -> Any:
+    """Return what the weight x adds to its word's W."""
+    function = _compile(measure.definition.own)
+    return lambda measure, x: function(x)
 
 
-@_in_kernels
-def joint(scheme: Any, x: Any, y: Any) -> Any:
-    function = _compiled(_measures[scheme.digest].joint)
-    return (lambda scheme, x, y: function(y, x)) if scheme.reversed else (lambda scheme, x, y: function(x, y))
+@_for_kernels
+def joint(measure: Any, x: Any, y: Any) -> Any:
+    function = _compile(measure.definition.joint)
+    if measure.is_reversed:
+        return lambda measure, x, y: function(y, x)
+    return lambda measure, x, y: function(x, y)
 
 
-@_in_kernels
-def finish(scheme: Any, shared: Any, w_u: Any, w_v: Any) -> Any:
-    function = _compiled(_measures[scheme.digest].finish)
-    if scheme.reversed:
-        return lambda scheme, shared, w_u, w_v: function(shared, w_v, w_u)
-    return lambda scheme, shared, w_u, w_v: function(shared, w_u, w_v)
+@_for_kernels
+def finish(measure: Any, shared: Any, w_u: Any, w_v: Any) -> Any:
+    function = _compile(measure.definition.finish)
+    if measure.is_reversed:
+        return lambda measure, shared, w_u, w_v: function(shared, w_v, w_u)
+    return lambda measure, shared, w_u, w_v: function(shared, w_u, w_v)
 
 
-@_in_kernels
-def joint_of_lanes(scheme: Any, x: Any, y: Any) -> Any:
-    """Works on any `joint`: one with branches, or that lanes cannot express, is applied lane by lane."""
-    if rough := _measures[scheme.digest].hints.rough_joint:
-        quick = _compiled(rough)
-        return lambda scheme, x, y: quick(x, y)
-    function = _compiled(_measures[scheme.digest].joint)
+@_for_kernels
+def joint_of_lanes(measure: Any, x: Any, y: Any) -> Any:
+    """Apply `joint` to lanes. One that has branches, or that lanes cannot express, is applied lane by lane."""
+    if measure.definition.hints.rough_joint:
+        rough_joint = _compile(measure.definition.hints.rough_joint)
+        return lambda measure, x, y: rough_joint(x, y)
     try:
-        function.compile((x, x))
+        _compile(measure.definition.joint).compile((x, y))
     except NumbaError:
-        return lambda scheme, x, y: lane_by_lane(scheme, x, y)
-    return lambda scheme, x, y: filled((x, joint(scheme, x, y)))
+        return lambda measure, x, y: _joint_lane_by_lane(measure, x, y)
+    return lambda measure, x, y: filled((x, joint(measure, x, y)))  # `joint` may return a constant.
 
 
-@_in_kernels
-def is_zero_if_absent(scheme: Any) -> Any:
-    answer = _measures[scheme.digest].hints.zero_if_absent
-    return lambda scheme: answer
+@_for_kernels
+def is_zero_if_absent(measure: Any) -> Any:
+    answer = measure.definition.hints.zero_if_absent
+    return lambda measure: answer
 
 
-@_in_kernels
-def joint_where_shared(scheme: Any, x: Any, y: Any) -> Any:
-    """For lanes `x` in which 0 stands for an absent attribute."""
-    hints = _measures[scheme.digest].hints
+@_for_kernels
+def joint_where_shared(measure: Any, x: Any, y: Any) -> Any:
+    """Apply `joint` to lanes, giving 0 where x is 0, which stands for an absent attribute."""
+    hints = measure.definition.hints
     if hints.zero_if_absent or hints.rough_joint:
-        return lambda scheme, x, y: joint_of_lanes(scheme, x, y)
-    return lambda scheme, x, y: where_present((x, joint_of_lanes(scheme, x, y)))
+        return lambda measure, x, y: joint_of_lanes(measure, x, y)
+    return lambda measure, x, y: where_present((x, joint_of_lanes(measure, x, y)))
 
 
 @intrinsic
-def lane_by_lane(_context: Any, scheme: Any, x: Lanes, y: Lanes) -> Any:
+def _joint_lane_by_lane(_context: Any, measure: Any, x: Lanes, y: Lanes) -> Any:
+    def joint_of_numbers(measure: Any, x: float, y: float) -> float:
+        return joint(measure, x, y)
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        signature = types.float32(scheme, types.float32, types.float32)
+        signature = types.float32(measure, types.float32, types.float32)
         result = cgutils.alloca_once_value(builder, arguments[1])
         with cgutils.for_range(builder, context.get_constant(types.intp, x.width)) as loop:
-            pair = [builder.extract_element(lanes, loop.index) for lanes in arguments[1:]]
-            value = context.compile_internal(builder, lambda s, x, y: joint(s, x, y), signature, [arguments[0], *pair])
+            numbers = [builder.extract_element(lanes, loop.index) for lanes in arguments[1:]]
+            value = context.compile_internal(builder, joint_of_numbers, signature, [arguments[0], *numbers])
             builder.store(builder.insert_element(builder.load(result), value, loop.index), result)
         return builder.load(result)
 
-    return x(scheme, x, y), generate
+    return x(measure, x, y), generate

@@ -1,183 +1,202 @@
 """The nearest neighbours within one block of words, or between two."""
 
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from nearsyn_spark.numeric.arrays import Array, strongest
+from nearsyn_spark.numeric.arrays import Array, check_indexes, strongest
 from nearsyn_spark.numeric.jit import kernel
-from nearsyn_spark.stages.similarity.finalists import Finalists, Neighbours, Rows, rescore
-from nearsyn_spark.stages.similarity.kernel import WIDTH, Buffers, Sparse, inverted, sweep
+from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exactly
+from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
+from nearsyn_spark.stages.similarity.kernel import (
+    CANDIDATES_PER_BATCH,
+    FLOATS_PER_CACHE_LINE,
+    PANEL_WIDTH,
+    Buffers,
+    Tile,
+    invert,
+    sweep,
+)
 from nearsyn_spark.stages.similarity.measures import Measure, Totals
-from nearsyn_spark.stages.similarity.scheme import Scheme, own
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
+from nearsyn_spark.stages.similarity.scheme import Scheme, term_of_total
 
-TILE = 12_800
-SPARSE_TILE = 1 << 16
-MAX_HEAD = 6000
-# Costs in units of one scattered term: one candidate's weight against a panel, and one pair's sum moved.
-PANEL_COST, PAIR_COST = 3.1, 0.5
-LOOK_UP_COST = 20
-# Frequent words share far more attributes than rare ones, so the first of the queries get a split of their own.
-FREQUENT_SHARE = 0.08
-# Twice the error of float32 sums, relative and absolute, and twice that of a weight rounded to 16 bits.
-MARGINS, ROUNDING_MARGIN = (2e-4, 1e-5), 2 / 256
-# How many times k candidates a heuristic search scores in full.
-HEURISTIC_DEPTH = 3
-
-
-@kernel
-def _own_sums(scheme: Any, offsets: Array, weights: Array) -> Array:
-    sums = np.zeros(len(offsets) - 1)
-    for word in range(len(sums)):
-        for weight in weights[offsets[word] : offsets[word + 1]]:
-            sums[word] += own(scheme, weight)
-    return sums
+TILE_WORDS = 12_800  # A panel's sums then take 3 MB, and one query's 50 KB.
+TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
+# Frequent words share far more attributes than rare ones, so this fraction of the queries gets a separate head.
+FREQUENT_FRACTION = 0.08
+# A finalist may trail by twice the error of a score. These are twice the errors of float32 sums and of 16-bit weights.
+RELATIVE_MARGIN = 2e-4
+ABSOLUTE_MARGIN = 1e-5
+ROUNDING_MARGIN = 2 / 256
+HEURISTIC_DEPTH = 3  # A heuristic search scores this many times k candidates in full.
+WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
+GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
+CACHE_LINE_BYTES = 64
+MAX_WORDS = 1 << 24  # The words that have an attribute are counted in float32, which is exact up to here.
 
 
-@kernel
-def _tally(offsets: Array, attributes: Array, size: int, start: int, stop: int) -> Array:
-    """For each attribute: its words among the queries, its later words, and the panels that those would meet."""
-    sums = np.zeros((size, 3))
-    for word in range(start, len(offsets) - 1):
-        for attribute in attributes[offsets[word] : offsets[word + 1]]:
-            sums[np.uint32(attribute), int(word >= stop)] += 1
-            sums[np.uint32(attribute), 2] += (min(word, stop) - start) / WIDTH
-    return sums
+class Direction(NamedTuple):
+    """How one sweep scores a pair of a query and a later candidate, and which of the two is offered the score."""
 
-
-@kernel
-def _part(rows: Rows, start: int, numbers: Array, indexes: Array) -> Sparse:
-    """The attributes whose number is not negative, under those numbers, in float32."""
-    offsets, weights, size = (np.zeros(len(rows.offsets), np.int64), np.empty(len(indexes), np.float32), np.uint64(0))
-    for word in range(start, len(offsets) - 1):
-        for at in range(np.uint64(rows.offsets[word]), np.uint64(rows.offsets[word + 1])):
-            number = numbers[np.uint32(rows.attributes[at])]
-            indexes[size], weights[size] = number, rows.weights[at]
-            size += np.uint64(number >= 0)
-        offsets[word + 1] = size
-    return Sparse(offsets, indexes[:size], weights[:size])
-
-
-def _head_and_tail(rows: Rows, attributes: int, band: range, cost: float) -> tuple[Sparse, Sparse, int, int]:
-    """Split the attributes by which way of joining them costs less for this band of queries. Also gives how
-    many are in each part."""
-    asking, later, panels = _tally(rows.offsets, rows.attributes, attributes, band.start, band.stop).T
-    scattered = asking * ((asking - 1) / 2 + later)
-    saving = scattered + LOOK_UP_COST * asking - cost * PANEL_COST * (panels + asking + later)
-    head = np.flatnonzero(saving > 0)
-    head = head[np.argsort(-saving[head])[:MAX_HEAD]]
-    if saving[head].sum() <= PAIR_COST * len(band) * (len(rows.own) - (band.start + band.stop) / 2):
-        head = head[:0]
-    is_tail = scattered > 0
-    is_tail[head] = False
-    parts = []
-    for chosen, kind in ((head, np.uint16), (np.flatnonzero(is_tail), np.uint32)):
-        numbers = np.full(attributes, -1, np.int32)
-        numbers[chosen] = np.arange(len(chosen))
-        parts.append(_part(rows, band.start, numbers, np.empty(int((asking + later)[chosen].sum()) + 1, kind)))
-    return parts[0], parts[1], len(head), int(is_tail.sum())
-
-
-def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
-    rounding = ROUNDING_MARGIN * (measure.hints.sensitivity or 0)
-    # Where terms can cancel, the error is a share of the greatest possible result, not of this one.
-    cancels = measure.signed and weights.min(initial=0) < 0
-    return MARGINS[0] + rounding, MARGINS[1] + rounding * bool(cancels)
-
-
-def _aligned(size: int, kind: type = np.float32) -> Array:
-    """Zeros that start on a cache line."""
-    memory: Array = np.zeros(size + 64, kind)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size]
-
-
-def _rows(
-    scheme: Scheme, offsets: Array, attributes: Array, weights: Array, spelling: Array, table: tuple[Array, int] | None
-) -> Rows:
-    """Scales `weights` in place."""
-    owns = _own_sums(scheme, offsets, weights)
-    if scale := scheme.measure.scale:
-        for first in range(0, len(owns), 256):  # In slices, whose temporaries stay in the cache.
-            bounds = offsets[first : first + 257]
-            span, of_word = slice(bounds[0], bounds[-1]), np.repeat(owns[first : first + 256], np.diff(bounds))
-            of_attribute, longest = (table[0].take(attributes[span]), table[1]) if table else (np.zeros(0), 0)
-            weights[span] = scale(weights[span], Totals(of_word, of_attribute, longest))
-    return Rows(offsets, attributes, weights, owns, spelling)
+    measure: Scheme
+    for_queries: bool
+    for_candidates: bool
 
 
 def nearest(
     matrix: sparse.csr_array,
-    scheme: Scheme,
+    measure: Scheme,
     k: int,
-    spelling: Array,
+    labels: Array,
     in_second_block: Array | None = None,
     queries: int | None = None,
     table_totals: tuple[Array, int] | None = None,
     heuristic: int = 0,
     overwrite: bool = False,
 ) -> Neighbours:
-    """The k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
+    """Find the k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
 
-    It is quickest with the longest rows first. `spelling` breaks ties, and names the rows in the result.
-    `table_totals` holds the sum of each column and the length of the longest row, over all blocks.
-    `overwrite` saves memory by spoiling the matrix.
+    It is quickest with the longest rows first. `labels` name the rows in the result, and the lower one wins a tie.
+    `table_totals` holds the sum of each column and the length of the longest row, over all blocks. With `heuristic`,
+    candidates are found by only that many of each row's greatest weights. `overwrite` saves memory by spoiling
+    the matrix.
     """
     words, attributes = matrix.shape
     queries = words if queries is None else queries
-    offsets, spelling = matrix.indptr.astype(np.int64), spelling.astype(np.int32)
-    indices = matrix.indices.astype(np.int32, copy=False)
-    searched = None
+    check_indexes(matrix.indices, attributes)
+    if len(labels) != words or not 0 <= queries <= words <= MAX_WORDS or k < 1:
+        raise ValueError(f"cannot find {k} neighbours for {queries} of {words} rows with {len(labels)} labels")
+
+    searched_rows = None
     if heuristic:
-        keep = strongest(np.repeat(np.arange(words), np.diff(offsets)), matrix.data, heuristic)
-        kept_offsets = np.searchsorted(np.flatnonzero(keep), offsets)
-        searched = _rows(scheme, kept_offsets, indices[keep], matrix.data[keep], spelling, table_totals)
-    rows = _rows(scheme, offsets, indices, matrix.data if overwrite else matrix.data.copy(), spelling, table_totals)
-    depth, margins = k * (HEURISTIC_DEPTH if heuristic else 1), _margins(scheme.measure, matrix.data)
-    finalists = Finalists.empty(depth, margins, np.arange(words) < queries)
-    dense = np.zeros(attributes)
-    frequent = WIDTH * int(queries * FREQUENT_SHARE / WIDTH)
-    for band in filter(None, (range(frequent, queries), range(frequent))):
-        _search(scheme, searched or rows, attributes, in_second_block, band, finalists, dense)
-    best = Neighbours.empty(queries, k)
-    rescore(scheme, rows, finalists, dense, scheme.measure.symmetric, best)
-    return best
-
-
-def _search(
-    scheme: Scheme,
-    rows: Rows,
-    attributes: int,
-    in_second_block: Array | None,
-    band: range,
-    finalists: Finalists,
-    dense: Array,
-) -> None:
-    head, tail, head_size, tail_size = _head_and_tail(rows, attributes, band, scheme.measure.hints.cost)
-    tile_size = TILE if head_size else SPARSE_TILE
-    stride = tile_size + 16  # Not a power of two, which would crowd the rows into the same cache sets.
-    buffers = Buffers(
-        panel=_aligned((head_size + 1) * WIDTH, np.uint16 if scheme.measure.hints.sensitivity else np.float32),
-        square=_aligned(16 * WIDTH),
-        sums=_aligned((WIDTH if head_size else 1) * stride).reshape(-1, stride),
-        flags=np.zeros(stride, np.uint8),
+        searched_rows = _prepare_rows(_keep_strongest(matrix, heuristic), measure, labels, table_totals)
+    rows = _prepare_rows(matrix if overwrite else matrix.copy(), measure, labels, table_totals)
+    depth = k * HEURISTIC_DEPTH if heuristic else k
+    finalists = Finalists.empty(
+        depth, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes
     )
-    # A measure may multiply two Ws, which must not overflow.
-    owns = rows.own.astype(np.float32 if np.abs(rows.own).max(initial=0) < 1e18 else float)
-    everyone = np.arange(len(owns), dtype=np.int32)
-    blocks = [everyone] if in_second_block is None else [everyone[~in_second_block], everyone[in_second_block]]
-    directions = [(scheme, True, True)]
-    if not scheme.measure.symmetric:
-        directions = [(scheme, True, False), (scheme.reversed(), False, True)]
-    for earlier, later in zip(blocks, blocks[::-1], strict=True):
-        asking = earlier[(earlier >= band.start) & (earlier < band.stop)]
-        for start in range(np.searchsorted(later, band.start), len(later), tile_size):
-            tile = later[start : start + tile_size]
-            index = inverted(tail, tile, tail_size)
-            # Words of like frequency first: they score highest, so later candidates are turned away sooner.
-            for (directed, *takers), some in product(
-                directions, np.split(asking, [np.searchsorted(asking, tile[0])])[::-1]
-            ):
+    frequent = PANEL_WIDTH * int(queries * FREQUENT_FRACTION / PANEL_WIDTH)
+    for band in (range(frequent, queries), range(frequent)):
+        if band:
+            _search_band(measure, searched_rows or rows, band, in_second_block, finalists)
+    return rank_exactly(measure, rows, finalists, queries, k)
+
+
+def _keep_strongest(matrix: sparse.csr_array, limit: int) -> sparse.csr_array:
+    row_of_weight = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    kept = np.flatnonzero(strongest(row_of_weight, matrix.data, limit))
+    offsets = np.searchsorted(kept, matrix.indptr)
+    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], offsets), matrix.shape)
+
+
+@kernel
+def _sum_totals(measure: Any, offsets: Array, weights: Array) -> Array:
+    """Return each word's W."""
+    totals = np.zeros(len(offsets) - 1)
+    for word in range(len(totals)):
+        for weight in weights[offsets[word] : offsets[word + 1]]:
+            totals[word] += term_of_total(measure, weight)
+    return totals
+
+
+def _prepare_rows(
+    matrix: sparse.csr_array, measure: Scheme, labels: Array, table_totals: tuple[Array, int] | None
+) -> Rows:
+    """Find each word's W, and then scale the matrix's weights, in place, if the measure asks for that."""
+    offsets = matrix.indptr.astype(np.int64)
+    attributes = matrix.indices.astype(np.int32, copy=False)
+    weights = matrix.data
+    totals = _sum_totals(measure, offsets, weights)
+    if scale := measure.definition.scale:
+        attribute_totals, longest = table_totals or (None, 0)
+        for start in range(0, len(totals), WORDS_SCALED_AT_ONCE):
+            stop = min(start + WORDS_SCALED_AT_ONCE, len(totals))
+            span = slice(offsets[start], offsets[stop])
+            of_word = np.repeat(totals[start:stop], np.diff(offsets[start : stop + 1]))
+            of_attribute = np.zeros(0) if attribute_totals is None else attribute_totals.take(attributes[span])
+            weights[span] = scale(weights[span], Totals(of_word, of_attribute, longest))
+    return Rows(offsets, attributes, weights, totals, labels.astype(np.int32))
+
+
+def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
+    """Return how far, relatively and absolutely, a candidate may trail the k-th best and still be a finalist."""
+    rounding = ROUNDING_MARGIN * (measure.hints.sensitivity or 0)
+    if measure.signed and weights.min(initial=0) < 0:
+        # Where terms can cancel, the error is a fraction of the greatest possible result, not of this one.
+        return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN + rounding
+    return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN
+
+
+def _aligned_zeros(size: int, dtype: type = np.float32) -> Array:
+    """Return zeros that start on a cache line."""
+    memory: Array = np.zeros(size + CACHE_LINE_BYTES, dtype)
+    skipped = (-memory.ctypes.data % CACHE_LINE_BYTES) // memory.itemsize
+    return memory[skipped : skipped + size]
+
+
+def _make_buffers(measure: Measure, split: HeadAndTail, tile_words: int) -> Buffers:
+    stride = tile_words + FLOATS_PER_CACHE_LINE  # A power of two would crowd the rows into the same cache sets.
+    panel_type = np.uint16 if measure.hints.sensitivity else np.float32
+    rows_of_sums = PANEL_WIDTH if split.head_attributes else 1
+    return Buffers(
+        panel=_aligned_zeros((split.head_attributes + 1) * PANEL_WIDTH, panel_type),
+        batch=_aligned_zeros(CANDIDATES_PER_BATCH * PANEL_WIDTH),
+        sums=_aligned_zeros(rows_of_sums * stride).reshape(rows_of_sums, stride),
+        flags=np.zeros(stride, np.uint8),
+        promising=np.empty(tile_words, np.uint16),
+    )
+
+
+def _directions(measure: Scheme) -> list[Direction]:
+    if measure.definition.symmetric:
+        return [Direction(measure, for_queries=True, for_candidates=True)]
+    return [
+        Direction(measure, for_queries=True, for_candidates=False),
+        Direction(measure.reversed(), for_queries=False, for_candidates=True),
+    ]
+
+
+def _search_band(measure: Scheme, rows: Rows, band: range, in_second_block: Array | None, finalists: Finalists) -> None:
+    """Offer to the finalists every pair whose earlier word is in this band of the queries."""
+    split = split_attributes(rows, len(finalists.dense), band, measure.definition.hints.cost)
+    tile_words = TILE_WORDS if split.head_attributes else TILE_WORDS_WITHOUT_HEAD
+    buffers = _make_buffers(measure.definition, split, tile_words)
+    fits_float32 = np.abs(rows.totals).max(initial=0) < GREATEST_FLOAT32_TOTAL
+    totals = rows.totals.astype(np.float32 if fits_float32 else np.float64)
+
+    def search_tile(queries: Array, candidates: Array) -> None:
+        index = invert(split.tail, candidates, split.tail_attributes)
+        first_inside, last_inside = np.searchsorted(queries, [candidates[0], candidates[-1]])
+        # Queries of like frequency go first: they score highest, so later candidates are turned away sooner.
+        query_groups = queries[first_inside:last_inside], queries[:first_inside]
+        for directed, for_queries, for_candidates in _directions(measure):
+            for group in query_groups:
+                floors = np.where(for_candidates, finalists.floors[candidates], np.float32(np.inf))
+                tile = Tile(candidates, totals[candidates], floors, index, cursors=index.offsets.copy())
                 buffers.sums.fill(0)
-                sweep(directed, scheme, rows, head, tail, owns, some, tile, index, *takers, finalists, buffers, dense)
+                sweep(
+                    directed,
+                    measure,
+                    rows,
+                    split.head,
+                    split.tail,
+                    totals,
+                    group,
+                    for_queries,
+                    tile,
+                    finalists,
+                    buffers,
+                )
+
+    words = np.arange(band.start, len(totals), dtype=np.int32)
+    if in_second_block is None:
+        pairings = [(words, words)]
+    else:
+        first_block = words[~in_second_block[band.start :]]
+        second_block = words[in_second_block[band.start :]]
+        pairings = [(first_block, second_block), (second_block, first_block)]
+    for query_block, candidate_block in pairings:
+        for start in range(0, len(candidate_block), tile_words):
+            search_tile(query_block[query_block < band.stop], candidate_block[start : start + tile_words])

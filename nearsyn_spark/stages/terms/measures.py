@@ -16,32 +16,43 @@ DIRECTIONS = {
     "context_entropy": -1,
     "document_entropy": -1,
 }
+ENTROPY_DECIMALS = 9  # The later digits of a sum depend on how it was split among tasks.
+UNSEEN_COUNT = 0.5  # For the ratio, a word that the reference lacks counts there as half an occurrence.
+
+
+def _nan_if_zero(values: Array) -> Array:
+    return np.where(values > 0, values, np.nan)
 
 
 def bits(totals: Array, information: Array) -> Array:
-    """The entropy of counts with this Σ c and Σ c·ln c. NaN where there are none."""
-    totals = np.where(totals > 0, totals, np.nan)
-    return np.round(np.maximum(np.log(totals) - information / totals, 0) / np.log(2), 9)
+    """Return the entropy in bits of counts c, given Σ c and Σ c·ln c. It is NaN where there are no counts."""
+    totals = _nan_if_zero(totals)
+    nats = np.maximum(np.log(totals) - information / totals, 0)
+    return np.round(nats / np.log(2), ENTROPY_DECIMALS)
 
 
 def idf(holding: Array, documents: float) -> Array:
-    return np.log2(documents / np.where(holding > 0, holding, np.nan))
+    """`holding` is the number of documents that hold each word."""
+    return np.log2(documents / _nan_if_zero(holding))
 
 
 def residual_idf(holding: Array, documents: float, counts: Array) -> Array:
-    """How far idf exceeds that of a word of this count that is scattered by chance (Church and Gale 1995)."""
+    """Return how far idf exceeds that of a word of this count that is scattered by chance (Church and Gale 1995)."""
     return idf(holding, documents) + np.log2(-np.expm1(-counts / documents))
 
 
 def burstiness(holding: Array, repeating: Array) -> Array:
-    """Of the documents that hold a word, the share that hold it again (Katz 1996)."""
-    return repeating / np.where(holding > 0, holding, np.nan)
+    """Return, of the documents that hold a word, the fraction that hold it again (Katz 1996)."""
+    return repeating / _nan_if_zero(holding)
 
 
 def against_reference(counts: Array, total: float, reference: Array, reference_total: float) -> dict[str, Array]:
-    """A word that the reference lacks counts there as half an occurrence, for the ratio."""
-    ratio = counts / total / (np.maximum(reference, 0.5) / reference_total)
+    """Compare each word's count with its count in a reference corpus, by their ratio and by log-likelihood."""
+    ratio = counts / total / (np.maximum(reference, UNSEEN_COUNT) / reference_total)
     cells = Cells(
-        counts.astype(float), np.full(len(counts), float(total)), counts + reference * 1.0, total + reference_total
+        O=counts.astype(float),
+        R=np.full(len(counts), float(total)),
+        C=counts + reference.astype(float),
+        N=total + reference_total,
     )
     return {"ratio": ratio, "llr": llr(cells)}
