@@ -24,8 +24,8 @@ def clusters(item: str | None, store: str, cut: int | None, plot: str | None, to
     matching = release.clusters(item, cut)
     if plot:
         options.check_plot(plot)
-        leaf = release.grouping.leaf_of(item) if item else None
-        draw(release.grouping.tree, release.table("clusters"), leaf, plot)
+        leaf = release.clustering.leaf_of(item) if item else None
+        draw(release.clustering.tree, release.table("clusters"), leaf, plot)
     if as_json:
         return print_json(matching)
     is_soft = any(cluster.probability not in (None, 1) for cluster in matching)

@@ -9,16 +9,18 @@ import pyarrow as pa
 
 from nearsyn_spark.forks import delays_forks, methods_delay_forks
 from nearsyn_spark.settings.methods import DEFAULT_METHOD
+from nearsyn_spark.stages.association.query import Collocate, Collocations
 from nearsyn_spark.stages.choice.query.checker import Checker, Finding
 from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
 from nearsyn_spark.stages.choice.query.text import MemberIndex
-from nearsyn_spark.stages.clustering.query import Cluster, Grouping
+from nearsyn_spark.stages.clustering.query import Cluster, Clustering
 from nearsyn_spark.stages.estimation.models import DEFAULT_MODEL
 from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
 from nearsyn_spark.stages.estimation.query.estimator import Estimator
 from nearsyn_spark.stages.estimation.selection import Link
 from nearsyn_spark.stages.query import ReleaseTables
-from nearsyn_spark.stages.similarity.query import Collocate, Comparison, Context, Evidence
+from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
+from nearsyn_spark.stages.terms.query import find_keywords, rank_terms
 from nearsyn_spark.store import layouts
 
 
@@ -35,10 +37,14 @@ class Release:
 
     def __init__(self, tables: ReleaseTables) -> None:
         self.tables, self.number, self.settings = tables, tables.number, tables.settings
-        self.evidence, self.chooser = Evidence(tables), Chooser(tables)
+        self.collocations = Collocations(tables)
+        self.evidence = Evidence(tables, self.collocations)
+        self.chooser = Chooser(tables)
         self.members = MemberIndex(self.chooser)
         self._checker = Checker(self.chooser, self.members)
-        self.grouping, self.estimator, self._disambiguator = Grouping(tables), Estimator(tables), Disambiguator(tables)
+        self.clustering = Clustering(tables)
+        self.estimator = Estimator(tables)
+        self._disambiguator = Disambiguator(tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the same release, without what this one has read of it."""
@@ -74,7 +80,7 @@ class Release:
     def collocates(
         self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
     ) -> list[Collocate]:
-        return self.evidence.collocates(self.tables.id_of(word), measure, top, relation, min_count)
+        return self.collocations.collocates(self.tables.id_of(word), measure, top, relation, min_count)
 
     def compare(self, word: str, other: str, top: int = 10) -> Comparison:
         """The contexts that two words share, and those that each has alone."""
@@ -107,15 +113,15 @@ class Release:
     def clusters(self, item: str | None = None, cut: int | None = None) -> list[Cluster]:
         """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
         of the tree into that many."""
-        return self.grouping.clusters(item, cut)
+        return self.clustering.clusters(item, cut)
 
     def terms(self, measure: str | None = None, min_count: int = 1) -> pa.Table:
         """The words that have a letter, with their measures of topicality; the likeliest terms first."""
-        return self.grouping.terms(measure, min_count)
+        return rank_terms(self.tables, measure, min_count)
 
     def keywords(self, category: str | None = None, document: str | None = None) -> pa.Table:
         """The words most strongly tied to a category or a document; by default, to each category."""
-        return self.grouping.keywords(category, document)
+        return find_keywords(self.tables, category, document)
 
     def estimate(self, pairs: Iterable[tuple[str, str]], model: str = DEFAULT_MODEL) -> pa.Table:
         """For each (word, context): its `count`, its `probability` given the word, and its `expected` count.

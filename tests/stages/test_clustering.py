@@ -17,15 +17,16 @@ from nearsyn_spark.settings.sections import ClusterSettings
 from nearsyn_spark.stages.clustering import agglomerative, soft, trees
 from nearsyn_spark.stages.clustering.brown import brown
 
+LINKAGES = "single", "complete", "average", "centroid", "ward"
 seeds = st.integers(0, 2**32)
 DRINKS, MACHINES = {"tea", "coffee", "brew", "cocoa"}, {"engine", "computer", "motor", "turbine"}
 
 
 def groups(labels):
-    return {frozenset(np.flatnonzero(labels == own).tolist()) for own in set(labels)}
+    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels)}
 
 
-@pytest.mark.parametrize("method", agglomerative.LINKAGES)
+@pytest.mark.parametrize("method", LINKAGES)
 def test_linkages_agree_with_scipy_on_dense_vectors(method):
     random = np.random.default_rng(0)
     vectors = random.random((600, 300)) * (random.random((600, 300)) < np.geomspace(1, 0.002, 300))
@@ -54,15 +55,15 @@ def test_a_cut_agrees_with_scipy_and_its_paths_are_prefix_free(seed, clusters):
 
 def information(bigrams, classes):
     """The average mutual information of adjacent classes, in bits. Words in no class make one more."""
-    rest = [word for word in range(len(bigrams)) if not any(word in own for own in classes)]
-    members = np.array([[word in own for word in range(len(bigrams))] for own in [*classes, rest]], float)
-    joint = members @ bigrams @ members.T / bigrams.sum()
+    rest = [word for word in range(len(bigrams)) if not any(word in members for members in classes)]
+    membership = np.array([[word in members for word in range(len(bigrams))] for members in [*classes, rest]], float)
+    joint = membership @ bigrams @ membership.T / bigrams.sum()
     return special.rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum() / np.log(2)
 
 
 def best_merge(bigrams, classes):
-    options = ([a | b, *(own for own in classes if own not in (a, b))] for a, b in combinations(classes, 2))
-    return max(options, key=lambda own: information(bigrams, own))
+    options = ([a | b, *(other for other in classes if other not in (a, b))] for a, b in combinations(classes, 2))
+    return max(options, key=lambda merged: information(bigrams, merged))
 
 
 @settings(max_examples=25)
@@ -101,7 +102,7 @@ def store(built, tmp_path_factory):
     return shutil.copytree(built / "store", tmp_path_factory.mktemp("clusters") / "store")
 
 
-@pytest.mark.parametrize("method", ["graph", *agglomerative.LINKAGES, "brown", "soft"])
+@pytest.mark.parametrize("method", ["graph", *LINKAGES, "brown", "soft"])
 def test_every_method_groups_the_drinks(pipeline, built, store, method):
     job = pipeline(built / "text", store=store, counts__min_count=5, cluster__method=method, cluster__count=9)
     rows = sorted(rows_of(job, "clusters"), key=lambda row: row["probability"])

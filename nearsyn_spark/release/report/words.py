@@ -35,7 +35,7 @@ def _synonyms(tables: ReleaseTables) -> Iterator[Rows]:
 
 
 def _contexts(release: Release, shown: Array) -> Iterator[Rows]:
-    marginals = release.evidence.marginals
+    marginals = release.collocations.marginals
     for batch in whole_runs(release.tables.batches("contexts"), "word_id"):
         if not shown[batch["word_id"][0].as_py() :].any():
             return

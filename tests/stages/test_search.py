@@ -1,0 +1,133 @@
+"""The search's kernels against brute force, without Spark. Each measure takes some seconds to compile."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from brute_force import assert_best, dense_similarities
+from scipy import sparse
+
+from nearsyn_spark.numeric import plugins
+from nearsyn_spark.stages.similarity import search
+from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
+from nearsyn_spark.stages.similarity.scheme import Scheme
+
+ALL_MEASURES = [name if name == "cosine" else pytest.param(name, marks=pytest.mark.slow) for name in MEASURES]
+
+
+def random_vectors(seed, words, attributes, density, whole=False):
+    """The attributes' frequencies follow Zipf's law. Whole weights make many ties, and the others are often negative."""
+    random = np.random.default_rng(seed)
+    chance = np.minimum(density * attributes / 8 / np.arange(1, attributes + 1), 0.9) * random.random((words, 1))
+    weights = random.integers(1, 3, (words, attributes)) if whole else random.normal(1, 1, (words, attributes))
+    return weights * (random.random((words, attributes)) < chance) * 1.0
+
+
+def find_lists(vectors, name, k, users_measure=None, **options):
+    """Return each row's (neighbour, score) list, and the shuffled labels that name the rows."""
+    plugin = plugins.resolve("", name, MEASURES, users_measure)
+    matrix = sparse.csr_array(vectors if plugin.value.signed else vectors.clip(0))
+    labels = np.random.default_rng(0).permutation(len(vectors))
+    totals = matrix.sum(0), np.diff(matrix.indptr).max()
+    best = search.nearest(matrix, Scheme(plugin.value, plugin.digest), k, labels, table_totals=totals, **options)
+    lists = {}
+    for row, neighbour, score in zip(*best.flattened(), strict=True):
+        lists.setdefault(labels[row], []).append((neighbour, score))
+    return lists, labels
+
+
+def check_one_and_two_blocks(measure, vectors, k):
+    scores = dense_similarities(vectors, measure)
+    lists, labels = find_lists(vectors, measure, k)
+    assert_best(lists, scores, labels, k)
+    in_second = np.arange(len(vectors)) % 3 == 1
+    lists, labels = find_lists(vectors, measure, k, in_second_block=in_second, queries=200)
+    scores[in_second[:, None] == in_second] = np.nan
+    scores[200:] = np.nan
+    assert_best(lists, scores, labels, k)
+
+
+@pytest.mark.parametrize(
+    ("density", "whole", "tile", "k"),
+    [(0.3, False, 48, 3), (0.3, True, 8192, 20), (0.01, True, 64, 5), (0.003, False, 8192, 400)],
+)
+@pytest.mark.parametrize("measure", ALL_MEASURES)
+def test_the_kernel_equals_brute_force(monkeypatch, measure, density, whole, tile, k):
+    monkeypatch.setattr(search, "TILE_WORDS", tile)
+    monkeypatch.setattr(search, "TILE_WORDS_WITHOUT_HEAD", tile)
+    check_one_and_two_blocks(measure, random_vectors(k, 301, 500, density, whole), k)
+
+
+def test_frequent_words_that_get_a_separate_head():
+    check_one_and_two_blocks("cosine", random_vectors(0, 900, 200, 0.3), 5)
+
+
+def branching_least(x, y):
+    if x < y:
+        return x
+    return y
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("oracle", "measure"),
+    [
+        ("precision", Measure(joint=lambda x, y: x, finish=lambda shared, w_u, w_v: shared / w_u, symmetric=False)),
+        ("dice", Measure(joint=branching_least, finish=lambda shared, w_u, w_v: 2 * shared / (w_u + w_v))),
+        (
+            "cosine",
+            Measure(lambda x, y: x * y, lambda x: x**2, lambda shared, a, b: shared / math.sqrt(a * b), signed=True),
+        ),
+    ],
+)
+def test_a_users_measure_runs_in_the_kernel(oracle, measure):
+    vectors = random_vectors(1, 200, 300, 0.3) * 1e10
+    lists, labels = find_lists(vectors, "mine", 5, measure)
+    assert_best(lists, dense_similarities(vectors, oracle), labels, 5)
+
+
+@pytest.mark.slow
+def test_twenty_thousand_words_sharing_one_attribute_tie_by_label():
+    lists, _ = find_lists(np.random.default_rng(0).random((20_000, 1)) + 1, "cosine", 5)
+    assert len(lists) == 20_000
+    for word, listed in lists.items():
+        assert listed == [(other, 1.0) for other in range(6) if other != word][:5]
+
+
+def test_heuristic_search_gives_true_scores_and_most_true_neighbours():
+    random = np.random.default_rng(0)
+    vectors = np.repeat(random_vectors(2, 30, 900, 0.5).clip(0), 10, axis=0) * random.uniform(0.5, 1.5, (300, 900))
+    rough, labels = find_lists(vectors, "cosine", 5, heuristic=8)
+    exact, _ = find_lists(vectors, "cosine", 5)
+    scores = dense_similarities(vectors, "cosine")
+    row_of = np.argsort(labels)
+    for word, listed in rough.items():
+        assert [score for _, score in listed] == pytest.approx(
+            [scores[row_of[word], row_of[other]] for other, _ in listed]
+        )
+    assert np.mean([len(set(rough[word]) & set(exact[word])) / 5 for word in exact]) > 0.9
+
+
+@pytest.mark.slow
+def test_the_kernel_is_right_without_vector_extensions():
+    script = "from test_search import *\nsearch.TILE_WORDS = 48\n"
+    script += "check_one_and_two_blocks('jensen-shannon', random_vectors(3, 301, 500, 0.3), 3)"
+    changes = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | changes, check=True)
+
+
+@pytest.mark.parametrize("row", [-1, 3])
+def test_a_row_out_of_range_is_refused_rather_than_written(row):
+    with pytest.raises(IndexError):
+        insert_all(Neighbours.empty(3, 2), np.array([row]), np.array([0]), np.array([1.0]))
+
+
+def test_an_attribute_out_of_range_is_refused_rather_than_written():
+    matrix = sparse.csr_array(np.ones((2, 2)))
+    matrix.indices[-1] = 2
+    with pytest.raises(IndexError):
+        search.nearest(matrix, Scheme(MEASURES["cosine"], "unused"), 1, np.arange(2))
