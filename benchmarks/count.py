@@ -27,7 +27,8 @@ def ours(runs):
     from nearsyn_spark.spark.builder import Store
     from nearsyn_spark.spark.cluster import Cluster
 
-    cluster, settings = (Cluster(None, 1024), Settings().updated({"counts.vocabulary": WORDS, "counts.min_count": 1}))
+    cluster = Cluster(None, 1024)
+    settings = Settings().updated({"counts.vocabulary": WORDS, "counts.min_count": 1})
 
     def count(files, output):
         tables = Pipeline(Store(cluster, output), files, settings).build(["count"])
@@ -66,13 +67,16 @@ def spark_sql(runs):
 
 
 def duck(runs):
+    def rows_giving(place):
+        return "grams WHERE ends" if place > 0 else "grams"
+
     def count(files, output):
         database = duckdb.connect(config={"threads": len(os.sched_getaffinity(0)), "preserve_insertion_order": False})
         database.execute("SET enable_progress_bar = false")
         split = ", ".join(f"w[{at + 1}] AS w{at}" for at in range(4))
-        words = " UNION ALL ".join(f"SELECT w{at} AS word, n FROM grams" + " WHERE ends" * (at > 0) for at in range(4))
+        words = " UNION ALL ".join(f"SELECT w{at} AS word, n FROM {rows_giving(at)}" for at in range(4))
         pairs = " UNION ALL ".join(
-            f"SELECT w{a} AS a, w{b} AS b, {b - a} AS d, n FROM grams" + " WHERE ends" * (a > 0)
+            f"SELECT w{a} AS a, w{b} AS b, {b - a} AS d, n FROM {rows_giving(a)}"
             for a, b in [(0, 1), (0, 2), *LATER_PAIRS]
         )
         for name in ("vocabulary", "cooccurrence"):
@@ -113,9 +117,10 @@ def main():
         for source, path in zip(files[-2:], small, strict=True):
             with gzip.open(source) as lines, gzip.open(path, "wb") as sample:
                 sample.writelines(islice(lines, 100_000))
+        inputs = [small] + [files] * arguments.repeats
         our_seconds = expected = None
         for name in arguments.only:
-            runs = [(own, f"{scratch}/{name}-{n}") for n, own in enumerate([small, *[files] * arguments.repeats])]
+            runs = [(paths, f"{scratch}/{name}-{number}") for number, paths in enumerate(inputs)]
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 seconds, folders = min(process.submit(contestants[name], runs).result()[1:])
             expected = expected or digest(folders)

@@ -10,21 +10,23 @@ import pyarrow.compute as pc
 from xopen import xopen
 
 COMMON = 2000
-RESPELLED_SHARE = 0.3
+RESPELLED_FRACTION = 0.3
 
 
 def copy_file(path, output, copies):
     with xopen(path, threads=0) as file:
         runs = pc.split_pattern(pa.array([file.read()]), " ").flatten().dictionary_encode()
-    words, tokens = runs.dictionary, runs.indices.to_numpy()
+    words = runs.dictionary
+    tokens = runs.indices.to_numpy()
     rare = pc.ascii_is_alpha(words).to_numpy(zero_copy_only=False)
     rare[np.argsort(-np.bincount(tokens))[:COMMON]] = False
     for copy in range(copies):
         # Some rare words get a new spelling, and as many change places with each other.
         random = np.random.default_rng(copy)
         draw = np.where(rare & (copy > 0), random.random(len(words)), 1)
-        spelled = pc.if_else(draw < RESPELLED_SHARE, pc.binary_join_element_wise(words, f"q{copy}", ""), words)
-        order, moved = (np.arange(len(words)), np.flatnonzero((draw >= RESPELLED_SHARE) & (draw < 2 * RESPELLED_SHARE)))
+        spelled = pc.if_else(draw < RESPELLED_FRACTION, pc.binary_join_element_wise(words, f"q{copy}", ""), words)
+        moved = np.flatnonzero((draw >= RESPELLED_FRACTION) & (draw < 2 * RESPELLED_FRACTION))
+        order = np.arange(len(words))
         order[moved] = random.permutation(moved)
         text = pc.binary_join(pa.ListArray.from_arrays([0, len(tokens)], spelled.take(order[tokens])), " ")
         with xopen(output / f"{copy:02}-{path.name.split('.')[0]}.txt.gz", "wb", threads=0) as file:
@@ -39,9 +41,8 @@ def main():
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True)
     with ProcessPoolExecutor() as pool:
-        for job in [
-            pool.submit(copy_file, path, arguments.output, arguments.copies) for path in arguments.corpus.iterdir()
-        ]:
+        jobs = [pool.submit(copy_file, path, arguments.output, arguments.copies) for path in arguments.corpus.iterdir()]
+        for job in jobs:
             job.result()
 
 

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def commands(corpus, store, folder, essay):
             if name not in ("elasticsearch", "opensearch")
         ),
     ]
-    for command in [["--help"], ["inspect", corpus], *([*own, "--store", store] for own in look_ups)]:
+    for command in [["--help"], ["inspect", corpus], *([*look_up, "--store", store] for look_up in look_ups)]:
 
         def call(command=command):
             subprocess.run([*NEARSYN, *map(str, command)], check=True, capture_output=True)
@@ -86,9 +87,8 @@ def commands(corpus, store, folder, essay):
         seconds = timed(call)[0]
         if seconds < 2 and command[0] != "pull":
             seconds = timed(call, 2)[0]
-        report(
-            "nearsyn " + " ".join(own for own in map(str, command) if "/" not in own and own != "--store")[:34], seconds
-        )
+        shown = [word for word in map(str, command) if "/" not in word and word != "--store"]
+        report("nearsyn " + " ".join(shown)[:34], seconds)
     print(f"the report is {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
 
 
@@ -108,7 +108,11 @@ def calls(store, text):
     }
     for name, call in asked.items():
         call("big")
-        first, again = zip(*((timed(lambda: call(own))[0], timed(lambda: call(own))[0]) for own in words))  # noqa: B023, B905
+        first = []
+        again = []
+        for word in words:
+            first.append(timed(partial(call, word))[0])
+            again.append(timed(partial(call, word))[0])
         print(
             f"release.{name:<36}{1e3 * statistics.median(first):9.2f} ms, again {1e3 * statistics.median(again):.2f} ms"
         )

@@ -36,7 +36,9 @@ def main():
             gold = Judgments(arguments.wordnet).synonyms(tables)["WordNet"]
             lists = thesaurus.lists_of(tables.read("thesaurus"), gold)
             exact = exact or lists
-            kept = np.mean([len(set(own[:10]) & set(lists.get(word, [])[:10])) / 10 for word, own in exact.items()])
+            kept = np.mean(
+                [len(set(nearest[:10]) & set(lists.get(word, [])[:10])) / 10 for word, nearest in exact.items()]
+            )
             hits = thesaurus.score_synonyms(lists, gold, 10).hit_at_10
             report(
                 option,

@@ -31,8 +31,8 @@ def main():
             theirs[word] = [vectors.index_to_key[at] for at in best[(-scores[best]).argsort()][1:]]
     odd = {word: right for word, right in gold.items() if release.tables.ids[word] % 2}
     for name, lists in [("ours", thesaurus.lists_of(release.table("thesaurus"), gold)), ("skip-gram", theirs)]:
-        for half, own in [("all", gold), ("odd", odd)]:
-            scores = thesaurus.score_synonyms(lists, own, 10)
+        for half, answers in [("all", gold), ("odd", odd)]:
+            scores = thesaurus.score_synonyms(lists, answers, 10)
             print(
                 f"{name:<10} {half} {scores.queries:,} queries:",
                 f"hit@10 {scores.hit_at_10:.3f}, P@1 {scores.precision_at_1:.3f}",

@@ -19,7 +19,7 @@ def sample(export, wordnet, size):
             senses[word.lower()].add(key)
 
     def synsets(word):
-        return set().union(*(senses.get(own, ()) for own in [word, *english_lemmas(word, senses)]))
+        return set().union(*(senses.get(lemma, ()) for lemma in [word, *english_lemmas(word, senses)]))
 
     with open(export) as rules:
         lists = [line.rstrip("\n").partition(" => ")[2].split(", ") for line in rules]
@@ -27,8 +27,9 @@ def sample(export, wordnet, size):
     print(f"{len(pairs):,} pairs", file=sys.stderr)
     print("word\tsynonym\twordnet")
     for pair in random.Random(2027).sample(pairs, size):
-        own, theirs = map(synsets, pair)
-        print(*pair, "yes" if own & theirs else "no" if own and theirs else "unknown", sep="\t")
+        first, second = map(synsets, pair)
+        answer = "yes" if first & second else "no"
+        print(*pair, answer if first and second else "unknown", sep="\t")
 
 
 def score(path):

@@ -44,8 +44,8 @@ def search(port, query, document):
     }
     call(port, "PUT", "documents", {"settings": {"analysis": analysis, "number_of_replicas": 0}})
     call(port, "POST", "documents/_doc?refresh=true", {"text": document})
-    queries = [{"query": {"match": {"text": {"query": query, "analyzer": own}}}} for own in ("standard", "expanding")]
-    return [call(port, "POST", "documents/_search", own)["hits"]["total"]["value"] for own in queries]
+    queries = [{"query": {"match": {"text": {"query": query, "analyzer": name}}}} for name in ("standard", "expanding")]
+    return [call(port, "POST", "documents/_search", body)["hits"]["total"]["value"] for body in queries]
 
 
 def main():

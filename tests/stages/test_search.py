@@ -20,7 +20,7 @@ ALL_MEASURES = [name if name == "cosine" else pytest.param(name, marks=pytest.ma
 
 
 def random_vectors(seed, words, attributes, density, whole=False):
-    """The attributes' frequencies follow Zipf's law. Whole weights make many ties, and the others are often negative."""
+    """The attributes' frequencies follow Zipf's law. Whole weights make many ties, and others may be negative."""
     random = np.random.default_rng(seed)
     chance = np.minimum(density * attributes / 8 / np.arange(1, attributes + 1), 0.9) * random.random((words, 1))
     weights = random.integers(1, 3, (words, attributes)) if whole else random.normal(1, 1, (words, attributes))

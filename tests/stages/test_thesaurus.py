@@ -4,9 +4,10 @@ import random
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from brute_force import assert_best, dense_similarities
 from corpora import as_text, nodes_of, save, sentences
 from scipy.stats import spearmanr
-from test_similarity import assert_best, dense_similarities, thesaurus_of, vectors_of
+from test_similarity import thesaurus_of, vectors_of
 
 import nearsyn_spark
 from nearsyn_spark.language.wordnet import parse_line
