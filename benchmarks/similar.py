@@ -24,8 +24,8 @@ from nearsyn_spark.settings import load_settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.association.contexts import attribute_keys
+from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
 from nearsyn_spark.stages.similarity.measures import MEASURES
-from nearsyn_spark.stages.similarity.scheme import Scheme
 from nearsyn_spark.stages.similarity.search import nearest
 
 K = 50
@@ -44,7 +44,7 @@ def matrix_of(job):
 
 def our_kernel(matrix, name, **options):
     plugin = plugins.resolve("", name, MEASURES)
-    return nearest(matrix, Scheme(plugin.value, plugin.digest), K, np.arange(matrix.shape[0]), **options)
+    return nearest(matrix, KernelMeasure(plugin.value, plugin.digest), K, np.arange(matrix.shape[0]), **options)
 
 
 def check(ours, theirs):

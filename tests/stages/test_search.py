@@ -12,9 +12,9 @@ from scipy import sparse
 
 from nearsyn_spark.numeric import plugins
 from nearsyn_spark.stages.similarity import search
+from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
-from nearsyn_spark.stages.similarity.scheme import Scheme
 
 ALL_MEASURES = [name if name == "cosine" else pytest.param(name, marks=pytest.mark.slow) for name in MEASURES]
 
@@ -33,7 +33,7 @@ def find_lists(vectors, name, k, users_measure=None, **options):
     matrix = sparse.csr_array(vectors if plugin.value.signed else vectors.clip(0))
     labels = np.random.default_rng(0).permutation(len(vectors))
     totals = matrix.sum(0), np.diff(matrix.indptr).max()
-    best = search.nearest(matrix, Scheme(plugin.value, plugin.digest), k, labels, table_totals=totals, **options)
+    best = search.nearest(matrix, KernelMeasure(plugin.value, plugin.digest), k, labels, table_totals=totals, **options)
     lists = {}
     for row, neighbour, score in zip(*best.flattened(), strict=True):
         lists.setdefault(labels[row], []).append((neighbour, score))
@@ -90,10 +90,10 @@ def test_a_users_measure_runs_in_the_kernel(oracle, measure):
     assert_best(lists, dense_similarities(vectors, oracle), labels, 5)
 
 
-@pytest.mark.slow
-def test_twenty_thousand_words_sharing_one_attribute_tie_by_label():
-    lists, _ = find_lists(np.random.default_rng(0).random((20_000, 1)) + 1, "cosine", 5)
-    assert len(lists) == 20_000
+def test_thousands_of_words_sharing_one_attribute_tie_by_label(monkeypatch):
+    monkeypatch.setattr(search, "TILE_WORDS", 1280)
+    lists, _ = find_lists(np.random.default_rng(0).random((2000, 1)) + 1, "cosine", 5)
+    assert len(lists) == 2000
     for word, listed in lists.items():
         assert listed == [(other, 1.0) for other in range(6) if other != word][:5]
 
@@ -130,4 +130,4 @@ def test_an_attribute_out_of_range_is_refused_rather_than_written():
     matrix = sparse.csr_array(np.ones((2, 2)))
     matrix.indices[-1] = 2
     with pytest.raises(IndexError):
-        search.nearest(matrix, Scheme(MEASURES["cosine"], "unused"), 1, np.arange(2))
+        search.nearest(matrix, KernelMeasure(MEASURES["cosine"], "unused"), 1, np.arange(2))

@@ -8,6 +8,7 @@ from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import positions_in
 from nearsyn_spark.stages.association.contexts import Marginals
 from nearsyn_spark.stages.association.measures import MEASURES
+from nearsyn_spark.stages.association.tables import ContextFacts, Contexts
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 
@@ -26,9 +27,13 @@ class Collocations:
     def __init__(self, tables: ReleaseTables) -> None:
         self.tables = tables
 
+    @cached_property
+    def _facts(self) -> ContextFacts:
+        return self.tables.facts(Contexts)
+
     @property
     def relations(self) -> list[str]:
-        return self.tables.record("contexts").facts["relations"]
+        return self._facts.relations
 
     @cached_property
     def marginals(self) -> Marginals:
@@ -36,7 +41,7 @@ class Collocations:
 
     def name_of(self, context_id: int) -> str:
         """Return the word that a context is, or the document."""
-        if self.tables.record("contexts").facts["context"] == "document":
+        if self._facts.context == "document":
             return self.tables.documents.names(np.array([context_id]))[0]
         return self.tables.words[context_id]
 

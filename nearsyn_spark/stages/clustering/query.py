@@ -8,6 +8,7 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, run_starts
 from nearsyn_spark.stages.clustering import trees
+from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 
@@ -64,7 +65,7 @@ class Clustering:
 
     def _rows_of(self, item: str, rows: pa.Table) -> Array:
         """Return the numbers of the rows that are about this word or document."""
-        is_word = self.tables.record("clusters").facts["items"] == "words"
+        is_word = self.tables.facts(Clusters).items == "words"
         id = self.tables.id_of(item) if is_word else self.tables.documents.id_of(item)
         numbers = np.flatnonzero(rows["id"].to_numpy() == id)
         if not len(numbers):

@@ -11,8 +11,8 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert, insert_all  # noqa: F401
-from nearsyn_spark.stages.similarity.scheme import finish, is_zero_if_absent, joint
+from nearsyn_spark.stages.similarity.kernel_measure import finish, is_zero_if_absent, joint
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert
 
 SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
 SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.

@@ -7,7 +7,7 @@ import numpy as np
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity.finalists import Rows
-from nearsyn_spark.stages.similarity.kernel import PANEL_WIDTH, Sparse
+from nearsyn_spark.stages.similarity.sweep import PANEL_WIDTH, Sparse
 
 MAX_HEAD = 6000  # At 16 bits a weight, the panel then takes 768 KB and stays in the second-level cache.
 # Measured costs, in units of one term that is scattered through the index.

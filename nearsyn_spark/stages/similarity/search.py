@@ -9,7 +9,10 @@ from nearsyn_spark.numeric.arrays import Array, check_indexes, strongest
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exactly
 from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
-from nearsyn_spark.stages.similarity.kernel import (
+from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
+from nearsyn_spark.stages.similarity.measures import Measure, Totals
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
+from nearsyn_spark.stages.similarity.sweep import (
     CANDIDATES_PER_BATCH,
     FLOATS_PER_CACHE_LINE,
     PANEL_WIDTH,
@@ -18,9 +21,6 @@ from nearsyn_spark.stages.similarity.kernel import (
     invert,
     sweep,
 )
-from nearsyn_spark.stages.similarity.measures import Measure, Totals
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
-from nearsyn_spark.stages.similarity.scheme import Scheme, term_of_total
 
 TILE_WORDS = 12_800  # A panel's sums then take 3 MB, and one query's 50 KB.
 TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
@@ -40,14 +40,14 @@ MAX_WORDS = 1 << 24  # The words that have an attribute are counted in float32, 
 class Direction(NamedTuple):
     """How one sweep scores a pair of a query and a later candidate, and which of the two is offered the score."""
 
-    measure: Scheme
+    measure: KernelMeasure
     for_queries: bool
     for_candidates: bool
 
 
 def nearest(
     matrix: sparse.csr_array,
-    measure: Scheme,
+    measure: KernelMeasure,
     k: int,
     labels: Array,
     in_second_block: Array | None = None,
@@ -102,7 +102,7 @@ def _sum_totals(measure: Any, offsets: Array, weights: Array) -> Array:
 
 
 def _prepare_rows(
-    matrix: sparse.csr_array, measure: Scheme, labels: Array, table_totals: tuple[Array, int] | None
+    matrix: sparse.csr_array, measure: KernelMeasure, labels: Array, table_totals: tuple[Array, int] | None
 ) -> Rows:
     """Find each word's W, and then scale the matrix's weights, in place, if the measure asks for that."""
     offsets = matrix.indptr.astype(np.int64)
@@ -149,7 +149,7 @@ def _make_buffers(measure: Measure, split: HeadAndTail, tile_words: int) -> Buff
     )
 
 
-def _directions(measure: Scheme) -> list[Direction]:
+def _directions(measure: KernelMeasure) -> list[Direction]:
     if measure.definition.symmetric:
         return [Direction(measure, for_queries=True, for_candidates=True)]
     return [
@@ -158,7 +158,9 @@ def _directions(measure: Scheme) -> list[Direction]:
     ]
 
 
-def _search_band(measure: Scheme, rows: Rows, band: range, in_second_block: Array | None, finalists: Finalists) -> None:
+def _search_band(
+    measure: KernelMeasure, rows: Rows, band: range, in_second_block: Array | None, finalists: Finalists
+) -> None:
     """Offer to the finalists every pair whose earlier word is in this band of the queries."""
     split = split_attributes(rows, len(finalists.dense), band, measure.definition.hints.cost)
     tile_words = TILE_WORDS if split.head_attributes else TILE_WORDS_WITHOUT_HEAD

@@ -24,9 +24,9 @@ from nearsyn_spark.spark.flow import Flow, release_memory
 from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.similarity.build.weights import Weights
-from nearsyn_spark.stages.similarity.finalists import Neighbours, insert_all
+from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, check_compiles
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
-from nearsyn_spark.stages.similarity.scheme import Scheme, check_compiles
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
 from nearsyn_spark.stages.similarity.search import HEURISTIC_DEPTH, nearest
 from nearsyn_spark.store.scratch import Scratch
 
@@ -141,7 +141,7 @@ def _search(
         ids = ids[np.argsort(~is_query[ids], kind="stable")]
         best = nearest(
             _matrix(tables, ids, len(spelling), attributes),
-            Scheme(measure.value, measure.digest),
+            KernelMeasure(measure.value, measure.digest),
             kept,
             spelling[ids],
             in_second_block=None if first == second else ids % blocks == second,

@@ -38,7 +38,7 @@ register_model(_MeasureType)(models.OpaqueModel)
 unbox(_MeasureType)(lambda _type, _value, unboxing: NativeValue(unboxing.context.get_dummy_value()))
 
 
-class Scheme:
+class KernelMeasure:
     """A measure that kernels can take as an argument. `digest` must change whenever its code does."""
 
     def __init__(self, definition: Measure, digest: str, is_reversed: bool = False) -> None:
@@ -47,9 +47,9 @@ class Scheme:
         self._numba_type_ = _MeasureType(digest, is_reversed)
         _measures_by_digest[digest] = definition
 
-    def reversed(self) -> "Scheme":
+    def reversed(self) -> "KernelMeasure":
         """Return the measure with the roles of its two words swapped."""
-        return Scheme(self.definition, self.digest, is_reversed=True)
+        return KernelMeasure(self.definition, self.digest, is_reversed=True)
 
 
 def _compile(function: Callable[..., Any]) -> Any:

@@ -17,9 +17,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel, prefetch
 from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, make_room, offer, prefetch_buffer
+from nearsyn_spark.stages.similarity.kernel_measure import finish, joint_of_lanes, joint_where_shared
 from nearsyn_spark.stages.similarity.lane_memory import SQUARE, load, load_panel, scatter_add, store, transpose_square
 from nearsyn_spark.stages.similarity.lanes import filled, where_present
-from nearsyn_spark.stages.similarity.scheme import finish, joint_of_lanes, joint_where_shared
 
 PANEL_WIDTH = 64  # Queries in a panel: their sums fill eight 256-bit registers.
 FLOATS_PER_CACHE_LINE = 16
