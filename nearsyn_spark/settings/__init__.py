@@ -118,6 +118,7 @@ def _is_list(kind: inspect.Type) -> bool:
 
 
 def _convert(key: str, value: Any, field: msgspec.structs.FieldInfo) -> Any:
+    """Convert a value, which may be text from the command line, to the setting's type, and check its limits."""
     if isinstance(value, str) and _is_list(inspect.type_info(field.type)):
         value = _parse_list(value)
     elif isinstance(field.default, str) and isinstance(value, int | Path):

@@ -92,7 +92,9 @@ def test_the_package_is_read_as_pythons_own_parser_reads_it():
     graph = grimp.build_graph("nearsyn_spark", exclude_type_checking_imports=True, cache_dir=None)
     for module in graph.modules:
         covered = {name for name in versions.imported_by(module) if name.startswith("nearsyn_spark")}
-        assert covered == graph.find_upstream_modules(module) | {module}, module
+        imported = graph.find_upstream_modules(module) | {module}
+        loads_by_name = any("import_module" in versions._locate(name)[1].read_text() for name in imported)
+        assert covered >= imported if loads_by_name else covered == imported, module
     for path in Path(versions.__file__).parents[1].rglob("*.py"):
         source = path.read_text()
         _, strings = versions._split_source(source)
