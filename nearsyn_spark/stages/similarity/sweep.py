@@ -48,7 +48,7 @@ class Tile(NamedTuple):
     words: Array
     totals: Array  # each one's W
     floors: Array  # the least score that each one still wants
-    index: Sparse  # for each tail attribute, the places of the words that have it
+    postings: Sparse  # for each tail attribute, the places of the words that have it
     cursors: Array  # for each tail attribute, its first posting that comes after the present query
 
 
@@ -119,7 +119,7 @@ def _sum_head(measure: Any, head: Sparse, candidates: Array, first: int, buffers
 @inline
 def _add_tail(measure: Any, tail: Sparse, word: int, tile: Tile, first: int, sums: Array) -> int:
     """Add Σ joint(x, y) over the word's tail to sums[place], for the places from `first` on, and count the terms."""
-    index = tile.index
+    index = tile.postings
     terms = 0
     row_end = u64(tail.offsets[word + 1])
     last = row_end - u64(1)
@@ -180,7 +180,7 @@ def _list_touched(tail: Sparse, word: int, tile: Tile, places: Array) -> int:
     """List the places that `_add_tail` has just added to, some of them more than once, and count them."""
     count = 0
     for attribute in tail.indexes[tail.offsets[word] : tail.offsets[word + 1]]:
-        for place in tile.index.indexes[tile.cursors[attribute] : tile.index.offsets[attribute + 1]]:
+        for place in tile.postings.indexes[tile.cursors[attribute] : tile.postings.offsets[attribute + 1]]:
             places[count] = place
             count += 1
     return count
