@@ -26,7 +26,7 @@ log = logging.getLogger("nearsyn")
 T = TypeVar("T")
 
 SENT_IN_THE_TASK = 64 << 10  # A larger value is sent to each executor once, as a file.
-FIRST_CONTACT_RETRIES = 4  # about 5 s, where Spark's own policy waits in silence for ten minutes
+FIRST_CONTACT_RETRIES = 3  # a second or two, where Spark's own policy waits in silence for ten minutes
 
 
 def is_remote(spark: SparkSession) -> bool:
@@ -68,7 +68,7 @@ def send_code(spark: SparkSession) -> None:
             return
         if system != f"{sys.platform} {platform.machine()}":
             raise UsageError(f"this machine's libraries cannot run on {system}: install {', '.join(lacking)} there")
-        log.info("sending our libraries, since the server's Python lacks %s", ", ".join(lacking))
+        log.info("sending our libraries, since the server's Python lacks %d, such as %s", len(lacking), lacking[0])
         spark.addArtifacts(f"{packing.pack_libraries()}#{packing.LIBRARIES}", archive=True)
         spark.addArtifacts(f"{packing.pack_job(Path(folder), {})}#{packing.JOB}", archive=True)
         spark.conf.set("spark.sql.execution.pyspark.python", f"./{packing.JOB}/python")

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import shlex
-import shutil
 import site
 import subprocess
 import sys
@@ -69,7 +68,7 @@ def pack_libraries() -> Path:
         print(f"nearsyn: packing the libraries into {archive}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=cache) as folder:
             libraries = _collect_with_pex(wanted, Path(folder))
-            os.replace(shutil.make_archive(f"{folder}/packed", "tar", libraries), archive)
+            os.replace(_pack_content(libraries, Path(folder, "packed.tar")), archive)
         for old in sorted(cache.glob("libraries-*.tar"), key=os.path.getmtime)[:-ARCHIVES_KEPT]:
             old.unlink(missing_ok=True)
     return archive
@@ -109,7 +108,15 @@ def _as_virtual_environment(scratch: Path) -> Path:
 
 def pack_code(folder: Path) -> Path:
     """Pack the content of our package alone, for workers that have the libraries."""
-    return Path(shutil.make_archive(str(folder / "nearsyn-code"), "tar", PACKAGE))
+    return _pack_content(PACKAGE, folder / "nearsyn-code.tar")
+
+
+def _pack_content(folder: Path, path: Path) -> Path:
+    """Pack what a folder holds. Spark refuses an archive with an entry for `.`, such as shutil makes."""
+    with tarfile.open(path, "w", dereference=True) as archive:
+        for child in sorted(folder.iterdir()):
+            archive.add(child, child.name)
+    return path
 
 
 def pack_job(folder: Path, files: Mapping[str, str], with_code: bool = True) -> Path:

@@ -62,7 +62,8 @@ def _keyed_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.T
 
 def repartition(parcels: DataFrame, keys: int) -> DataFrame:
     """Give each key a partition to itself, in the order of the keys."""
-    if hasattr(type(parcels), "repartitionById"):  # From Spark 4.1 on.
+    # It came with Spark 4.1, and a Spark Connect server may be older than its client.
+    if hasattr(type(parcels), "repartitionById") and not parcels.sparkSession.version.startswith(("3.", "4.0.")):
         return parcels.repartitionById(keys, "key")
     # Older versions partition only by a hash, so Spark is asked for a number that hashes to each partition.
     numbers = parcels.sparkSession.range(0, HASHES_PER_PARTITION * keys, 1, 1)

@@ -1,4 +1,4 @@
-"""A bar for each stage on a terminal; a log line otherwise."""
+"""Progress is shown as a bar for each table on a terminal, and as a line of the log otherwise."""
 
 import logging
 import sys
@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 log = logging.getLogger("nearsyn")
+POLL_SECONDS = 0.25
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def progress(label: str, tasks_done_and_total: Callable[[], tuple[int, int]]) ->
         bar = bars.add_task(label, total=None)
 
         def follow() -> None:
-            while not finished.wait(0.25):
+            while not finished.wait(POLL_SECONDS):
                 done, total = tasks_done_and_total()
                 if total:
                     bars.update(bar, completed=done, total=total)

@@ -25,12 +25,19 @@ def server(tmp_path_factory, spark_scratch):
 
 
 @pytest.fixture(scope="module")
-def remote(server):
+def session(server):
     """A session whose workers run our own Python, as on a cluster where the libraries are installed."""
     session = RemoteSession(server)
     session.conf.set("spark.sql.execution.pyspark.python", sys.executable)
     yield session
-    session.stop()
+    session.client.close()
+
+
+@pytest.fixture
+def remote(session, spark, built, monkeypatch):
+    """That session, with PySpark's functions switched to Spark Connect as its own builder switches them."""
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    return session
 
 
 def test_a_refresh_into_an_object_store_equals_local_mode(server, built, bucket, submit, tmp_path):
@@ -41,7 +48,7 @@ def test_a_refresh_into_an_object_store_equals_local_mode(server, built, bucket,
     assert_same_tables(nearsyn_spark.open(built / "store"), copies)
 
 
-def test_the_dataframe_functions_equal_those_on_a_classic_session(remote, spark, built):
+def test_the_dataframe_functions_equal_those_on_a_classic_session(remote, spark, built, monkeypatch):
     def run(session):
         texts = session.read.text(str(built / "text"))
         counts = nearsyn_spark.count(texts)
@@ -52,6 +59,7 @@ def test_the_dataframe_functions_equal_those_on_a_classic_session(remote, spark,
         return [sorted(map(repr, frame.collect())) for frame in frames]
 
     rows = run(remote)
+    monkeypatch.delenv("SPARK_CONNECT_MODE_ENABLED")
     assert all(rows) and rows == run(spark)
 
 
