@@ -51,7 +51,7 @@ def refresh(
     cluster, settings = _prepared(spark, settings)
     paths = [str(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
     opened = Store(cluster, str(store))
-    with runs.recorded(opened.files, opened.path, "refresh", None) as outcome:
+    with runs.recorded(opened, "refresh", None) as outcome:
         pipeline = Pipeline(opened, paths, settings, str(synsets or ""), association_measure, similarity_measure)
         manifest = pipeline.refresh()
         outcome.release, outcome.folders = manifest.number, opened.folders(manifest.tables)

@@ -1,10 +1,16 @@
 """Failures that the user can mend, each with its exit code."""
 
 import difflib
+import signal
 from collections.abc import Iterable
+
+KILLED_BY_SIGNAL = 128  # As in a shell, the exit code is this plus the signal's number.
+MOST_CHOICES_LISTED = 20  # More would not fit a line or two.
 
 
 class NearsynError(Exception):
+    """A failure whose message is all that the user needs."""
+
     exit_code = 1
 
 
@@ -31,27 +37,35 @@ class Refused(NearsynError):
 
 
 class StoreBusy(NearsynError):
+    """Another job holds the store's lock."""
+
     exit_code = 5
 
 
 class Terminated(KeyboardInterrupt):
-    """By SIGTERM. Like Ctrl-C, it passes through code that catches errors."""
+    """The job was sent SIGTERM. Like Ctrl-C, it passes through code that catches errors."""
 
 
 def described(error: BaseException) -> tuple[str, int]:
-    """One line for the user, and the exit code."""
+    """Return one line for the user, and the exit code."""
     if isinstance(error, NearsynError):
         return str(error), error.exit_code
+    if isinstance(error, Terminated):
+        return "terminated", KILLED_BY_SIGNAL + signal.SIGTERM
     if isinstance(error, KeyboardInterrupt):
-        return ("terminated", 143) if isinstance(error, Terminated) else ("interrupted", 130)
+        return "interrupted", KILLED_BY_SIGNAL + signal.SIGINT
     # An error from a Spark task ends with a traceback, whose last unindented line is the cause.
-    lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
-    return f"{type(error).__name__}: {lines[-1] if lines else ''} (NEARSYN_DEBUG=1 shows where)", 1
+    unindented = [line for line in str(error).splitlines() if line and not line[0].isspace()]
+    cause = unindented[-1] if unindented else ""
+    return f"{type(error).__name__}: {cause} (NEARSYN_DEBUG=1 shows where)", 1
 
 
 def nearest_hint(given: str, valid: Iterable[str], or_all: bool = True) -> str:
-    """The end of an error message: the valid choice nearest to `given`, or all of them if they are few."""
+    """Return the end of an error message: the valid choice nearest to `given`, or all of them if they are few."""
     choices = list(valid)
-    if nearest := difflib.get_close_matches(given, choices, n=1):
+    nearest = difflib.get_close_matches(given, choices, n=1)
+    if nearest:
         return f"; did you mean {nearest[0]!r}?"
-    return f"; choose from {', '.join(choices)}" if or_all and 0 < len(choices) <= 20 else ""
+    if or_all and 0 < len(choices) <= MOST_CHOICES_LISTED:
+        return f"; choose from {', '.join(choices)}"
+    return ""

@@ -9,8 +9,10 @@ from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import layouts, lease
 from nearsyn_spark.store.files import LocalFiles
-from nearsyn_spark.store.releases import Manifest, Releases, create_store
-from nearsyn_spark.store.tables import RECORD, Table, table_folder, write_empty, write_json, write_part
+from nearsyn_spark.store.marker import create_store
+from nearsyn_spark.store.records import write_json
+from nearsyn_spark.store.releases import Manifest, Releases
+from nearsyn_spark.store.tables import RECORD, Table, table_folder, write_empty, write_part
 
 
 def write_table(store, layout, rows, **facts):

@@ -34,7 +34,9 @@ COMMANDS = {
     "publish": ("releases", "Make a release current although the gate refused it."),
     "rollback": ("releases", "Withdraw the current release for an earlier one."),
     "pull": ("releases", "Copy the current release, for look-ups on this machine."),
-    "outcome": ("releases", "Print how a job ended, and exit as it did."),
+    "outcome": ("upkeep", "Print how a job ended, and exit as it did."),
+    "verify": ("upkeep", "Name the store's damaged or missing files."),
+    "prune": ("upkeep", "Free space in the store, even on a full disk."),
     "export": ("export", "Write a release as search synonyms, a thesaurus or rows."),
     "report": ("report", "Write a release as one HTML page to explore."),
 }

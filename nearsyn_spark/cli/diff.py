@@ -13,21 +13,23 @@ from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.releases import Releases
 
 
-def _some(items: Sequence[str], top: int) -> str:
-    return "; ".join(items[:top]) + (f"; and {len(items) - top:,} more" if len(items) > top else "")
+def _first_few(items: Sequence[str], top: int) -> str:
+    shown = "; ".join(items[:top])
+    return f"{shown}; and {len(items) - top:,} more" if len(items) > top else shown
 
 
-def _print_changes(found: Changes, top: int) -> None:
-    rows: list[tuple[Any, ...]] = [(name, *own) for name, own in found.sizes.items()]
-    if accuracy := found.accuracy:
+def _print_changes(changes: Changes, top: int) -> None:
+    rows: list[tuple[Any, ...]] = [(name, before, after) for name, (before, after) in changes.sizes.items()]
+    if accuracy := changes.accuracy:
         rows.append((f"accuracy on {accuracy.sets:,} sets", accuracy.before, accuracy.after))
-    rows += [(key, *map(str, own)) for key, own in found.settings.items()]
-    print_columns(rows, ("release", str(found.old), str(found.new)))
-    click.echo("\n" * bool(found.lists), nl=False)
-    print_columns((name, _some(own, top)) for name, own in found.lists.items())
-    if found.neighbours_lost is not None:
-        click.echo(f"\nThe most frequent words lost {found.neighbours_lost:.1%} of their nearest neighbours.")
-        moves = ((own.word, ", ".join(own.lost), ", ".join(own.gained)) for own in found.moved[:top])
+    rows += [(key, str(before), str(after)) for key, (before, after) in changes.settings.items()]
+    print_columns(rows, ("release", str(changes.old), str(changes.new)))
+    if changes.lists:
+        click.echo()
+        print_columns((name, _first_few(items, top)) for name, items in changes.lists.items())
+    if changes.neighbours_lost is not None:
+        click.echo(f"\nThe most frequent words lost {changes.neighbours_lost:.1%} of their nearest neighbours.")
+        moves = ((move.word, ", ".join(move.lost), ", ".join(move.gained)) for move in changes.moved[:top])
         print_columns(moves, ("word", "lost", "gained"))
 
 
@@ -41,8 +43,16 @@ def diff(old: int | None, new: int | None, store: str, top: int, as_json: bool) 
     """Show what differs between two releases. NEW is by default the latest, even if it was refused, and OLD the
     one published before it."""
     kept = Releases(*options.to_read(store))
-    second = next(iter(kept), None) or kept.get() if new is None else kept.get(new)
-    if not (first := kept.before(second) if old is None else kept.get(old)):
-        raise UsageError(f"{kept.store} keeps no release from before release {second.number}")
-    found = compare(*(ReleaseTables.of(kept.files, kept.store, own) for own in (first, second)))
-    return print_json(found) if as_json else _print_changes(found, top)
+    if new is None:
+        new = next((manifest.number for manifest in kept), None)
+    later = kept.get(new)
+    earlier = kept.before(later) if old is None else kept.get(old)
+    if earlier is None:
+        raise UsageError(f"{kept.store} keeps no release from before release {later.number}")
+    changes = compare(
+        ReleaseTables.of(kept.files, kept.store, earlier), ReleaseTables.of(kept.files, kept.store, later)
+    )
+    if as_json:
+        print_json(changes)
+    else:
+        _print_changes(changes, top)

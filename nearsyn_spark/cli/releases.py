@@ -1,17 +1,19 @@
-"""The commands that look after a store's releases."""
+"""The commands that list and choose a store's releases, and copy one."""
 
-import sys
+from collections.abc import Callable
 
 import click
 import msgspec
 
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
-from nearsyn_spark.errors import NearsynError, UsageError
-from nearsyn_spark.store import lease, mirror, retention
+from nearsyn_spark.errors import Damaged, NearsynError, UsageError
+from nearsyn_spark.store import marker, mirror, pins
 from nearsyn_spark.store.files import LocalFiles, local_path
-from nearsyn_spark.store.releases import Releases
-from nearsyn_spark.store.runs import outcomes
+from nearsyn_spark.store.lease import Lease, held, is_disk_full
+from nearsyn_spark.store.releases import Manifest, Releases
+
+TO_THE_SECOND = len("2000-01-01T00:00:00")
 
 
 @click.command()
@@ -20,71 +22,92 @@ from nearsyn_spark.store.runs import outcomes
 def releases(store: str, as_json: bool) -> None:
     """List the releases that are kept. With --json, their whole manifests."""
     kept = Releases(*options.to_read(store))
-    manifests, current = list(kept) or [kept.get()], kept.current
+    kept.check_store()
+    manifests = list(kept) or [kept.get()]
+    try:
+        current = kept.current
+    except Damaged:  # The user needs the list in order to name another release.
+        _print_releases(manifests, None, as_json)
+        raise
+    _print_releases(manifests, current, as_json)
+
+
+def _print_releases(manifests: list[Manifest], current: Manifest | None, as_json: bool) -> None:
     if as_json:
-        return print_json([{"current": own == current, **msgspec.to_builtins(own)} for own in manifests])
-    withdrawn = current.withdrawn if current else []
-    rows = (
+        print_json([{"current": manifest == current, **msgspec.to_builtins(manifest)} for manifest in manifests])
+        return
+    withdrawn = set(manifests[0].withdrawn)
+    rows = [
         (
-            own.number,
-            own.created[:19].replace("T", " "),
-            "refused" if own.refusals else "current" if own == current else "withdrawn" * (own.identity in withdrawn),
-            f"{own.action} of {own.copy_of}".replace("rollback of", "rollback to") if own.copy_of else own.action,
-            own.tables["vocabulary"].rows,
-            "; ".join(own.refusals),
+            manifest.number,
+            manifest.created[:TO_THE_SECOND].replace("T", " "),
+            _state(manifest, current, withdrawn),
+            _origin(manifest),
+            manifest.tables["vocabulary"].rows,
+            "; ".join(manifest.refusals),
         )
-        for own in manifests
-    )
-    return print_columns(rows, ("release", "made (UTC)", "state", "by", "words", ""))
+        for manifest in manifests
+    ]
+    print_columns(rows, ("release", "made (UTC)", "state", "by", "words", ""))
 
 
-def _restoring(action: str, help: str) -> click.Command:
-    @click.command(action, help=help)
-    @click.argument("release", type=int, required=False)
-    @options.store
-    def command(release: int | None, store: str) -> None:
-        files, path = options.to_write(store)
-        kept = Releases(files, path)
-        next(iter(kept), None) or kept.get()  # Raises if there is no store to lock.
-        with lease.held(files, path) as held:
-            current = getattr(kept, action)(release, held)
-        copy = f", with the tables of release {current.copy_of}" if current.copy_of else ""
-        click.echo(f"release {current.number} is current{copy}")
+def _state(manifest: Manifest, current: Manifest | None, withdrawn: set[str]) -> str:
+    if manifest == current:
+        return "current"
+    if manifest.refusals and not manifest.held_back:
+        return "refused"
+    return "withdrawn" if manifest.names & withdrawn else ""
 
-    return command
+
+def _origin(manifest: Manifest) -> str:
+    if not manifest.copy_of:
+        return manifest.action
+    return f"{manifest.action} {'to' if manifest.action == 'rollback' else 'of'} {manifest.copy_of}"
+
+
+@click.command()
+@click.argument("release", type=int, required=False)
+@options.store
+def publish(release: int | None, store: str) -> None:
+    """Make a release current although the gate refused it. By default, the latest refresh's."""
+    _make_current(store, Releases.publish, release)
+
+
+@click.command()
+@click.argument("release", type=int, required=False)
+@options.store
+def rollback(release: int | None, store: str) -> None:
+    """Withdraw the current release for an earlier one. By default, the one before it."""
+    _make_current(store, Releases.rollback, release)
+
+
+def _make_current(store: str, action: Callable[[Releases, int | None, Lease], Manifest], number: int | None) -> None:
+    files, path = options.to_write(store)
+    marker.check_usable(files, path)
+    kept = Releases(files, path)
+    kept.check_store()
+    try:
+        with held(files, path) as lease:
+            current = action(kept, number, lease)
+    except OSError as error:
+        if is_disk_full(error):
+            raise NearsynError(f"the disk of {path} is full: `nearsyn prune` frees space") from error
+        raise
+    origin = f", with the tables of release {current.copy_of}" if current.copy_of else ""
+    click.echo(f"release {current.number} is current{origin}")
 
 
 @click.command()
 @options.store
 @click.option("--output", required=True, metavar="DIR", help="A new folder, or an earlier copy to bring up to date.")
-def pull(store: str, output: str) -> None:
+@click.option("--everything", is_flag=True, help="Also copy `examples` and `rejects`, which hold the corpus's text.")
+def pull(store: str, output: str, everything: bool) -> None:
     """Copy the current release, for look-ups on this machine."""
-    if not (target := local_path(output)):
+    target = local_path(output)
+    if not target:
         raise UsageError(f"--output {output} must be a local folder")
-    kept = Releases(*options.to_read(store))
-    manifest = kept.get()
-    with retention.pinned(kept.files, kept.store, manifest.number):
-        copy = mirror.pull(kept.files, kept.store, manifest, LocalFiles(), target)
+    source = Releases(*options.to_read(store))
+    manifest = source.get()
+    with pins.pinned(source.files, source.store, manifest.number):
+        copy = mirror.pull(source, manifest, LocalFiles(), target, everything)
     print_folders({name: table.folder(target) for name, table in copy.tables.items()})
-
-
-@click.command()
-@click.argument("run", required=False)
-@options.store
-@options.as_json
-def outcome(run: str | None, store: str, as_json: bool) -> None:
-    """Print what the latest job, or the one with --run-id RUN, printed at its end, and exit as it did."""
-    if not (found := next((own for own in outcomes(*options.to_read(store)) if run in (None, own.id)), None)):
-        raise NearsynError(
-            f"{store} holds no outcome of {f'the run {run}' if run else 'any run'}: see the driver's log"
-        )
-    print_json(found) if as_json else print_folders(found.folders)
-    if found.message:
-        click.echo(f"nearsyn: {found.message}", err=True)
-    sys.exit(found.exit_code)
-
-
-publish = _restoring(
-    "publish", "Make a release current although the gate refused it. By default, the latest refresh's."
-)
-rollback = _restoring("rollback", "Withdraw the current release for an earlier one. By default, the one before it.")

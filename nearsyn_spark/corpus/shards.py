@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.compaction import compacted
@@ -21,6 +20,7 @@ from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.hashing import hash_words
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.files import Files, Readable
+from nearsyn_spark.store.parts import PartWriter, create_part, open_part
 from nearsyn_spark.store.tables import part_name, read_row_groups
 
 SKETCH_SIZE = 128
@@ -127,13 +127,13 @@ class _Writer(ExitStack):
     def __init__(self, files: Files, folder: str) -> None:
         super().__init__()
         self.files, self.folder, self.name, self.contents = files, folder, part_name(0), Contents()
-        self._writers: dict[str, pq.ParquetWriter] = {}
+        self._writers: dict[str, PartWriter] = {}
 
     def _write(self, file: str, rows: pa.Table) -> None:
         if file not in self._writers:
-            stream = self.enter_context(self.files.create(f"{self.folder}/{file}"))
             options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-            self._writers[file] = self.enter_context(pq.ParquetWriter(stream, rows.schema, **options))
+            part = create_part(self.files, f"{self.folder}/{file}", rows.schema, **options)
+            self._writers[file] = self.enter_context(part)
         self._writers[file].write_table(rows)
 
     def add_segments(self, segments: Iterable[Segment]) -> None:
@@ -168,8 +168,8 @@ def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
 
 def read_segment(files: Readable, stored: StoredSegment) -> Segment:
     """The rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
-    with files.open(stored.file) as stream:
-        row = pq.ParquetFile(stream, pre_buffer=False).read_row_group(stored.row_group, use_threads=False)
+    with open_part(files, stored.file) as parquet:
+        row = parquet.read_row_group(stored.row_group, use_threads=False)
     segment = Segment.from_row(row)
     if len(segment.pieces) == len(stored.pieces):
         return segment

@@ -10,7 +10,7 @@ from nearsyn_spark.errors import InputError
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.choice.query.chooser import Chooser
 from nearsyn_spark.stages.query import ReleaseTables
-from nearsyn_spark.store import retention
+from nearsyn_spark.store import pins
 
 
 def _check_types(schema: StructType) -> None:
@@ -30,7 +30,7 @@ def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFr
     _check_types(gaps.schema)
     path = cluster.resolve(store)
     tables = ReleaseTables.open(path, files=cluster.files(path))
-    retention.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
+    pins.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
     Chooser(tables).check_method(method)
     gaps = gaps.drop("choice", "probability")
 

@@ -38,7 +38,7 @@ def _baselines(releases: Releases) -> Iterator[Manifest]:
     """The current release and those before it, back to the latest that the user chose by hand."""
     for manifest in releases:
         if not manifest.refusals:
-            yield manifest
+            yield releases.as_stored(manifest)
             if manifest.action != "refresh":
                 return
 

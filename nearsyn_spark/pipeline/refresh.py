@@ -1,4 +1,4 @@
-"""A job from start to end: under the store's lock it builds, publishes, prunes and exports."""
+"""A job on a store: the tables that request.py asks of the graph, taken through the course in jobs.py."""
 
 from collections.abc import Sequence
 from importlib import metadata
@@ -7,16 +7,14 @@ import msgspec
 import pyspark
 
 from nearsyn_spark import __version__
-from nearsyn_spark.pipeline import releasing
+from nearsyn_spark.pipeline import jobs
 from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.release.export import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.stages.association.measures import Weigh
-from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.similarity.measures import Measure
-from nearsyn_spark.store import retention
-from nearsyn_spark.store.releases import Manifest, Releases
+from nearsyn_spark.store.manifests import Manifest
 from nearsyn_spark.store.tables import Table
 
 
@@ -40,29 +38,16 @@ class Pipeline:
     def _tables(self, stages: Sequence[str], for_release: bool = False) -> dict[str, Table]:
         return self.request.build(stages, for_export=for_release or bool(self.settings.export.files))
 
-    def build(self, stages: Sequence[str]) -> dict[str, Table]:
-        """The tables of these stages, and of those that they need."""
-        with self.store.locked(self.settings.refresh.lock_seconds):
-            tables = self._tables(stages)
-            self._exports.write_tables(ReleaseTables(self.store.files, self.store.path, tables, self.settings))
-        return tables
+    def build(self, stages: Sequence[str], job: str | None = None) -> dict[str, Table]:
+        """Build these stages and those that they need. A named `job` also deletes what its older runs left."""
+        return jobs.run_stages(self.store, self.settings, self._exports, lambda: self._tables(stages), job)
 
     def refresh(self) -> Manifest:
-        """Build, publish if the gate allows, delete what is no longer needed, and export. Gives the current release."""
-        store, settings = self.store, self.settings
-        with store.locked(settings.refresh.lock_seconds) as lease:
-            self._exports.check_lists(store.files, store.path)
-            built = self._manifest(self._tables(settings.refresh.stages, for_release=True))
-            releases = Releases(store.files, store.path)
-            manifest = releasing.offer(releases, built, settings.gate, self._exports, lease)
-            retention.prune(store.files, store.path, settings.refresh.keep, store.used, lease)
-            if manifest.refusals:
-                raise releasing.refusal(manifest)
-            self._exports.save_lists(store.files, store.path)
-            self._exports.write_release(store.files, store.path, manifest, built)
-        return manifest
+        """Build and publish a release, and return the one that is then current."""
+        return jobs.run_refresh(self.store, self.settings, self._exports, self._build_release)
 
-    def _manifest(self, tables: dict[str, Table]) -> Manifest:
+    def _build_release(self) -> Manifest:
+        tables = self._tables(self.settings.refresh.stages, for_release=True)
         libraries = {name: metadata.version(name) for name in ("numpy", "numba", "pyarrow")}
         return Manifest(
             versions={"nearsyn": __version__, "pyspark": pyspark.__version__, **libraries},
@@ -70,5 +55,5 @@ class Pipeline:
             tables=tables,
             corpus=self.request.corpus_paths,
             synsets=self.request.synsets,
-            working=sorted(self.store.used - {f"{table.name}/{table.fingerprint}" for table in tables.values()}),
+            working=sorted(self.store.used - {table.key for table in tables.values()}),
         )

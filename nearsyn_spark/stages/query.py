@@ -1,6 +1,7 @@
 """The tables of one release, opened without a JVM."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.corpus.documents import Documents
-from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.errors import Damaged, UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.detection import detect_language
 from nearsyn_spark.language.languages import AUTO
@@ -18,65 +19,100 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.stages import stage_of
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.tables import BuiltTable
-from nearsyn_spark.store import layouts, releases
+from nearsyn_spark.store import health, layouts
 from nearsyn_spark.store.files import Readable, local_path, readable
 from nearsyn_spark.store.keyed import KeyedTable
-from nearsyn_spark.store.tables import Layout, Table, read_row_groups, read_table
+from nearsyn_spark.store.releases import Manifest, Releases
+from nearsyn_spark.store.tables import CORPUS_TEXT, Layout, Table, read_batches, read_table, stored_table
 
 Facts = TypeVar("Facts", bound=msgspec.Struct)
+# A misspelt word is compared with those that differ in length by at most this, and by a tag such as `_NOUN`.
+TYPO_LETTERS = 2
+TAG_LETTERS = 4
 
 
 class ReleaseTables:
     def __init__(
         self, files: Readable, store: str, tables: dict[str, Table], settings: Settings, number: int = 0
     ) -> None:
-        self.files, self.store, self.records, self.settings, self.number = (files, store, tables, settings, number)
+        self.files = files
+        self.store = store
+        self.records = tables
+        self.settings = settings
+        self.number = number  # It is 0 for tables that have not been published.
         self._keyed: dict[str, KeyedTable] = {}
         self._facts: dict[str, Any] = {}
 
     @staticmethod
-    def of(files: Readable, store: str, manifest: releases.Manifest) -> "ReleaseTables":
+    def of(files: Readable, store: str, manifest: Manifest) -> "ReleaseTables":
         return ReleaseTables(files, store, manifest.tables, Settings().recorded(manifest.settings), manifest.number)
 
     @staticmethod
     def open(store: str | PathLike[str], number: int | None = None, files: Readable | None = None) -> "ReleaseTables":
-        """Of the release with that number, or of the current one."""
+        """Open the release with that number, or the current one."""
         path = local_path(str(store)) or str(store).rstrip("/")
         files = files or readable(path)
-        return ReleaseTables.of(files, path, releases.Releases(files, path).get(number))
+        return ReleaseTables.of(files, path, Releases(files, path).get(number))
 
     def record(self, name: str) -> Table:
         if name not in self.records:
-            stage = stage_of(name)
-            hint = f": refresh with `{stage}` among refresh.stages" if stage else nearest_hint(name, self.records)
-            raise UsageError(f"this release has no table {name!r}{hint}")
+            raise UsageError(f"this release has no table {name!r}{self._how_to_get(name)}")
         return self.records[name]
 
     def facts(self, kind: type[BuiltTable[Facts]]) -> Facts:
-        """What was recorded beside the rows of this kind of table."""
+        """Return what was recorded beside the rows of this kind of table."""
         name = kind.layout.name
         if name not in self._facts:
             self._facts[name] = kind.decode_facts(self.record(name).facts)
         return self._facts[name]
 
+    def _how_to_get(self, name: str) -> str:
+        if name in CORPUS_TEXT:
+            return ": either the refresh did not make it, or this is a copy that was pulled without --everything"
+        if stage := stage_of(name):
+            return f": refresh with `{stage}` among refresh.stages"
+        return nearest_hint(name, self.records)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Table]:
+        """Give a table's record. If reading fails for damage, say what to do, and leave word for the next job."""
+        table = self.record(name)
+        try:
+            yield table
+        except Damaged as damage:
+            health.mark_suspect(self.files, self.store, table)
+            raise self._explain(damage, table) from None
+
+    def _explain(self, damage: Damaged, table: Table) -> Damaged:
+        if self.number and self.number not in Releases(self.files, self.store).journal.numbers():
+            return Damaged(
+                f"{damage}: release {self.number} has been deleted since it was opened, as newer ones were "
+                "published. Open the store again, or raise refresh.keep"
+            )
+        if stored_table(self.files, self.store, table.key) not in (None, table):
+            return Damaged(f"{damage}: its table has been made again since it was opened. Open the store again")
+        return Damaged(f"{damage}; a refresh or a pull mends it, and `nearsyn verify` names any other damage")
+
     def read(self, name: str, *columns: str) -> pa.Table:
-        return read_table(self.files, self.store, self.record(name), columns or None)
+        with self._reading(name) as table:
+            return read_table(self.files, self.store, table, columns or None)
 
     def batches(self, name: str, *columns: str) -> Iterator[pa.Table]:
-        """A table too large to hold, in its stored order."""
-        record = self.record(name)
-        for part in record.parts:
-            yield from read_row_groups(self.files, f"{record.folder(self.store)}/{part.file}", columns or None)
+        """Yield a table that is too large to hold, in its stored order."""
+        with self._reading(name) as table:
+            yield from read_batches(self.files, self.store, table, columns or None)
 
     def nearest(self, deepest: int) -> pa.Table:
-        """The thesaurus down to that rank."""
-        found = (rows.filter(rows["rank"].to_numpy() <= deepest) for rows in self.batches("thesaurus"))
-        return pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *found])
+        """Read the thesaurus down to that rank."""
+        batches = (rows.filter(rows["rank"].to_numpy() <= deepest) for rows in self.batches("thesaurus"))
+        return pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *batches])
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
-        if layout.name not in self._keyed:
-            self._keyed[layout.name] = KeyedTable(self.files, self.store, self.record(layout.name), layout)
-        return self._keyed[layout.name].rows(key)
+        """Read the rows of a sorted table that have this key."""
+        with self._reading(layout.name) as table:
+            if layout.name not in self._keyed:
+                self._keyed[layout.name] = KeyedTable(self.files, self.store, table, layout)
+            return self._keyed[layout.name].rows(key)
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
@@ -105,12 +141,14 @@ class ReleaseTables:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def spell(self, typed: str) -> str:
-        """A corpus that came tokenised may hold words that our tokeniser would split, such as `a|b`."""
+        """Spell a word as the vocabulary would. That of a tokenised corpus may hold what we would split, as `a|b`."""
         whole = self.tokeniser.spell(typed.strip())
         return whole if whole in self.ids else self.tokeniser.word(typed)
 
     def id_of(self, typed: str) -> int:
-        if (word := self.spell(typed)) not in self.ids:
-            similar = [known for known in self.words if abs(len(known) - len(word)) <= 2 + 4 * self.tokeniser.tagged]
+        word = self.spell(typed)
+        if word not in self.ids:
+            leeway = TYPO_LETTERS + TAG_LETTERS if self.tokeniser.tagged else TYPO_LETTERS
+            similar = [known for known in self.words if abs(len(known) - len(word)) <= leeway]
             raise UsageError(f"{typed!r} is not in the vocabulary{nearest_hint(word, similar, or_all=False)}")
         return self.ids[word]

@@ -6,6 +6,7 @@ from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.journal import Journal
 
 Entries = list[list[str]]  # Each is a word and its synonym, or a word alone, as they were typed.
+ADVICE = "delete {} and refresh with your lists named in export.allow and export.block"
 
 
 class Curation(msgspec.Struct, frozen=True):
@@ -15,15 +16,14 @@ class Curation(msgspec.Struct, frozen=True):
 
 
 def _journal(files: Readable, store: str) -> Journal[Curation]:
-    return Journal(files, f"{store}/curation", Curation)
+    return Journal(files, f"{store}/curation", Curation, ADVICE)
 
 
 def saved(files: Readable, store: str) -> Curation:
-    return next(_journal(files, store).newest_first(), Curation())
+    return _journal(files, store).latest() or Curation()
 
 
 def save(files: Files, store: str, lists: Curation) -> None:
     """Add a record if the lists differ from the stored ones. The earlier records stay."""
-    journal = _journal(files, store)
     if lists != saved(files, store):
-        journal.write(journal.next_number(), lists)
+        _journal(files, store).append(lists)

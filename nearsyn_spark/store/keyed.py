@@ -1,57 +1,81 @@
 """Reading the rows of one key from a sorted table, touching only the row groups that can hold it."""
 
 from bisect import bisect_left, bisect_right
-from functools import cache, lru_cache, partial
-from typing import Any
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from nearsyn_spark.store.files import Readable
+from nearsyn_spark.store.parts import Footer, open_part, read_footer
 from nearsyn_spark.store.tables import Layout, Table
 
-ROWS_KEPT = 1 << 22
-MOST_GROUPS_KEPT = 512
+# These bound the row groups that stay in memory, to about 100 MB a table.
+ROWS_CACHED = 1 << 22
+MOST_GROUPS_CACHED = 512
+SINGLE_ROWS_CACHED = 32  # A table has a row group for each row only if its rows are very large.
 
 
-def _plain(value: pa.Scalar) -> Any:
+class RowGroup(NamedTuple):
+    rows: pa.Table
+    keys: pa.Array
+
+
+class KeyRange(NamedTuple):
+    first: Any
+    last: Any
+
+
+def _as_python(value: pa.Scalar) -> Any:
     return value.as_py()
 
 
 class KeyedTable:
     def __init__(self, files: Readable, store: str, table: Table, layout: Layout) -> None:
-        self.files, self.folder, self.layout = files, table.folder(store), layout
-        self.parts: list[Any] = [part for part in table.parts if part.rows]
-        kept = 32 if layout.row_group == 1 else min(ROWS_KEPT // layout.row_group, MOST_GROUPS_KEPT)
-        self._metadata, self._bounds = cache(self._read_metadata), cache(self._read_bounds)
-        self._none = layout.schema.empty_table()
-        self._group = lru_cache(kept)(self._read_group)
+        self._files = files
+        self._key_column = layout.sorted_by
+        self._no_rows = layout.schema.empty_table()
+        self._parts = {table.path(store, part): part for part in table.parts if part.rows}
+        self._part_ranges = {path: KeyRange(part.first_key, part.last_key) for path, part in self._parts.items()}
+        groups_cached = min(ROWS_CACHED // layout.row_group, MOST_GROUPS_CACHED)
+        self._footer = cache(self._read_footer)
+        self._key_range = cache(self._read_key_range)
+        self._group = lru_cache(SINGLE_ROWS_CACHED if layout.row_group == 1 else groups_cached)(self._read_group)
 
     def rows(self, key: Any) -> pa.Table:
-        found = []
-        for part in (part for part in self.parts if part.first_key <= key <= part.last_key):
-            groups, bounds = range(self._metadata(part.file).num_row_groups), partial(self._bounds, part.file)
-            for number in groups[bisect_left(groups, key, key=lambda own: bounds(own)[1]) :]:
-                if bounds(number)[0] > key:
-                    break
-                rows, keys = self._group(part.file, number)
-                found.append(rows[bisect_left(keys, key, key=_plain) : bisect_right(keys, key, key=_plain)])
-        return pa.concat_tables(found) if found else self._none
+        slices = []
+        for group in self._groups_holding(key):
+            start = bisect_left(group.keys, key, key=_as_python)
+            end = bisect_right(group.keys, key, key=_as_python)
+            slices.append(group.rows[start:end])
+        return pa.concat_tables(slices) if slices else self._no_rows
 
-    def _read_metadata(self, file: str) -> pq.FileMetaData:
-        with self.files.open(f"{self.folder}/{file}") as stream:
-            return pq.read_metadata(stream)
+    def _groups_holding(self, key: Any) -> Iterator[RowGroup]:
+        for path, keys in self._part_ranges.items():
+            if keys.first <= key <= keys.last:
+                yield from self._groups_in_part(path, key)
 
-    def _read_bounds(self, file: str, number: int) -> tuple[Any, Any]:
-        metadata = self._metadata(file)
-        known = metadata.row_group(number).column(metadata.schema.names.index(self.layout.sorted_by)).statistics
-        if known and known.min is not None and known.max is not None:
-            return known.min, known.max
-        keys = self._group(file, number)[1]  # Parquet keeps no bounds for a group with a very long key.
-        return keys[0].as_py(), keys[-1].as_py()
+    def _groups_in_part(self, path: str, key: Any) -> Iterator[RowGroup]:
+        numbers = range(self._footer(path).metadata.num_row_groups)
+        first = bisect_left(numbers, key, key=lambda number: self._key_range(path, number).last)
+        for number in numbers[first:]:
+            if self._key_range(path, number).first > key:
+                return
+            yield self._group(path, number)
 
-    def _read_group(self, file: str, number: int) -> tuple[pa.Table, pa.Array]:
-        with self.files.open(f"{self.folder}/{file}") as stream:
-            parquet = pq.ParquetFile(stream, metadata=self._metadata(file), pre_buffer=False)
+    def _read_footer(self, path: str) -> Footer:
+        return read_footer(self._files, path, self._parts[path])
+
+    def _read_key_range(self, path: str, number: int) -> KeyRange:
+        metadata = self._footer(path).metadata
+        statistics = metadata.row_group(number).column(metadata.schema.names.index(self._key_column)).statistics
+        if statistics and statistics.min is not None and statistics.max is not None:
+            return KeyRange(statistics.min, statistics.max)
+        keys = self._group(path, number).keys  # Parquet keeps no bounds for a group with a very long key.
+        return KeyRange(keys[0].as_py(), keys[-1].as_py())
+
+    def _read_group(self, path: str, number: int) -> RowGroup:
+        with open_part(self._files, path, footer=self._footer(path)) as parquet:
             rows = parquet.read_row_group(number, use_threads=False)
-        return rows, rows[self.layout.sorted_by].combine_chunks()
+        return RowGroup(rows, rows[self._key_column].combine_chunks())

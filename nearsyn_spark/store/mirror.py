@@ -2,43 +2,69 @@
 
 import shutil
 
-import msgspec
+from msgspec.structs import replace
 
-from nearsyn_spark.errors import UsageError
-from nearsyn_spark.store import curation, lease, retention
+from nearsyn_spark.errors import Damaged, UsageError
+from nearsyn_spark.store import curation, health, marker
+from nearsyn_spark.store.catalog import Catalog
 from nearsyn_spark.store.files import Files, Readable
-from nearsyn_spark.store.releases import MARKER, Manifest, Releases, check_format, create_store
-from nearsyn_spark.store.tables import RECORD, Table, read_json, write_json
+from nearsyn_spark.store.parts import Part, check_part
+from nearsyn_spark.store.records import in_parallel
+from nearsyn_spark.store.releases import Manifest, Releases
+from nearsyn_spark.store.retention import REFRESH, Retention
+from nearsyn_spark.store.tables import CORPUS_TEXT, Table
 
-# The one before stays for programs that still have it open.
-COPIES_KEPT = 2
+COPIES_KEPT = 2  # The one before stays for programs that still have it open.
+COPY_BYTES = 8 << 20
 
 
-def pull(source: Readable, store: str, manifest: Manifest, files: Files, output: str) -> Manifest:
-    """Only tables that the copy lacks are read. Killed at any point, it leaves the copy's current release whole."""
-    names = {entry.path.rpartition("/")[2] for entry in files.list(output)} - {"lock", MARKER}
-    if output == store or files.list(f"{output}/tables/formats") or (names and not check_format(files, output)):
-        raise UsageError(f"{output} is neither empty nor an earlier copy: name a new folder")
-    if (earlier := Releases(files, output).current) and earlier.pulled_from != store:
-        raise UsageError(f"{output} is a copy of another store, {earlier.pulled_from}: name a new folder")
-    with lease.held(files, output) as held:
-        create_store(files, output)
-        for table in manifest.tables.values():
-            folder = table.folder(output)
-            if read_json(files, f"{folder}/{RECORD}", Table) != table:
-                files.delete(folder)
-                for part in table.parts:
-                    with (
-                        source.open(f"{table.folder(store)}/{part.file}") as theirs,
-                        files.create(f"{folder}/{part.file}") as ours,
-                    ):
-                        shutil.copyfileobj(theirs, ours, 8 << 20)
-                write_json(files, f"{folder}/{RECORD}", table)
-        curation.save(files, output, curation.saved(source, store))
-        releases = Releases(files, output)
-        if not (current := releases.current) or current.tables != manifest.tables:
-            current = releases.append(
-                msgspec.structs.replace(manifest, pulled_from=store), held, least_number=manifest.number
-            )
-        retention.prune(files, output, COPIES_KEPT, [], held)
+def pull(source: Releases, manifest: Manifest, files: Files, output: str, everything: bool = False) -> Manifest:
+    """Copy the tables that the copy lacks or has damaged. Killed at any point, it leaves the copy's release whole."""
+    _check_output(files, output, source.store)
+    tables = {name: table for name, table in manifest.tables.items() if everything or name not in CORPUS_TEXT}
+    copy = Catalog(files, output)
+    releases = Releases(files, output)
+    retention = Retention(copy, REFRESH, COPIES_KEPT)
+    with retention.locked() as lease:
+        for table in tables.values():
+            if copy.find(table.name, table.fingerprint) != table:
+                _copy_table(source.files, source.store, table, copy)
+            copy.use(table)
+        curation.save(files, output, curation.saved(source.files, source.store))
+        current = releases.current
+        if not current or current.tables != tables or current.identity != manifest.identity:
+            pulled = replace(manifest, tables=tables, same_as=manifest.contents, pulled_from=source.store)
+            current = releases.append(pulled, lease, least_number=manifest.number)
+        retention.prune(lease)
     return current
+
+
+def _check_output(files: Files, output: str, store: str) -> None:
+    marker.check_usable(files, output)
+    if output == store or files.list(f"{output}/tables/formats"):  # Only a job that reads a corpus writes those.
+        raise UsageError(f"{output} is neither empty nor an earlier copy: name a new folder")
+    earlier = Releases(files, output).current
+    if earlier and earlier.pulled_from != store:
+        raise UsageError(f"{output} is a copy of another store, {earlier.pulled_from}: name a new folder")
+
+
+def _copy_table(source: Readable, store: str, table: Table, copy: Catalog) -> None:
+    staging = copy.scratch.folder
+
+    def copy_part(part: Part) -> None:
+        original = table.path(store, part)
+        staged = f"{staging}/{part.file}"
+        try:
+            with source.open(original) as theirs, copy.files.create(staged) as ours:
+                shutil.copyfileobj(theirs, ours, COPY_BYTES)
+            check_part(copy.files, staged, part)
+        except (Damaged, FileNotFoundError) as error:
+            health.mark_suspect(source, store, table)
+            state = "damaged" if isinstance(error, Damaged) else "missing"
+            raise Damaged(f"{original} is {state}: refresh that store, and pull again") from None
+
+    try:
+        in_parallel(copy_part, table.parts)
+        copy.commit(table, staging)
+    finally:
+        copy.files.delete(staging)

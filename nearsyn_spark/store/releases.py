@@ -1,95 +1,110 @@
-"""Releases: small numbered manifests that name tables. The highest whole one that was not refused is current."""
+"""Releases: small numbered manifests that name tables. The highest that was not refused is current."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, Literal
 
-import msgspec
 from msgspec.structs import replace
 
-from nearsyn_spark.errors import InputError, StoreBusy, UsageError
-from nearsyn_spark.store.files import Files, Readable, missing_path
+from nearsyn_spark.errors import Damaged, InputError, StoreBusy, UsageError
+from nearsyn_spark.store import health, marker
+from nearsyn_spark.store.files import Readable, missing_path
 from nearsyn_spark.store.journal import Journal
 from nearsyn_spark.store.lease import Lease
-from nearsyn_spark.store.tables import RECORD, Table, fingerprint, read_json, write_json
+from nearsyn_spark.store.manifests import Manifest
+from nearsyn_spark.store.records import in_parallel, now
+from nearsyn_spark.store.tables import stored_table
 
-FORMAT_VERSION = 1
-MARKER = "store.json"
-WITHDRAWN_REMEMBERED = 100
-
-
-class Manifest(msgspec.Struct):
-    versions: dict[str, str]
-    settings: dict[str, Any]
-    tables: dict[str, Table]
-    corpus: list[str] = []
-    synsets: str | None = None
-    working: list[str] = []  # NAME/FINGERPRINT of the other tables that the refresh used
-    number: int = 0
-    created: str = ""
-    action: Literal["refresh", "publish", "rollback"] = "refresh"
-    copy_of: int | None = None
-    pulled_from: str | None = None
-    refusals: list[str] = []  # the quality gate's reasons
-    withdrawn: list[str] = []  # the identities of releases that were rolled back
-
-    @property
-    def identity(self) -> str:
-        return fingerprint({name: table.fingerprint for name, table in self.tables.items()})
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-def check_format(files: Readable, store: str) -> bool:
-    """Whether there is a store here. One that this version cannot read is refused."""
-    marker = read_json(files, f"{store}/{MARKER}", dict[str, Any])
-    if marker and marker["format"] > FORMAT_VERSION:
-        raise InputError(
-            f"the store {store} has format {marker['format']}, and this version of nearsyn reads only "
-            f"up to {FORMAT_VERSION}: upgrade nearsyn"
-        )
-    return marker is not None
-
-
-def create_store(files: Files, store: str) -> None:
-    if not check_format(files, store):
-        files.delete(f"{store}/{MARKER}")
-        write_json(files, f"{store}/{MARKER}", {"format": FORMAT_VERSION})
+__all__ = ["Manifest", "Releases"]
+WITHDRAWN_REMEMBERED = 300  # A rollback adds up to three names, so this is at least a hundred rollbacks.
+ADVICE = "choose the current release with `nearsyn publish N`, or else delete {}"
 
 
 class Releases:
     def __init__(self, files: Readable, store: str) -> None:
-        self.files, self.store, self.journal = files, store, Journal(files, f"{store}/releases", Manifest)
+        self.files = files
+        self.store = store
+        self.journal = Journal(files, f"{store}/releases", Manifest, ADVICE)
 
     def __iter__(self) -> Iterator[Manifest]:
-        """The newest first, refused ones included."""
-        return self.journal.newest_first()
+        """Yield the manifests that are whole, the newest first, refused ones included."""
+        return (manifest for manifest in self.journal.history() if not isinstance(manifest, Damaged))
 
     @property
     def current(self) -> Manifest | None:
-        return next((manifest for manifest in self if not manifest.refusals), None)
+        """The current release. If a damaged manifest may have been it, that is an error."""
+        for manifest in self.journal.history():
+            if isinstance(manifest, Damaged):
+                raise manifest
+            if manifest.is_published:
+                return manifest
+        return None
+
+    @property
+    def withdrawn(self) -> list[str]:
+        newest = next(iter(self), None)
+        return newest.withdrawn if newest else []
+
+    @property
+    def latest_refresh(self) -> Manifest | None:
+        """What the latest refresh to record anything made, whether or not it was published."""
+        return next((manifest for manifest in self if manifest.action == "refresh"), None)
+
+    @property
+    def export_asked(self) -> dict[str, Any] | None:
+        """The export settings that were last asked for by a refresh that the gate did not refuse."""
+        for manifest in self:
+            if manifest.is_published and manifest.export_asked is not None:
+                return manifest.export_asked
+            if manifest.is_published and manifest.action == "refresh":
+                return manifest.export_settings
+        return None
+
+    def check_store(self) -> None:
+        if marker.is_store(self.files, self.store):
+            return
+        if self.files.list(self.store):
+            raise InputError(f"{self.store} is not a store, and so has no release")
+        raise missing_path(self.files, self.store)
+
+    def check_current(self) -> None:
+        """Raise Damaged if a damaged manifest hides which release is current."""
+        _ = self.current
 
     def get(self, number: int | None = None) -> Manifest:
-        """The release of that number, or the current one."""
-        if not check_format(self.files, self.store) and not self.files.list(self.store):
-            raise missing_path(self.files, self.store)
-        if manifest := self.current if number is None else self.journal.read(number):
-            return manifest
-        if not (kept := [str(manifest.number) for manifest in self]):
+        """Return the release of that number, or the current one."""
+        self.check_store()
+        manifest = self.current if number is None else self.journal.read(number)
+        if manifest:
+            return manifest if number is None else self.as_stored(manifest)
+        kept = [str(manifest.number) for manifest in self]
+        if not kept:
             raise InputError(f"{self.store} has no release yet: `nearsyn refresh` publishes one")
         if number is None:
             raise InputError(f"{self.store} has no release yet: the quality gate refused release {kept[0]}")
         raise UsageError(f"{self.store} has no release {number}: it keeps {', '.join(kept)}")
 
+    def as_stored(self, manifest: Manifest) -> Manifest:
+        """Bring a manifest up to date: one of its tables may have been damaged since, and made again in other files."""
+        tables = in_parallel(
+            lambda table: stored_table(self.files, self.store, table.key) or table, manifest.tables.values()
+        )
+        updated = replace(manifest, tables=dict(zip(manifest.tables, tables, strict=True)))
+        return updated if updated.contents == manifest.contents else replace(updated, same_as=manifest.contents)
+
     def before(self, manifest: Manifest) -> Manifest | None:
-        """The latest release with other tables that was published before this one."""
-        earlier = (own for own in self if own.number < manifest.number and not own.refusals)
-        return next((own for own in earlier if own.identity != manifest.identity), None)
+        """Return the latest release that was published before this one and differs from it."""
+        for earlier in self:
+            if earlier.number < manifest.number and earlier.is_published and earlier.identity != manifest.identity:
+                return self.as_stored(earlier)
+        return None
 
     def append(self, manifest: Manifest, lease: Lease, least_number: int = 0) -> Manifest:
-        manifest = replace(manifest, number=max(self.journal.next_number(), least_number), created=now())
+        manifest = replace(
+            manifest,
+            number=max(self.journal.next_number(), least_number),
+            created=now(),
+            withdrawn=manifest.withdrawn[-WITHDRAWN_REMEMBERED:],
+        )
         lease.renew()
         try:
             self.journal.write(manifest.number, manifest)
@@ -99,43 +114,55 @@ class Releases:
 
     def publish(self, number: int | None, lease: Lease) -> Manifest:
         """Make a release current, whatever the gate said of it. By default, that of the latest refresh."""
-        latest = next((manifest.number for manifest in self if manifest.action == "refresh"), None)
-        return self._restore(self.get(latest if number is None else number), "publish", lease)
+        if number is None:
+            self.journal.latest()  # If it is damaged, the user must say which release is meant.
+            latest = self.latest_refresh
+            number = latest.number if latest else None
+        return self._restore(self.get(number), "publish", lease)
 
     def rollback(self, number: int | None, lease: Lease) -> Manifest:
         """Withdraw the current release. By default, for the latest that was published and not itself withdrawn."""
-        current = self.get()
-        if number is None:
-            gone = {current.identity, *current.withdrawn}
-            number = next((own.number for own in self if not own.refusals and own.identity not in gone), None)
-        if number is None:
-            raise UsageError(
-                f"{self.store} keeps no release from before release {current.number}, but for any that were "
-                "withdrawn or refused"
-            )
-        if (target := self.get(number)).refusals:
+        target = self.get(self._previous_number() if number is None else number)
+        if not target.is_published:
             raise UsageError(f"release {number} was refused by the quality gate: `nearsyn publish {number}` overrides")
         return self._restore(target, "rollback", lease)
 
-    def _as_stored(self, table: Table, number: int) -> Table:
-        """Someone may have deleted it, and a job may have made it again in other files."""
-        if not (stored := read_json(self.files, f"{table.folder(self.store)}/{RECORD}", Table)):
-            raise InputError(f"release {number} has lost its table {table.folder(self.store)}")
-        return stored
+    def _previous_number(self) -> int:
+        current = self.get()
+        unwanted = {current.identity, *self.withdrawn}
+        for manifest in self.journal.history():
+            if isinstance(manifest, Damaged):
+                raise manifest
+            if manifest.is_published and not manifest.names & unwanted:
+                return manifest.number
+        raise UsageError(
+            f"{self.store} keeps no release from before release {current.number}, but for any that were "
+            "withdrawn or refused"
+        )
 
     def _restore(self, target: Manifest, action: Literal["publish", "rollback"], lease: Lease) -> Manifest:
-        current = self.current
-        if current and current.identity == target.identity:
+        try:
+            current = self.current
+        except Damaged:  # Naming a release is the way out.
+            current = None
+        if current and current.identity == target.identity and current.tables == target.tables:
             return current
-        withdrawn = [*current.withdrawn, *[current.identity] * (action == "rollback")] if current else []
-        withdrawn = [own for own in withdrawn if own != target.identity][-WITHDRAWN_REMEMBERED:]
-        tables = {name: self._as_stored(table, target.number) for name, table in target.tables.items()}
+        self._check_tables(target)
+        withdrawn = self.withdrawn
+        if current and action == "rollback":
+            withdrawn = [*withdrawn, *sorted(current.names - set(withdrawn))]
         copy = replace(
             target,
             action=action,
             copy_of=target.copy_of or target.number,
-            tables=tables,
             refusals=[],
-            withdrawn=withdrawn,
+            held_back=False,
+            withdrawn=[name for name in withdrawn if name not in target.names],
+            export_asked=self.export_asked if target.is_published else target.export_settings,
         )
         return self.append(copy, lease)
+
+    def _check_tables(self, manifest: Manifest) -> None:
+        for table in manifest.tables.values():
+            if damages := health.find_damage(self.files, self.store, table):
+                raise Damaged(f"{damages[0]}, so release {manifest.number} has lost its table {table.name}")

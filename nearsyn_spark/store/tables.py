@@ -5,21 +5,32 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from nearsyn_spark.numeric.arrays import rebatch
 from nearsyn_spark.numeric.versions import code_digest
+from nearsyn_spark.store.digests import add_digests, digest_rows
 from nearsyn_spark.store.files import Files, Readable
+from nearsyn_spark.store.parts import Part, create_part, open_part
+from nearsyn_spark.store.records import read_json
 
-T = TypeVar("T")
 RECORD = "_table.json"
-READ_BYTES = 16 << 20
+FINGERPRINT_DIGITS = 16
+READ_BYTES = 16 << 20  # How much of a file a stream of its rows holds at a time.
+ROW_GROUPS_A_WRITE = 16  # Each write ends in a short row group, so few should be short.
+# Parquet repeats a dictionary in every row group, so only this column's, which is small, is kept as one.
+CODED_COLUMN = "relation"
+# These tables are no part of what a release holds. The first two describe the corpus's files. Any change to the
+# other two shows in the tables that are made from them, so they are spared the cost of a digest.
+WITHOUT_DIGEST = {"inputs", "rejects", "contexts", "candidates"}
+# These hold runs of the corpus's own text, and no look-up reads them.
+CORPUS_TEXT = {"examples", "rejects"}
 # These move and keep rows, but do not decide them.
-PLUMBING = tuple(f"nearsyn_spark.{name}" for name in ("errors", "spark", "store.files", "store.tables", "numeric.jit"))
+STORE_PLUMBING = ("store.files", "store.parts", "store.staging", "store.tables")
+PLUMBING = tuple(f"nearsyn_spark.{name}" for name in ("errors", "spark", "numeric.jit", *STORE_PLUMBING))
 
 
 @dataclass(frozen=True)
@@ -30,13 +41,6 @@ class Layout:
     schema: pa.Schema
     sorted_by: str | None = None
     row_group: int = 1 << 16
-
-
-class Part(msgspec.Struct):
-    file: str
-    rows: int
-    first_key: int | str | None = None
-    last_key: int | str | None = None
 
 
 class Table(msgspec.Struct):
@@ -51,8 +55,22 @@ class Table(msgspec.Struct):
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
 
+    @property
+    def key(self) -> str:
+        """NAME/FINGERPRINT, which is the table's folder below `tables/`."""
+        return f"{self.name}/{self.fingerprint}"
+
+    @property
+    def digest(self) -> int | None:
+        """A number that tables with the same rows share, if it was recorded."""
+        digests = [part.digest for part in self.parts if part.digest is not None]
+        return add_digests(digests) if len(digests) == len(self.parts) else None
+
     def folder(self, store: str) -> str:
         return table_folder(store, self.name, self.fingerprint)
+
+    def path(self, store: str, part: Part) -> str:
+        return f"{self.folder(store)}/{part.file}"
 
 
 def table_folder(store: str, name: str, fingerprint: str) -> str:
@@ -60,98 +78,100 @@ def table_folder(store: str, name: str, fingerprint: str) -> str:
 
 
 def code_version(module_name: str) -> str:
-    """A digest of the code that can bear on the rows which a module makes. Any change to it renews their tables."""
+    """Digest the code that can bear on the rows which a module makes. Any change to it renews their tables."""
     return code_digest(module_name, skip=PLUMBING)
 
 
 def fingerprint(*inputs: Any) -> str:
-    """A name for these settings and tables. A table stands for its own fingerprint."""
+    """Make a name for these settings and tables. A table stands for its own fingerprint."""
     plain = [item.fingerprint if isinstance(item, Table) else item for item in inputs]
-    return hashlib.sha256(msgspec.json.encode(plain, order="deterministic")).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode(plain, order="deterministic")).hexdigest()[:FINGERPRINT_DIGITS]
 
 
-def read_json(files: Readable, path: str, kind: type[T]) -> T | None:
-    """None if the file is absent, or was cut short because its writer died."""
-    try:
-        with files.open(path) as stream:
-            text = stream.read()
-        msgspec.json.decode(text, type=msgspec.Raw)
-    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
-        return None
-    return msgspec.json.decode(text, type=kind)
-
-
-def write_json(files: Files, path: str, value: Any) -> None:
-    with files.create(path) as stream:
-        stream.write(msgspec.json.format(msgspec.json.encode(value), indent=1))
+def stored_table(files: Readable, store: str, key: str) -> Table | None:
+    """Read the record of the table NAME/FINGERPRINT, if it is there and whole. Its parts are not checked."""
+    return read_json(files, f"{store}/tables/{key}/{RECORD}", Table)
 
 
 def part_name(task: int) -> str:
-    """Unique to one attempt at a task, so that a retry replaces nothing."""
-    return f"part-{task:05}-{uuid.uuid4().hex[:8]}.parquet"
+    """Make a name that is unique to one attempt at a task, so that a retry replaces nothing."""
+    return f"part-{task:05}-{uuid.uuid4().hex[-16:]}.parquet"
 
 
 def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]) -> list[Part]:
     """Write one task's rows as one file, or as none if there are none."""
-    batches = rebatch((_conform(table, layout.schema) for table in tables), 16 * layout.row_group)
-    if (first := next(batches, None)) is None:
+    conformed = (_conform(table, layout.schema) for table in tables)
+    batches = rebatch(conformed, ROW_GROUPS_A_WRITE * layout.row_group)
+    first = next(batches, None)
+    if first is None:
         return []
-    part, key = Part(part_name(task), 0), layout.sorted_by
-    strings = [field.name for field in layout.schema if field.type == pa.string()]
-    with (
-        files.create(f"{folder}/{part.file}") as stream,
-        # Without Arrow's own schema in the file, a dictionary column reads back as plain strings.
-        pq.ParquetWriter(
-            stream, first.schema, store_schema=False, use_dictionary=strings, write_statistics=[key] if key else False
-        ) as writer,
-    ):
+    part = Part(part_name(task), rows=0)
+    key = layout.sorted_by
+    options = {
+        "store_schema": False,  # Without Arrow's own schema, a dictionary column reads back as plain strings.
+        "use_dictionary": [field.name for field in layout.schema if field.type == pa.string()],
+        "write_statistics": [key] if key else False,
+    }
+    digests = []
+    with create_part(files, f"{folder}/{part.file}", first.schema, **options) as writer:
         for batch in chain([first], batches):
             writer.write_table(batch, layout.row_group)
             part.rows += len(batch)
+            if layout.name not in WITHOUT_DIGEST:
+                digests.append(digest_rows(batch))
+    part.size = writer.size
+    part.checksum = writer.checksum
+    part.digest = add_digests(digests) if digests else None
     if key:
-        part.first_key, part.last_key = first[key][0].as_py(), batch[key][-1].as_py()
+        part.first_key = first[key][0].as_py()
+        part.last_key = batch[key][-1].as_py()
     return [part]
 
 
 def write_empty(files: Files, folder: str, layout: Layout) -> Part:
-    part = Part(part_name(0), 0)
-    with files.create(f"{folder}/{part.file}") as stream:
-        pq.write_table(layout.schema.empty_table(), stream, store_schema=False)
-    return part
+    """Write a file with no rows, from which any reader can tell an empty table's columns."""
+    name = part_name(0)
+    with create_part(files, f"{folder}/{name}", layout.schema, store_schema=False) as writer:
+        writer.write_table(layout.schema.empty_table())
+    return Part(name, rows=0, size=writer.size, checksum=writer.checksum, digest=0)
 
 
 def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    # Parquet repeats a dictionary in every row group, so only a small one is worth keeping.
-    def column(field: pa.Field) -> pa.ChunkedArray:
+    columns = {}
+    for field in schema:
         values = table[field.name]
-        keep = field.name == "relation" and pa.types.is_dictionary(values.type)
-        return values if keep else values.cast(field.type)
-
-    return pa.table({field.name: column(field) for field in schema})
+        stays_coded = field.name == CODED_COLUMN and pa.types.is_dictionary(values.type)
+        columns[field.name] = values if stays_coded else values.cast(field.type)
+    return pa.table(columns)
 
 
 def read_row_groups(
-    files: Readable, path: str, columns: Sequence[str] | None = None, share: tuple[int, int] = (0, 1)
+    files: Readable,
+    path: str,
+    columns: Sequence[str] | None = None,
+    portion: tuple[int, int] = (0, 1),
+    expected: Part | None = None,
 ) -> Iterator[pa.Table]:
-    """The rows of a file, or of the i-th of n equal shares of it, a few row groups at a time."""
-    with files.open(path) as stream:
-        metadata = pq.read_metadata(stream)
-        coded = [name for name in metadata.schema.names if name == "relation"]
-        parquet = pq.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
-        total, (index, shares) = metadata.num_row_groups, share
-        groups = range(total * index // shares, total * (index + 1) // shares)
-        step = max(1, READ_BYTES // max(metadata.row_group(0).total_byte_size if total else 0, 1))
+    """Yield the rows of a file, a few row groups at a time. The `portion` (i, n) is the i-th of n equal slices."""
+    index, portions = portion
+    with open_part(files, path, expected, coded=[CODED_COLUMN]) as parquet:
+        total = parquet.num_row_groups
+        groups = range(total * index // portions, total * (index + 1) // portions)
+        group_bytes = parquet.metadata.row_group(0).total_byte_size if total else 0
+        step = max(1, READ_BYTES // max(group_bytes, 1))
         for start in range(0, len(groups), step):
             yield parquet.read_row_groups(groups[start : start + step], columns, use_threads=False)
 
 
-def read_files(files: Readable, paths: Sequence[str]) -> Iterator[pa.Table]:
-    return (rows for path in paths for rows in read_row_groups(files, path))
+def read_batches(files: Readable, store: str, table: Table, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """Yield the rows of a table in their stored order, a few row groups at a time."""
+    for part in table.parts:
+        yield from read_row_groups(files, table.path(store, part), columns, expected=part)
 
 
 def read_table(files: Readable, store: str, table: Table, columns: Sequence[str] | None = None) -> pa.Table:
     def read(part: Part) -> pa.Table:
-        with files.open(f"{table.folder(store)}/{part.file}") as stream:
-            return pq.ParquetFile(stream, pre_buffer=False).read(columns, use_threads=False)
+        with open_part(files, table.path(store, part), part) as parquet:
+            return parquet.read(columns, use_threads=False)
 
     return pa.concat_tables(map(read, table.parts))

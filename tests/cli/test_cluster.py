@@ -67,9 +67,29 @@ def test_end_to_end_as_another_user_on_file_systems_of_hadoop_s(built, submit, g
     assert nearsyn_spark.open(tmp_path / "copy").neighbours("tea") == expected.neighbours("tea")
 
 
-def test_a_standalone_cluster_survives_losing_an_executor_and_matches_local_mode(built, standalone, submit, tmp_path):
+EAGER_SPECULATION = [
+    "spark.speculation=true",
+    "spark.speculation.interval=10ms",
+    "spark.speculation.minTaskRuntime=1ms",
+    "spark.speculation.multiplier=0",
+    "spark.speculation.quantile=0.01",
+    "spark.speculation.task.duration.threshold=1ms",
+    "spark.speculation.efficiency.enabled=false",
+]
+
+
+def test_a_standalone_cluster_that_speculates_and_loses_an_executor_matches_local_mode(
+    built, standalone, submit, tmp_path
+):
+    (tmp_path / "events").mkdir()
+    event_log = [
+        "spark.eventLog.enabled=true",
+        f"spark.eventLog.dir={tmp_path}/events",
+        "spark.eventLog.compress=false",
+    ]
+    options = [word for setting in EAGER_SPECULATION + event_log for word in ("--conf", setting)]
     paths = [built / "text", "--store", "store", "--synsets", built / "sets.txt"]
-    process = submit(*standalone.options, "refresh", *paths)
+    process = submit(*standalone.options, *options, "refresh", *paths)
     assert "application app-" in read_until(process, "candidates: started")
     time.sleep(0.5)
     # spark-class may leave the shell that built its command line as a zombie.
@@ -77,6 +97,10 @@ def test_a_standalone_cluster_survives_losing_an_executor_and_matches_local_mode
     kill_family(executor)
     assert_same_tables(nearsyn_spark.open(built / "store"), printed_folders(process))
     assert "because it is EXITED" in standalone.master_log.read_text()
+    assert any(b'"Speculative":true' in log.read_bytes() for log in (tmp_path / "events").rglob("*") if log.is_file())
+    for record in tmp_path.glob("store/tables/*/*/_table.json"):
+        committed = {part["file"] for part in json.loads(record.read_text())["parts"]}
+        assert {path.name for path in record.parent.glob("*.parquet")} == committed
 
 
 def test_a_job_that_gets_no_executors_says_so_and_sigterm_ends_it_with_its_outcome(built, standalone, submit, tmp_path):

@@ -7,7 +7,7 @@ from corpora import as_text, assert_same_tables, choice_corpus, save, sentences
 
 import nearsyn_spark
 from nearsyn_spark.errors import Refused
-from nearsyn_spark.store import retention
+from nearsyn_spark.store import pins
 from nearsyn_spark.store.files import LocalFiles
 
 
@@ -25,7 +25,13 @@ def nightly(spark, nearsyn, tmp_path):
     def write(tokens):
         save(tmp_path / "text/a.txt", "a b c d e\n" * (tokens // 5))
 
-    run.current, run.write = current, write
+    def publish(tokens):
+        write(tokens)
+        assert run("refresh")[0] == 0
+
+    run.current = current
+    run.write = write
+    run.publish = publish
     return run
 
 
@@ -38,15 +44,16 @@ def test_a_refusal_is_kept_repeated_and_overridden(nightly):
         assert (code, output, nightly.current()) == (4, "", 1000)
         assert "release 2 was kept but not published: tokens fell from 1,000 to 100" in errors
     assert nightly("outcome")[0] == 4 and "refused" in nightly("releases")[1]
-    found = json.loads(nightly("diff", "--json")[1])
-    assert found["sizes"]["tokens"] == [1000, 100] and found["changed_files"][0].endswith("a.txt")
+    changes = json.loads(nightly("diff", "--json")[1])
+    assert changes["sizes"]["tokens"] == [1000, 100] and changes["changed_files"][0].endswith("a.txt")
     assert nightly("rollback", 2)[0] == 2
     assert nightly("publish")[1] == "release 3 is current, with the tables of release 2\n"
     assert (nightly("refresh")[0], nightly.current()) == (0, 100)
 
 
 def test_a_refusal_is_judged_again_when_the_gate_changes(nightly):
-    nightly.write(1000), nightly("refresh"), nightly.write(500)
+    nightly.publish(1000)
+    nightly.write(500)
     assert [nightly("refresh", "--set", f"gate.max_shrink={share}")[0] for share in (0.4, 0.6)] == [4, 0]
 
 
@@ -56,9 +63,20 @@ def test_an_empty_first_release_is_refused(nightly):
     assert code == 4 and "vocabulary is empty" in errors and "gate refused release 1" in nightly("tables")[2]
 
 
+def test_touching_files_neither_undoes_a_rollback_nor_pushes_out_history(nightly, tmp_path):
+    nightly.publish(1000)
+    nightly.publish(1100)
+    assert nightly("rollback")[0] == 0
+    for name in ("_SUCCESS", "picture.png", "a.txt", "a.txt"):
+        (tmp_path / "text" / name).touch()
+        assert (nightly("refresh", "--set", "refresh.keep=2")[0], nightly.current()) == (0, 1000)
+    assert [manifest["number"] for manifest in json.loads(nightly("releases", "--json")[1])] == [3, 2, 1]
+
+
+@pytest.mark.slow
 def test_an_unchanged_rerun_never_undoes_a_rollback(nightly, tmp_path):
     for tokens in (1000, 1100, 1200):
-        nightly.write(tokens), nightly("refresh")
+        nightly.publish(tokens)
     for tokens in (1100, 1000):
         assert nightly("rollback")[0] == 0
         assert (nightly("refresh")[0], nightly.current()) == (0, tokens)
@@ -71,18 +89,20 @@ def test_an_unchanged_rerun_never_undoes_a_rollback(nightly, tmp_path):
     assert nightly("publish", 2)[0] == 0 and (nightly("refresh")[0], nightly.current()) == (0, 1100)
 
 
+@pytest.mark.slow
 def test_retention_keeps_what_releases_readers_and_other_jobs_need(nightly, tmp_path):
     def night(tokens):
-        nightly.write(tokens), nightly("refresh", "--set", "refresh.keep=2")
-        kept = [own["number"] for own in json.loads(nightly("releases", "--json")[1])]
+        nightly.write(tokens)
+        nightly("refresh", "--set", "refresh.keep=2")
+        kept = [manifest["number"] for manifest in json.loads(nightly("releases", "--json")[1])]
         for number in kept:
             release = nearsyn_spark.open(tmp_path / "store", number)
             assert all(len(release.table(name)) for name in release.folders)
         return kept
 
-    users = save(tmp_path / "store/tables/mine/notes/a.txt", "not ours")
     assert night(1000) == [1]
-    with retention.pinned(LocalFiles(), str(tmp_path / "store"), 1):
+    users = save(tmp_path / "store/tables/mine/notes/a.txt", "not ours")
+    with pins.pinned(LocalFiles(), str(tmp_path / "store"), 1):
         assert [night(1100), night(1200)] == [[2, 1], [3, 2, 1]]
     counted = dict(line.split("\t") for line in nightly("count", "--set", "counts.window=3")[1].splitlines())
     # Refused nights push out only each other.
@@ -92,6 +112,7 @@ def test_retention_keeps_what_releases_readers_and_other_jobs_need(nightly, tmp_
     assert len(list((tmp_path / "store/tables/cooccurrence").iterdir())) == 2 and users.exists()
 
 
+@pytest.mark.slow
 def test_the_gate_notices_other_neighbours_and_worse_classifiers(spark, built, nearsyn, tmp_path):
     def refusal(name, rows, store, **settings):
         with pytest.raises(Refused) as refused:
@@ -121,7 +142,10 @@ def test_the_manifest_records_how_a_release_was_made(nearsyn, built):
 def test_pull_follows_the_current_release(nightly, nearsyn, built, tmp_path):
     copy = tmp_path / "copy"
     for step in (1000, 1100, "rollback", 1200):
-        nightly("rollback") if step == "rollback" else (nightly.write(step), nightly("refresh"))
+        if step == "rollback":
+            nightly("rollback")
+        else:
+            nightly.publish(step)
         assert nightly("pull", "--output", copy)[0] == nightly("pull", "--output", copy)[0] == 0
         original = nearsyn_spark.open(tmp_path / "store")
         assert_same_tables(original, nearsyn_spark.open(copy).folders)
@@ -133,7 +157,7 @@ def test_pull_follows_the_current_release(nightly, nearsyn, built, tmp_path):
 
 def test_a_table_that_was_deleted_by_hand_is_made_again_and_never_rolled_back_to(nightly, tmp_path):
     for tokens in (1000, 1100):
-        nightly.write(tokens), nightly("refresh")
+        nightly.publish(tokens)
     shutil.rmtree(tmp_path / "store/tables/vocabulary")
     assert (nightly("refresh")[0], nightly.current()) == (0, 1100)
     code, _, errors = nightly("rollback")

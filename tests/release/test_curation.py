@@ -156,7 +156,7 @@ def test_one_export_that_fails_does_not_stop_the_others(store, tmp_path):
     manifest = handmade.publish(store, synonyms=SURE)
     exports = exports_with(files=[f"solr={save(tmp_path / 'file', '')}/a.txt", f"solr={tmp_path}/b.txt"])
     with pytest.raises(OSError, match="file"):
-        exports.write_release(LocalFiles(), str(store), manifest, manifest)
+        exports.write_release(LocalFiles(), str(store), manifest)
     assert "permit" in (tmp_path / "b.txt").read_text()
 
 

@@ -7,14 +7,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import msgspec
 import pytest
 from corpora import as_text, assert_same_tables, choice_corpus, outside_spark, save
+from pyspark import TaskContext
 
 import nearsyn_spark
 from nearsyn_spark.errors import StoreBusy
+from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.store import lease, runs
 from nearsyn_spark.store.files import LocalFiles
 
@@ -26,7 +28,7 @@ from nearsyn_spark.store.files import LocalFiles
 
 how, where, create = signal.Signals[sys.argv[1]], sys.argv[2], LocalFiles.create
 
-def interrupted(self, path):
+def interrupted(self, path, **options):
     global where
     if where and where in path and path.endswith(".json"):
         where = None
@@ -35,7 +37,7 @@ def interrupted(self, path):
                 stream.write(b'{"tables": {')
             os.killpg(0, how)
         os.kill(os.getpid(), how)
-    return create(self, path)
+    return create(self, path, **options)
 
 LocalFiles.create = interrupted
 main(sys.argv[3:])
@@ -62,6 +64,7 @@ def refresh(earlier, built, tmp_path):
     return "refresh", built / "text", "--store", tmp_path / "store", "--synsets", built / "sets.txt"
 
 
+@pytest.mark.slow
 def test_killed_in_each_stage_and_while_publishing(nearsyn, earlier, built, refresh, tmp_path):
     finished = []
     for where in ["/shards/", "/cooccurrence/", "/associations/", "/thesaurus/", "/classifiers/", "/releases/"]:
@@ -69,12 +72,14 @@ def test_killed_in_each_stage_and_while_publishing(nearsyn, earlier, built, refr
         finished += [line.split()[2] for line in process.communicate()[1].splitlines() if " rows in " in line]
         assert process.returncode == -signal.SIGKILL
         assert_same_tables(earlier, nearsyn_spark.open(tmp_path / "store").folders)
+        assert nearsyn("outcome", "--store", tmp_path / "store")[0] == 1
     code, _, errors = nearsyn(*refresh)
     assert code == 0 and "published release 3" in errors and " rows in " not in errors
     assert len(finished) == len(set(finished)) > 15
     assert_same_tables(nearsyn_spark.open(built / "store"), nearsyn_spark.open(tmp_path / "store").folders)
 
 
+@pytest.mark.slow
 def test_of_two_refreshes_one_is_turned_away(nearsyn, earlier, built, refresh, tmp_path):
     first = interrupted("SIGSTOP", "/formats/", *refresh)
     os.waitpid(first.pid, os.WUNTRACED)
@@ -87,58 +92,79 @@ def test_of_two_refreshes_one_is_turned_away(nearsyn, earlier, built, refresh, t
     assert_same_tables(nearsyn_spark.open(built / "store"), nearsyn_spark.open(tmp_path / "store").folders)
 
 
+@pytest.mark.slow
 def test_a_job_that_stalls_past_its_lease_publishes_nothing(nearsyn, built, refresh, tmp_path):
     stalled = interrupted(
         "SIGSTOP", "/formats/", *refresh, "--set", "refresh.lock_seconds=1", "--set", "counts.window=1"
     )
     os.waitpid(stalled.pid, os.WUNTRACED)
     time.sleep(1.1)
-    assert nearsyn(*refresh, "--set", "refresh.stages=count")[0] == 0
+    assert nearsyn(*refresh, "--set", "refresh.stages=count", "--set", "gate.enabled=false")[0] == 0
     stalled.send_signal(signal.SIGCONT)
     assert "another job" in stalled.communicate()[1] and stalled.returncode == 5
     assert nearsyn_spark.open(tmp_path / "store").settings.counts.window is None
 
 
-def test_sigterm_gives_up_the_lock_and_records_the_outcome(refresh, tmp_path):
-    process, store = interrupted("SIGTERM", "/formats/", *refresh), str(tmp_path / "store")
-    assert process.communicate()[1].strip() == "nearsyn: terminated" and process.returncode == 143
-    assert next(runs.outcomes(LocalFiles(), store)).exit_code == 143
-    [claim] = (tmp_path / "store/lock").iterdir()
+@pytest.mark.slow
+def test_sigterm_during_a_spark_job_gives_up_the_lock_and_records_the_outcome(refresh, tmp_path):
+    store = tmp_path / "store"
+    process = interrupted("SIGTERM", "nowhere", *refresh)
+    while "cooccurrence: started" not in (line := process.stderr.readline()):
+        assert line
+    time.sleep(0.2)
+    process.terminate()
+    errors = process.communicate()[1]
+    assert errors.splitlines()[-1] == "nearsyn: terminated" and "Traceback" not in errors and process.returncode == 143
+    assert next(runs.outcomes(LocalFiles(), str(store))).exit_code == 143
+    [claim] = (store / "lock").iterdir()
     assert msgspec.json.decode(claim.read_bytes())["expires"] < time.time()
 
 
-def test_a_write_that_fails_in_a_worker(nearsyn, earlier, built, refresh, tmp_path):
-    obstacle = tmp_path / "store/tables/candidates"
-    shutil.rmtree(obstacle), obstacle.touch()
-    code, _, errors = nearsyn(*refresh)
-    assert code == 1 and "Not a directory" in errors.splitlines()[-1]
+@pytest.mark.slow
+def test_a_write_that_fails_in_a_worker(nearsyn, earlier, built, refresh, tmp_path, monkeypatch):
+    class FullForWorkers(LocalFiles):
+        @contextmanager
+        def create(self, path, **options):
+            with super().create(path, **options) as stream:
+                yield stream
+                if TaskContext.get() and path.endswith(".parquet"):
+                    raise OSError(errno.ENOSPC, "No space left on a worker's device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Cluster, "files", lambda *_: FullForWorkers())
+        code, _, errors = nearsyn(*refresh)
+    assert code == 1 and "a worker's device" in errors.splitlines()[-1]
     assert_same_tables(earlier, nearsyn_spark.open(tmp_path / "store").folders)
-    obstacle.unlink()
     assert nearsyn(*refresh)[0] == 0
     assert_same_tables(nearsyn_spark.open(built / "store"), nearsyn_spark.open(tmp_path / "store").folders)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_of_the_driver(pipeline, tmp_path, monkeypatch):
-    text, options = tmp_path / "text", {"store": tmp_path / "store", "refresh__stages": "count"}
+    text = tmp_path / "text"
+    counting = {"store": tmp_path / "store", "refresh__stages": "count"}
     save(text / "a.txt", as_text(choice_corpus(0, 50)))
-    pipeline(text, **options).refresh()
-    old, create, driver = nearsyn_spark.open(tmp_path / "store"), LocalFiles.create, os.getpid()
+    pipeline(text, **counting).refresh()
+    old = nearsyn_spark.open(tmp_path / "store")
+    create = LocalFiles.create
+    driver = os.getpid()
     save(text / "b.txt", as_text(choice_corpus(1, 10)))
     failed = set()
 
-    def fails_once_for_each_kind(self, path):
-        kind = path.removeprefix(f"{tmp_path}/store/").split("/")[: 1 + ("tables" in path)]
-        if os.getpid() == driver and (key := (*kind, path.endswith("json"))) not in failed:
-            failed.add(key)
+    def fails_once_for_each_kind(self, path, **options):
+        folders = path.removeprefix(f"{tmp_path}/store/").split("/")
+        kind = (*folders[: 2 if "tables" in folders else 1], path.endswith("json"))
+        if os.getpid() == driver and kind not in failed:
+            failed.add(kind)
             with create(self, path):
                 raise OSError(errno.ENOSPC, "No space left on device")
-        return create(self, path)
+        return create(self, path, **options)
 
     monkeypatch.setattr(LocalFiles, "create", fails_once_for_each_kind)
     for attempt in itertools.count():
         assert_same_tables(old, nearsyn_spark.open(tmp_path / "store").folders)
         with suppress(OSError):
-            pipeline(text, **options).refresh()
+            pipeline(text, **counting).refresh()
             break
         assert attempt < 20
     assert {("lock", True), ("releases", True), ("tables", "cooccurrence", True)} < failed
@@ -159,6 +185,7 @@ def add_one_often(store):
             save(store / "entered" / f"{os.getpid()}-{time.monotonic_ns()}", "")
 
 
+@pytest.mark.slow
 def test_no_two_processes_hold_the_lock_at_once(tmp_path):
     with multiprocessing.get_context("spawn").Pool(3) as pool:
         pool.map(add_one_often, [tmp_path] * 6, 1)

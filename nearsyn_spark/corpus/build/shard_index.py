@@ -14,8 +14,9 @@ from nearsyn_spark.corpus.shards import Contents, StoredSegment
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import pack
-from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.store.tables import Part, Table, fingerprint
+from nearsyn_spark.store.parts import Part
+from nearsyn_spark.store.staging import Written
+from nearsyn_spark.store.tables import Table, fingerprint
 
 TASK_BYTES = 256 << 20
 SMALL_TOKENS, MERGED_TOKENS = 6_000_000, 50_000_000
@@ -118,14 +119,18 @@ class ShardIndex:
         )
 
     def _add(self, keys: list[list[int]], tasks: Sequence[Any], write: Callable[[Any, str], Contents]) -> list[Shard]:
-        def described(contents: Contents) -> tuple[list[Part], dict[str, Any]]:
-            parts = [Part(own.file, sum(stored.rows for stored in contents.segments)) for own in contents.segments[:1]]
-            parts += [Part(contents.rejects_file, 0)] if contents.rejects_file else []
-            return parts, {"read_with": self.read_with, **msgspec.to_builtins(contents)}
+        if not tasks:
+            return []
+        read_with = self.read_with
 
-        def write_all(folders: list[str]) -> list[tuple[list[Part], dict[str, Any]]]:
-            flow = Flow.of_tasks(self.store.cluster, [[job] for job in zip(tasks, folders, strict=True)])
-            return list(map(described, flow.map(lambda job: write(*job)).collect()))
+        def write_and_describe(task: Any, folder: str) -> Written:
+            contents = write(task, folder)
+            parts = []
+            if contents.segments:  # They are all in one file.
+                parts.append(Part(contents.segments[0].file, sum(stored.rows for stored in contents.segments)))
+            if contents.rejects_file:
+                parts.append(Part(contents.rejects_file, 0))
+            return parts, {"read_with": read_with, **msgspec.to_builtins(contents)}
 
-        names = [fingerprint(self.read_with, sorted(own)) for own in keys]
-        return list(map(self._opened, self.store.build("shards", names, write_all)))
+        names = [fingerprint(read_with, sorted(keys_of_task)) for keys_of_task in keys]
+        return [self._opened(table) for table in self.store.build_each("shards", names, tasks, write_and_describe)]

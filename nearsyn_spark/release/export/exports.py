@@ -76,14 +76,9 @@ class Exports:
                 continue  # The tables are not at fault, and the export itself will report it.
         return reasons
 
-    def write_release(self, files: Readable, store: str, current: Manifest, built: Manifest) -> list[str]:
-        """Export the current release with the stored lists, at the end of a refresh that built `built`.
-
-        After a rollback or a refusal those two differ, and then tonight's export settings are not the release's.
-        """
+    def write_release(self, files: Readable, store: str, current: Manifest) -> list[str]:
+        """Export the current release, with the stored lists and the export settings that it records."""
         tables = ReleaseTables.of(files, store, current)
-        if current.identity == built.identity:
-            tables.settings = replace(tables.settings, export=self.settings.export)
         return self._write_all(tables, curation.saved(files, store), is_accepted=current.action == "publish")
 
     def write_tables(self, tables: ReleaseTables, is_accepted: bool = False) -> list[str]:
