@@ -15,6 +15,7 @@ JOBS = {
 
 # The others, each with the module here that defines it under that name. There, its docstring is its full help.
 COMMANDS = {
+    "plan": ("plan", "Show the tables that a refresh would build, and why."),
     "inspect": ("inspection", "Show how a corpus will be read."),
     "ngrams": ("ngrams", "Write a text corpus as n-gram counts."),
     "tables": ("lookups", "List the current release's tables and their folders."),

@@ -25,16 +25,15 @@ SECTION_NAMES = {section.type: section.name for section in msgspec.structs.field
 
 
 class Resolved(NamedTuple):
-    """`label` stands for the value in fingerprints. It is None where the value has no bearing on any rows."""
+    """`labels` stand for the value in fingerprints. There are none where it has no bearing on any rows."""
 
-    label: str | dict[str, str] | None
+    labels: dict[str, str]
     get: Callable[[], Any]
 
 
 class Recipe(NamedTuple):
     """All that decides a table's rows."""
 
-    node: str
     layout: Layout
     fingerprint: str
     inputs: dict[str, str]
@@ -77,14 +76,15 @@ class Resolver:
         if node.kind not in (Kind.TABLE, Kind.DERIVED):
             return constant(call())
 
-        labels = {"code": code_version(node.function.__module__), **_flat_labels(inputs)}
-        key = fingerprint(node.name, labels)
+        labels = {"node": node.name, "code": code_version(node.function.__module__)}
+        for name, resolved in inputs.items():
+            labels |= {f"{name}/{path}".rstrip("/"): label for path, label in resolved.labels.items()}
+        key = fingerprint(labels)
         if key not in self._by_fingerprint:
             if node.kind is Kind.DERIVED:
-                self._by_fingerprint[key] = Resolved(key, functools.cache(call))
+                self._by_fingerprint[key] = Resolved(labels, functools.cache(call))
             else:
-                recipe = Recipe(node.name, node.table_type.layout, key, labels)
-                source = self.storage.obtain(recipe, lambda: _as_built(call()))
+                source = self.storage.obtain(Recipe(node.table_type.layout, key, labels), lambda: _as_built(call()))
                 self._by_fingerprint[key] = constant(node.table_type(source))
         return self._by_fingerprint[key]
 
@@ -93,23 +93,24 @@ class Resolver:
             override = overrides[parameter.name]
             return self.resolve(override) if isinstance(override, Option) else constant(override)
         if isinstance(parameter.default, Setting):
-            resolved = constant(self.settings.value_of(parameter.default.key))
-            return resolved if parameter.default.affects_rows else resolved._replace(label=None)
+            key, affects_rows = parameter.default
+            value = self.settings.value_of(key)
+            return Resolved({key: _label(value)} if affects_rows else {}, lambda: value)
         if parameter.annotation in SECTION_NAMES:
             return constant(getattr(self.settings, SECTION_NAMES[parameter.annotation]))
         if parameter.annotation is Option:
-            return Resolved(None, lambda: Option(parameter.name))
+            return Resolved({}, lambda: Option(parameter.name))
         return self.resolve(Option(parameter.name))
 
 
 def constant(value: Any) -> Resolved:
     if isinstance(value, SURROUNDINGS):
-        return Resolved(None, lambda: value)
+        return Resolved({}, lambda: value)
     if isinstance(value, Section):
         section = SECTION_NAMES[type(value)]
         fields = msgspec.structs.asdict(value)
         return Resolved({f"{section}.{name}": _label(field) for name, field in fields.items()}, lambda: value)
-    return Resolved(_label(value), lambda: value)
+    return Resolved({"": _label(value)}, lambda: value)
 
 
 def _label(value: Any) -> str:
@@ -120,17 +121,6 @@ def _label(value: Any) -> str:
         return value.fingerprint
     text = msgspec.json.encode(value, order="deterministic", enc_hook=_label).decode()
     return text if len(text) <= LONGEST_PLAIN_LABEL else fingerprint(text)
-
-
-def _flat_labels(inputs: Mapping[str, Resolved]) -> dict[str, str]:
-    """A section of settings has a label for each of them."""
-    labels: dict[str, str] = {}
-    for name, resolved in inputs.items():
-        if isinstance(resolved.label, dict):
-            labels |= resolved.label
-        elif resolved.label is not None:
-            labels[name] = resolved.label
-    return labels
 
 
 def _as_built(result: Any) -> Built:
