@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from corpora import as_text, count_plainly, counts_of, ngrams, save, sentences, tabbed
 
-from nearsyn_spark.stages.counts import ngrams as writing
+from nearsyn_spark.stages.counts.build import ngrams as writing
 
 
 def read(folder):
