@@ -1,14 +1,17 @@
 """Write the pages of docs/ that come from the code's own descriptions."""
 
 import json
+import re
 from pathlib import Path
 
 import click
 from msgspec import inspect
 
 from nearsyn_spark.cli import nearsyn
+from nearsyn_spark.pipeline.graph import table_edges
 from nearsyn_spark.settings import choices_of, setting_fields
 
+DOCS = Path(__file__).parents[1] / "docs"
 SETTINGS = """# Settings
 
 Jobs take `--config FILE.toml` and any number of `--set section.key=value`, which win over the file. In Python, pass
@@ -57,8 +60,24 @@ def commands():
     return text
 
 
-PAGES = {"settings.md": settings, "commands.md": commands}
+def architecture():
+    """The page is written by hand, but for its picture."""
+    edges = set(table_edges())
+
+    def reaches(start, goal, seen=()):
+        onward = {target for source, target in edges if source == start} - set(seen)
+        return goal in onward or any(reaches(step, goal, (*seen, start, *onward)) for step in onward)
+
+    for edge in sorted(edges):
+        edges.remove(edge)
+        if not reaches(*edge):
+            edges.add(edge)
+    picture = "flowchart TD\n" + "".join(f"    {source} --> {target}\n" for source, target in sorted(edges))
+    return re.sub(r"(?s)(?<=```mermaid\n).*?(?=```)", picture, (DOCS / "architecture.md").read_text(), count=1)
+
+
+PAGES = {"architecture.md": architecture, "settings.md": settings, "commands.md": commands}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():
-        (Path(__file__).parents[1] / "docs" / name).write_text(page())
+        (DOCS / name).write_text(page())

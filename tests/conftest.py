@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pyspark
 import pytest
@@ -79,6 +80,16 @@ def built(spark, tmp_path_factory):
         save(folder / "text" / f"{part}.txt.gz", as_text(choice_corpus(part)))
     nearsyn_spark.refresh(spark, folder / "text", folder / "store", save(folder / "sets.txt", "Strong, powerful\n"))
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that is skipped checks nothing, so in CI it fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"
+    return report
 
 
 def pytest_report_header():

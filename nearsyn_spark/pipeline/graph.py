@@ -68,7 +68,8 @@ def _tables_behind(node: Node) -> Iterator[str]:
     """The nearest tables among a node's inputs, looking through the nodes that are not stored."""
     for parameter in node.parameters:
         source = all_nodes().get(parameter.name)
-        if source is None:
+        # The phrases are found from a first count, and would make a loop of the picture.
+        if source is None or source.name == "phrase_list":
             continue
         if source.name == "supply":
             yield "shards"

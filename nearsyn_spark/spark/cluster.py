@@ -16,6 +16,8 @@ from nearsyn_spark.store.files import Files, missing_path, read_text
 T = TypeVar("T")
 Value_co = TypeVar("Value_co", covariant=True)
 IDLE_WORKER_MB = 420  # Python, its libraries and the compiler
+# A task that fills a worker takes about this many times as long as the driver needs to schedule it.
+OVERHEADS_PER_FULL_TASK = 64
 
 
 class Broadcast(Protocol[Value_co]):
@@ -30,7 +32,7 @@ class Cluster:
         self._spark = spark
         self._file_systems = FileSystems(spark, self._started)
         self.worker_mb = worker_mb
-        self.worker_bytes = worker_mb - IDLE_WORKER_MB << 20  # what a task's data may take
+        self.worker_bytes = (worker_mb - IDLE_WORKER_MB) << 20  # what a task's data may take
         if spark:
             prepare_session(spark)
 
@@ -51,9 +53,18 @@ class Cluster:
     def cores(self) -> int:
         return cores_to_plan_for(self.spark)
 
-    def partitions(self, items: float, bytes_an_item: int) -> int:
-        """Whole waves of tasks, enough that each task's share of the items fits a worker."""
-        return self.cores * max(1, math.ceil(items * bytes_an_item / self.worker_bytes / self.cores))
+    def partitions(self, items: float, bytes_per_item: int) -> int:
+        """How many tasks to share some items among. The work sets the number, and the cores only cap it.
+
+        Each task's share must fit a worker. Beyond that, n tasks take work / n + n · overhead seconds, which is
+        least where n is the square root of the work over the overhead.
+        """
+        full_tasks = items * bytes_per_item / self.worker_bytes
+        worthwhile = math.ceil(math.sqrt(full_tasks * OVERHEADS_PER_FULL_TASK))
+        tasks = max(math.ceil(full_tasks), min(worthwhile, self.cores), 1)
+        if tasks > self.cores:  # A last wave that left cores idle would take as long as a whole one.
+            return self.cores * math.ceil(tasks / self.cores)
+        return tasks
 
     def broadcast(self, value: T) -> Broadcast[T]:
         if connect.is_remote(self.spark):

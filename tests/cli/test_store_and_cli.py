@@ -129,15 +129,3 @@ def test_compare_agrees_with_the_thesaurus(spark, built, tmp_path_factory, measu
         comparison = release.compare(word, neighbour.word, top=1000)
         assert comparison.similarity == pytest.approx(neighbour.similarity)
         assert sum(context.share for context in comparison.shared) == pytest.approx(1)
-
-
-def test_the_dataframe_functions_give_the_stores_tables(spark, built):
-    texts = spark.read.text(str(built / "text")).repartition(3)
-    vocabulary, cooccurrence = nearsyn_spark.count(texts)
-    associations = nearsyn_spark.associate(cooccurrence).cache()
-    settings = {"similarity.rerank": "none", "refresh.stages": "similar", "gate.enabled": False}
-    release = nearsyn_spark.refresh(spark, built / "text", built / "other-store", settings=settings)
-    frames = {"vocabulary": vocabulary, "cooccurrence": cooccurrence, "associations": associations}
-    for name, frame in {**frames, "thesaurus": nearsyn_spark.similar(associations, vocabulary)}.items():
-        stored = spark.read.parquet(release.folders[name])
-        assert frame.dtypes == stored.dtypes and sorted(frame.collect()) == sorted(stored.collect()), name

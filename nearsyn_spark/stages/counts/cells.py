@@ -7,16 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.numeric.arrays import Array, columns
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.stages.counts.ranges import distinct_partners, first_words_of_ranges
 
 KeyCounts = tuple[Array, Array]
 # Keys, counts, their copies while sorting, and room for uneven partitions.
 BYTES_PER_COUNT = 104
-CELLS_PER_BATCH = 1 << 20
-# The distinct pairs of the word of rank r are taken to go as (r + words·ZIPF_OFFSET)^−ZIPF_EXPONENT.
-ZIPF_EXPONENT = 0.75
-ZIPF_OFFSET = 1 / 500
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,13 @@ class KeyPacking:
         relations = (keys & ((1 << self.relation_bits) - 1)).astype(np.int32)
         return words, others, relations
 
-    def splitters(self, partitions: int) -> Array:
-        """Return the keys that part the words into ranges with about equally many cells."""
-        exponent = ZIPF_EXPONENT if self.by_frequency else 0.0
-        load = np.cumsum((np.arange(self.words) + self.words * ZIPF_OFFSET + 1) ** -exponent)
-        total = load[-1] if self.words else 0.0
-        first_words = np.searchsorted(load, total * np.arange(1, partitions) / partitions)
+    def splitters(self, partitions: int, occurrences: int) -> Array:
+        """Return the keys that part the words into ranges with about equally many cells, for so many occurrences."""
+        if self.by_frequency:
+            loads = distinct_partners(self.words, self.others, occurrences / max(self.relations, 1))
+        else:
+            loads = np.ones(self.words)
+        first_words = first_words_of_ranges(loads, partitions)
         return first_words.astype(np.int64) << self.word_shift
 
 
@@ -131,22 +129,3 @@ def combine_and_address(stream: Iterable[KeyCounts], splitters: Array, limit: in
             size = 0
     if held:
         yield from _add_up_and_cut(held, splitters)
-
-
-def totals(tables: Iterable[pa.Table], limit: int) -> Iterator[KeyCounts]:
-    """Add up what one partition was sent, about `limit` cells at a time, and yield the sums in order."""
-    held: list[KeyCounts] = []
-    size = 0
-    for table in tables:
-        keys, counts = columns(table, "key", "count")
-        held.append((keys, counts))
-        size += len(keys)
-        if size >= limit:
-            keys, counts = add_up(held)
-            held.append((keys, counts))
-            # If few keys merged, still wait for half a limit more, or every table would start another sort.
-            size = min(len(keys), limit // 2)
-    if held:
-        keys, counts = add_up(held)
-        for start in range(0, len(keys), CELLS_PER_BATCH):
-            yield keys[start : start + CELLS_PER_BATCH], counts[start : start + CELLS_PER_BATCH]

@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from nearsyn_spark.numeric.arrays import columns, dictionary_column, rebatch, split_by
 from nearsyn_spark.numeric.hashing import hash_words
-from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.spark.flow import FEW_TASKS, Flow
 from nearsyn_spark.stages.counts import cells, pairs
 from nearsyn_spark.stages.counts.build.supply import Segments
 from nearsyn_spark.stages.counts.cells import BYTES_PER_COUNT, KeyCounts, KeyPacking
+from nearsyn_spark.stages.counts.totals import sum_partition
 
 BYTES_PER_WORD = 256  # while Arrow groups them
 
@@ -26,14 +27,22 @@ def count_words(segments: Segments, dictionary_words: int, most_words: int, min_
     def most_frequent(tables: Iterable[pa.Table]) -> pa.Table:
         return _most_frequent(_sum_by_word(tables, order), most_words, min_count)
 
+    def most_frequent_of_all(tables: Iterable[pa.Table]) -> pa.Table:
+        """No word is in two of the tables."""
+        best = pa.schema({"word": pa.string(), "count": pa.int64()}).empty_table()
+        for batch in rebatch(tables, words_per_batch):
+            best = _most_frequent(pa.concat_tables([best, batch]), most_words, min_count)
+        return best
+
     sums = segments.map(lambda item: pairs.word_counts(*item, order)).pipe(sum_batches)
-    if dictionary_words <= words_per_batch:
+    if segments.tasks <= FEW_TASKS and dictionary_words <= words_per_batch:
         words = most_frequent(sums.collect())
-    else:  # There are too many for the driver, so each task picks the most frequent of some of them.
+    else:  # Each task picks the most frequent of some of the words, and one task the most frequent of those.
         partitions = cluster.partitions(dictionary_words, BYTES_PER_WORD)
         by_hash = sums.flat_map(lambda rows: split_by(hash_words(rows["word"].combine_chunks()) % partitions, rows))
-        best = by_hash.shuffle(partitions).map(lambda partition: most_frequent(partition.tables))
-        words = _most_frequent(pa.concat_tables(best.collect()), most_words, min_count)
+        finalists = by_hash.shuffle(partitions).map(lambda partition: (0, most_frequent(partition.tables)))
+        winners = finalists.shuffle(1).map(lambda partition: most_frequent_of_all(partition.tables))
+        words = most_frequent_of_all(winners.collect())
     return words.add_column(0, "id", pa.array(np.arange(len(words), dtype=np.int32)))
 
 
@@ -61,12 +70,14 @@ def sum_by_key(flows: Sequence[Flow[KeyCounts]], packing: KeyPacking, most_keys:
     possible_keys = packing.words * packing.others * packing.relations
     # About half of the keys repeat, and are merged before the shuffle.
     partitions = cluster.partitions(min(most_keys, possible_keys), BYTES_PER_COUNT // 2)
-    splitters = packing.splitters(partitions)
+    splitters = packing.splitters(partitions, most_keys)
     keys_per_batch = cluster.worker_bytes // BYTES_PER_COUNT
     first, *others = (
         flow.pipe(lambda stream: cells.combine_and_address(stream, splitters, keys_per_batch)) for flow in flows
     )
-    return first.shuffle(partitions, *others).flat_map(lambda partition: cells.totals(partition.tables, keys_per_batch))
+    return first.shuffle(partitions, *others).flat_map(
+        lambda partition: sum_partition(partition.tables, keys_per_batch)
+    )
 
 
 def unpacker(
