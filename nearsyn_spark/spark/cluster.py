@@ -24,6 +24,9 @@ class Broadcast(Protocol[Value_co]):
     @property
     def value(self) -> Value_co: ...
 
+    def unpersist(self) -> None:
+        """Free the memory that executors hold for the value."""
+
 
 class Cluster:
     """Given no session, it starts one when first needed, so a job with nothing to do starts none."""

@@ -1,5 +1,6 @@
 """Spark Connect, where a session has no SparkContext: what stands in for its broadcasts, files and progress."""
 
+import atexit
 import functools
 import hashlib
 import json
@@ -17,6 +18,7 @@ from pyspark import SparkFiles
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import StringType
 
 from nearsyn_spark.errors import NearsynError, UsageError
 from nearsyn_spark.spark import packing
@@ -49,6 +51,7 @@ def open_session(url: str) -> SparkSession:
     except PySparkException as error:
         raise NearsynError(f"the Spark Connect server on {spark.client.host} does not answer") from error
     spark.client.set_retry_policies(usual_policies)
+    atexit.register(spark.stop)  # Or the server would keep our uploads until the session timed out.
     return spark
 
 
@@ -84,7 +87,7 @@ def _describe_workers(spark: SparkSession) -> tuple[str, dict[str, str | None]]:
         versions = {name: next((copy.version for copy in metadata.distributions(name=name)), None) for name in names}
         return json.dumps([f"{sys.platform} {platform.machine()}", versions])
 
-    [[answer]] = spark.range(0, 1, 1, 1).select(F.udf(describe, "string", useArrow=False)()).collect()
+    [[answer]] = spark.range(0, 1, 1, 1).select(F.udf(describe, StringType(), useArrow=False)()).collect()
     system, versions = json.loads(answer)
     return system, versions
 
@@ -121,6 +124,9 @@ class RemoteBroadcast(Generic[T]):
             return pickle.loads(self._pickled)
         with open(SparkFiles.get(self._file), "rb") as stream:
             return pickle.load(stream)
+
+    def unpersist(self) -> None:
+        """There is nothing to free: each task loads its own copy, which goes when the task ends."""
 
 
 class _TaskCounter:

@@ -27,10 +27,10 @@ def server(tmp_path_factory, spark_scratch):
 @pytest.fixture(scope="module")
 def session(server):
     """A session whose workers run our own Python, as on a cluster where the libraries are installed."""
-    session = RemoteSession(server)
+    session = RemoteSession.builder.remote(server).create()
     session.conf.set("spark.sql.execution.pyspark.python", sys.executable)
     yield session
-    session.client.close()
+    session.stop()
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 from nearsyn_spark.cli.submit.properties import Option, SparkOptions
 from nearsyn_spark.cli.submit.shipping import Shipment
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.settings import load_settings
+from nearsyn_spark.settings import Settings, load_settings
 from nearsyn_spark.spark import packing, remote_url
 from nearsyn_spark.spark.machine import local_launch_options
 from nearsyn_spark.store.files import OBJECT_STORE_SCHEMES
@@ -32,6 +32,10 @@ class Submission:
         for argument in given:
             arguments += argument.split("=", 1) if argument.startswith("--") else [argument]
         return Submission(root, options, job, arguments)
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(self.last_value_of("--config"), self.values_of("--set"))
 
     @property
     def master(self) -> str | None:
@@ -65,6 +69,9 @@ class Submission:
         return next(reversed(self.values_of(option)), None)
 
     def command(self, scratch: Path, run_id: str | None = None) -> list[str]:
+        if self.job == "plan":  # It must read the same lists as the job that it foretells.
+            shipment = Shipment(self.arguments, self.settings, driver_is_remote=False)
+            return self.managing_command(scratch, [self.job, *shipment.arguments])
         if self.job in MANAGING:
             return self.managing_command(scratch, [self.job, *self.arguments])
         if self.uses_connect:  # The job sends its own code, and its driver is here.
@@ -74,10 +81,9 @@ class Submission:
             raise UsageError(
                 f"Spark cannot run Python in cluster deploy mode on {self.master or 'this machine'}: use client mode"
             )
-        settings = load_settings(self.last_value_of("--config"), self.values_of("--set"))
-        shipment = Shipment(self.arguments, settings, self.driver_is_remote)
+        shipment = Shipment(self.arguments, self.settings, self.driver_is_remote)
         if is_local:
-            options = self.options.to_pass_on(scratch) + self._sized_to_this_machine(settings.engine.worker_mb)
+            options = self.options.to_pass_on(scratch) + self._sized_to_this_machine(self.settings.engine.worker_mb)
         else:
             options = self.options.to_pass_on(scratch, without=("--archives",)) + self._packed(shipment.files, scratch)
         arguments = [*shipment.arguments, "--run-id", run_id] if run_id else shipment.arguments
