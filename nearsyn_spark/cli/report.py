@@ -3,7 +3,7 @@
 import click
 
 from nearsyn_spark.cli import options
-from nearsyn_spark.release.report import page
+from nearsyn_spark.release.report import render_page
 from nearsyn_spark.release.report.content import Content
 from nearsyn_spark.store.releases import Releases
 
@@ -13,13 +13,14 @@ from nearsyn_spark.store.releases import Releases
 @options.store
 @options.release
 @click.option("--words", type=click.IntRange(1), default=50_000, show_default=True, help="The most words to hold.")
-@click.option("--sensitive", is_flag=True, help="Keep slurs, e-mail addresses and key-like tokens.")
+@click.option("--sensitive", is_flag=True, help="Keep sensitive and blocked words, and whole paths.")
 def report(output: str, store: str, release: int | None, words: int, sensitive: bool) -> None:
     """Write a release as one HTML page to explore, which opens offline."""
-    kept, (files, path) = Releases(*options.to_read(store)), options.to_write_file(output)
-    content = Content(kept, kept.get(release), words, sensitive)
+    releases = Releases(*options.to_read(store))
+    files, path = options.to_write_file(output)
+    content = Content(releases, releases.get(release), words, sensitive)
     with files.replace(path) as stream:
-        stream.write(page(content).encode())
+        stream.write(render_page(content).encode())
     if content.facts["leftOut"]:
         click.echo(f"words left out: {content.facts['leftOut']}", err=True)
     click.echo(path)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import html
+import math
 import zlib
 from importlib.resources import files
 from string import Template
@@ -14,26 +15,36 @@ from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release.report.content import Content
 
 SCRIPTS = "data.js", "dom.js", "words.js", "sets.js", "history.js", "main.js"
+COMPRESSION_LEVEL = 4  # of zlib's 9, for speed
 
 
-def _planes(values: Array) -> tuple[int, bytes]:
-    """Whole numbers as all their lowest bytes, then all their next, and so on, which compresses well."""
-    width = max(1, (int(values.max(initial=0)).bit_length() + 7) // 8)
-    return width, values.astype("<u8").view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes()
-
-
-def page(content: Content) -> str:
+def render_page(content: Content) -> str:
     """Every word of the corpus is inside the base64 text, and the scripts set it only as text."""
-    planes = {name: _planes(values) for name, values in content.columns.items()}
-    layout = [(name, len(content.columns[name]), width) for name, (width, _) in planes.items()]
-    head = msgspec.json.encode({**content.facts, "columns": layout})
-    packed = zlib.compress(b"".join([head, b"\n", *(data for _, data in planes.values())]), 4)
-    folder = files(__package__)
-    script = "\n".join(['"use strict";', *(folder.joinpath(name).read_text("utf-8") for name in SCRIPTS)])
-    return Template(folder.joinpath("page.html").read_text("utf-8")).substitute(
+    script = "\n".join(['"use strict";', *map(_read_asset, SCRIPTS)])
+    return Template(_read_asset("page.html")).substitute(
         title=html.escape(content.facts["title"]),
-        style=folder.joinpath("page.css").read_text("utf-8"),
+        style=_read_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=base64.b64encode(packed).decode(),
+        data=base64.b64encode(_pack(content)).decode(),
     )
+
+
+def _read_asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _pack(content: Content) -> bytes:
+    """Compress a line of JSON and then the columns, as data.js reads them."""
+    planes = {name: _byte_planes(values) for name, values in content.columns.items()}
+    layout = [(name, len(content.columns[name]), len(planes[name])) for name in planes]
+    head = msgspec.json.encode({**content.facts, "columns": layout})
+    body = b"".join(column.tobytes() for column in planes.values())
+    return zlib.compress(head + b"\n" + body, COMPRESSION_LEVEL)
+
+
+def _byte_planes(values: Array) -> Array:
+    """Whole numbers as a row of all their lowest bytes, then a row of their next, and so on, which compresses well."""
+    width = max(1, math.ceil(int(values.max(initial=0)).bit_length() / 8))
+    bytes_of_values = values.astype("<u8").view(np.uint8).reshape(-1, 8)
+    return bytes_of_values[:, :width].T

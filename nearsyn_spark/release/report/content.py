@@ -1,104 +1,102 @@
 """What a report shows of a release."""
 
+import os
 import posixpath
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from nearsyn_spark.language.sensitive import count_reasons, why_sensitive
+from nearsyn_spark.language.sensitive import count_reasons
 from nearsyn_spark.language.stop_words import count_function_words
-from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release import changes
-from nearsyn_spark.release.evaluation import choice
+from nearsyn_spark.release.export.curated import BlockList
 from nearsyn_spark.release.release import Release
+from nearsyn_spark.release.report.screen import Screen
+from nearsyn_spark.release.report.sets import describe_sets
 from nearsyn_spark.release.report.words import word_columns
-from nearsyn_spark.settings.methods import DEFAULT_METHOD
-from nearsyn_spark.stages.choice import features
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.store import curation
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import RECORD, Table, read_json
 
-MOST_SETS, FEATURES, LISTED_CHANGES, MOVED_WORDS = 300, 8, 200, 30
+LISTED_CHANGES = 200  # of each kind
+MOVED_WORDS = 30
+LEAST_SECONDS = 0.05  # Less would be shown as 0.0.
 
 
 class Content:
     """`columns` hold whole numbers, and `facts` whatever JSON can."""
 
     def __init__(self, releases: Releases, manifest: Manifest, most_words: int, keep_sensitive: bool) -> None:
-        self.tables = tables = ReleaseTables.of(releases.files, releases.store, manifest)
-        self.release, self.keep_sensitive, self.hidden = Release(tables), keep_sensitive, dict[str, str]()
-        shown, before = np.zeros(len(tables.words), bool), releases.before(manifest)
-        shown[:most_words] = list(map(self._may_show, tables.words[:most_words]))
-        self.columns = word_columns(self.release, shown)
+        tables = ReleaseTables.of(releases.files, releases.store, manifest)
+        release = Release(tables)
+        block_list = BlockList(tables, curation.saved(releases.files, releases.store).block)
+        screen = Screen(block_list.words, shows_everything=keep_sensitive)
+
+        is_shown = np.zeros(len(tables.words), bool)
+        is_shown[:most_words] = [screen.may_show(word) for word in tables.words[:most_words]]
+        self.columns = word_columns(release, is_shown)
         self.facts: dict[str, Any] = {
-            "title": f"{posixpath.basename(tables.store)}, release {manifest.number}",
+            "title": f"{screen.redact(posixpath.basename(tables.store))}, release {manifest.number}",
             "created": manifest.created,
-            "refusals": manifest.refusals,
+            "refusals": screen.clean(manifest.refusals),
             "versions": manifest.versions,
             "sizes": changes.measure_sizes(tables, tables.settings.export.threshold),
-            "words": [word for word, own in zip(tables.words, shown, strict=True) if own],
+            "words": [tables.words[id] for id in np.flatnonzero(is_shown)],
             "functionWords": count_function_words(len(tables.words)),
-            "tokeniser": tables.tokeniser,
+            "tokeniser": {"lowercase": tables.tokeniser.lowercase},
             "relations": tables.records["contexts"].facts["relations"] if "contexts" in tables.records else [],
-            "timings": self._timings(manifest),
-            "choice": self._sets() if "evaluation" in tables.records else None,
-            "changes": self._changes(ReleaseTables.of(releases.files, releases.store, before)) if before else None,
+            "timings": _timings(tables, manifest),
+            "choice": describe_sets(release, screen) if "evaluation" in tables.records else None,
+            "changes": None,
         }
-        self.facts["leftOut"] = count_reasons(self.hidden.values())
+        if earlier := releases.before(manifest):
+            compared = changes.compare(ReleaseTables.of(releases.files, releases.store, earlier), tables)
+            self.facts["changes"] = _describe_changes(compared, manifest.corpus, screen)
+        self.facts["leftOut"] = count_reasons(screen.left_out.values())
 
-    def _may_show(self, text: str) -> bool:
-        reasons = {} if self.keep_sensitive else {word: why_sensitive(word) for word in text.split()}
-        self.hidden |= {word: reason for word, reason in reasons.items() if reason}
-        return not any(reasons.values())
 
-    def _strongest(self, keys: Array, weights: Array, sign: int) -> list[tuple[str, float]]:
-        order = np.argsort(-sign * weights, kind="stable")[: 2 * FEATURES]
-        named = [(features.describe(int(keys[at]), self.tables.words), float(weights[at])) for at in order]
-        fit = (own for own in named if own[1] * sign > 0 and self._may_show(own[0].replace("[", "").replace("]", "")))
-        return [(name, round(weight, 2)) for name, weight in fit][:FEATURES]
+def _describe_changes(compared: changes.Changes, corpus: list[str], screen: Screen) -> dict[str, Any]:
+    # Files are named from the corpus's folder down, since the folders above it may be someone's home.
+    paths = [*compared.changed_files, *compared.files.added, *compared.files.removed]
+    common = os.path.commonprefix([*paths, *(f"{path}/" for path in corpus)])
+    corpus_folder = common[: common.rfind("/") + 1]
 
-    def _features(self, id: int) -> list[dict[str, list[tuple[str, float]]]]:
-        """For each member, the features that most raise and most lower it against the mean of the others."""
-        model = self.release.chooser.model(id, DEFAULT_METHOD)
-        members = model.weights.shape[1]
-        margins = (model.weights * members - model.weights.sum(axis=1, keepdims=True)) / (members - 1)
-        return [
-            {side: self._strongest(model.features, own, sign) for side, sign in (("for", 1), ("against", -1))}
-            for own in margins.T
-        ]
+    def showable(entries: list[str]) -> list[str]:
+        """An entry is a word, or a pair of synonyms with a comma between them."""
+        return [entry for entry in entries if all(map(screen.may_show, entry.split(", ")))]
 
-    def _sets(self) -> dict[str, Any]:
-        report, by_set = choice.from_training(self.release), defaultdict(list)
-        for row in report.sets:
-            if row["view"] == "whole" and self._may_show(" ".join(row["words"])):
-                by_set[row["synset_id"]].append(row)
-        largest = sorted(by_set.items(), key=lambda item: -item[1][0]["examples"])[:MOST_SETS]
-        sets = [{"words": rows[0]["words"], "methods": rows, "features": self._features(id)} for id, rows in largest]
-        return {"methods": [own for own in report.methods if own.view == "whole"], "sets": sets, "total": len(by_set)}
+    lists = []
+    for name, entries in compared.lists.items():
+        listed = entries[:LISTED_CHANGES]
+        if name.startswith("files"):
+            lists.append((name, len(entries), [screen.redact(path.removeprefix(corpus_folder)) for path in listed]))
+        else:
+            lists.append((name, len(entries), showable(listed)))
+    moved = [
+        changes.Moved(move.word, showable(move.lost), showable(move.gained))
+        for move in compared.moved[:MOVED_WORDS]
+        if screen.may_show(move.word)
+    ]
+    return {
+        "old": compared.old,
+        "sizes": compared.sizes,
+        "settings": {key: screen.clean(values) for key, values in compared.settings.items()},
+        "neighbours_lost": compared.neighbours_lost,
+        "accuracy": compared.accuracy,
+        "lists": lists,
+        "moved": moved,
+    }
 
-    def _changes(self, before: ReleaseTables) -> dict[str, Any]:
-        found = changes.compare(before, self.tables)
 
-        def listed(items: list[str]) -> list[str]:
-            return [own for own in items[:LISTED_CHANGES] if self._may_show(own.replace(", ", " "))]
-
-        moved = (own for own in found.moved[:MOVED_WORDS] if self._may_show(own.word))
-        return {
-            **{name: getattr(found, name) for name in ("old", "sizes", "settings", "neighbours_lost", "accuracy")},
-            "lists": [(name, len(own), listed(own)) for name, own in found.lists.items()],
-            "moved": [replace(own, lost=listed(own.lost), gained=listed(own.gained)) for own in moved],
-        }
-
-    def _timings(self, manifest: Manifest) -> list[tuple[str, float, int]]:
-        """A copy made by `pull` lacks the working tables."""
-        paths = (f"{self.tables.store}/tables/{own}/{RECORD}" for own in manifest.working)
-        working = filter(None, (read_json(self.tables.files, path, Table) for path in paths))
-        seconds, rows = defaultdict[str, float](float), Counter[str]()
-        for table in [*working, *manifest.tables.values()]:
-            seconds[table.name] += table.seconds
-            rows[table.name] += table.rows
-        return sorted(
-            ((name, own, rows[name]) for name, own in seconds.items() if own >= 0.05), key=lambda row: -row[1]
-        )
+def _timings(tables: ReleaseTables, manifest: Manifest) -> list[tuple[str, float, int]]:
+    """The seconds and rows of each kind of table, the slowest first. A copy made by `pull` lacks the working tables."""
+    working = (read_json(tables.files, f"{tables.store}/tables/{key}/{RECORD}", Table) for key in manifest.working)
+    seconds: dict[str, float] = defaultdict(float)
+    rows: Counter[str] = Counter()
+    for table in [*filter(None, working), *manifest.tables.values()]:
+        seconds[table.name] += table.seconds
+        rows[table.name] += table.rows
+    slowest_first = sorted(seconds, key=lambda name: -seconds[name])
+    return [(name, seconds[name], rows[name]) for name in slowest_first if seconds[name] >= LEAST_SECONDS]

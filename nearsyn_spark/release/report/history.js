@@ -4,10 +4,10 @@ function changesView() {
   if (!facts.changes) return note("The store keeps no earlier release to compare with.");
   const { old, sizes, settings, accuracy, lists, moved, neighbours_lost: lost } = facts.changes;
   const growth = (before, after) => (before && before !== after ? (after > before ? "+" : "") + percent(after / before - 1) : "");
-  const rows = Object.entries(sizes).map(([name, own]) => [name, ...own, growth(...own)]);
+  const rows = Object.entries(sizes).map(([name, pair]) => [name, ...pair, growth(...pair)]);
   const scores = accuracy && note(`Accuracy on the ${whole(accuracy.sets)} sets of both went from ${percent(accuracy.before)} to ${percent(accuracy.after)}.`);
-  const changed = Object.entries(settings).map(([key, own]) => [key, ...own.map((value) => [value ?? "unset"].flat().join(", "))]);
-  const moves = moved.map((own) => [wordLink(own.word), own.lost.join(", "), own.gained.join(", ")]);
+  const changed = Object.entries(settings).map(([key, values]) => [key, ...values.map((value) => [value ?? "unset"].flat().join(", "))]);
+  const moves = moved.map((move) => [wordLink(move.word), move.lost.join(", "), move.gained.join(", ")]);
   return [
     element("h2", "", `Since release ${old}`),
     card("Figures", table(["", "before", "now", ""], rows), scores),

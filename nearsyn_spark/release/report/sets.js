@@ -45,8 +45,8 @@ function setsView(number) {
   const list = element("div", "trimmed");
 
   function update() {
-    const found = [...sets.entries()].filter(([, set]) => set.words.some((word) => word.includes(spelled(filter.value))));
-    const rows = found.map(([at, set]) => {
+    const matching = [...sets.entries()].filter(([, set]) => set.words.some((word) => word.includes(spelled(filter.value))));
+    const rows = matching.map(([at, set]) => {
       const { accuracy, baseline, examples } = defaultMethod(set);
       return [link(set.words.join(", "), "sets", at), bar(percent(accuracy), accuracy), percent(baseline), examples];
     });

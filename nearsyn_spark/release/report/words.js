@@ -14,10 +14,10 @@ function contextsOfBoth(first, second) {
   const [ours, theirs] = [first, second].map(
     (id) => new Map(listOf("contexts", id).map((row, rank) => [phrase(row), { ...row, rank }])),
   );
-  const only = (own, other) => [...own].filter(([name]) => !other.has(name));
+  const only = (contexts, other) => [...contexts].filter(([name]) => !other.has(name));
   const shared = [...ours].filter(([name]) => theirs.has(name)).map(([name, row]) => [name, row, theirs.get(name)]);
   shared.sort((a, b) => a[1].rank + a[2].rank - b[1].rank - b[2].rank);
-  return { shared, own: [only(ours, theirs), only(theirs, ours)] };
+  return { shared, unshared: [only(ours, theirs), only(theirs, ours)] };
 }
 
 function neighboursCard(id, title, withEvidence) {
@@ -58,13 +58,13 @@ function oneWord(id) {
 
 function twoWords(pair) {
   const names = pair.map((id) => facts.words[id]);
-  const { shared, own } = contextsOfBoth(...pair);
+  const { shared, unshared } = contextsOfBoth(...pair);
   const rate = (row, side) => row.count / valueAt("counts", pair[side]);
   const rows = shared.slice(0, 12).map(([name, ...sides]) => {
     const greatest = Math.max(...sides.map(rate));
     return [name, ...sides.map((row, side) => element("div", side ? "second" : "", bar(whole(row.count), rate(row, side) / greatest)))];
   });
-  const typical = (side) => table(["context", "count"], own[side].slice(0, 12).map(([name, row]) => [name, row.count]));
+  const typical = (side) => table(["context", "count"], unshared[side].slice(0, 12).map(([name, row]) => [name, row.count]));
   return [
     element("h2", "", names.join(" and ")),
     element(
@@ -82,13 +82,13 @@ function wordsView(...typed) {
   const fields = ["Search a word", "Compare with…"].map((label, at) => field(label, typed[at], update));
 
   function suggestions(words, at) {
-    const found = facts.words.filter((word) => word.startsWith(words[at]) && word !== words[at]).slice(0, 15);
-    if (!found.length) return note(`“${words[at]}” is not among this report's ${whole(facts.words.length)} words.`);
-    return chips(found.map((word) => link(word, "words", ...words.with(at, word))));
+    const completions = facts.words.filter((word) => word.startsWith(words[at]) && word !== words[at]).slice(0, 15);
+    if (!completions.length) return note(`“${words[at]}” is not among this report's ${whole(facts.words.length)} words.`);
+    return chips(completions.map((word) => link(word, "words", ...words.with(at, word))));
   }
 
   function update(event) {
-    const words = fields.map((own) => spelled(own.value)).filter(Boolean);
+    const words = fields.map((input) => spelled(input.value)).filter(Boolean);
     const known = words.filter((word) => ids.has(word)).map((word) => ids.get(word));
     if (event) history.replaceState(null, "", address("words", ...words));
     const examples = facts.words.filter((_, id) => id % 40 === 0 && id >= facts.words.length / 100).slice(0, 20);

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, strongest, whole_runs
 from nearsyn_spark.release.release import Release
@@ -11,67 +12,99 @@ from nearsyn_spark.stages.association.measures import llr
 from nearsyn_spark.stages.query import ReleaseTables
 
 NEIGHBOURS = 12
-# A frequent word has more contexts worth showing: this many, falling with its rank.
-MOST_CONTEXTS, LEAST_CONTEXTS, HALVED_BY_RANK = 200, 25, 4500
-Rows = dict[str, Array]  # `word` and `other` are ids. Each word's rows are in the order to show.
+# A frequent word has more contexts worth showing. These keep the page of 50,000 words small enough to mail.
+MOST_CONTEXTS = 200
+LEAST_CONTEXTS = 25
+HALVED_AT_RANK = 4500
+LEAST_CONTEXT_COUNT = 2
+
+# Some rows of the words' lists. `word` and `other` are places among the shown words, or -1 for a word that is not
+# shown. Each word's rows are in the order to show them in.
+Columns = dict[str, Array]
 
 
-def _ids(tables: ReleaseTables, rows: pa.Table, *names: str) -> Iterator[Array]:
-    return (positions_in(rows[name], tables.words) for name in names)
-
-
-def _neighbours(tables: ReleaseTables) -> Iterator[Rows]:
-    rows = tables.nearest(NEIGHBOURS)
-    word, other = _ids(tables, rows, "word", "neighbour")
-    score, antonym = rows["similarity"].to_numpy().clip(0), rows["antonym"].fill_null(False).to_numpy()
-    yield {"word": word, "other": other, "score": np.rint(100 * score), "antonym": antonym}
-
-
-def _synonyms(tables: ReleaseTables) -> Iterator[Rows]:
-    rows = tables.read("synonyms")
-    passed = rows.filter(rows["probability"].to_numpy() >= tables.settings.export.threshold)
-    first, second = _ids(tables, passed, "word", "synonym")
-    yield {"word": np.append(first, second), "other": np.append(second, first)}
-
-
-def _contexts(release: Release, shown: Array) -> Iterator[Rows]:
-    marginals = release.collocations.marginals
-    for batch in whole_runs(release.tables.batches("contexts"), "word_id"):
-        if not shown[batch["word_id"][0].as_py() :].any():
-            return
-        rows, cells = marginals.cells(batch, 2)
-        (word, context, count), score = columns(rows, "word_id", "context_id", "count"), llr(cells)
-        keep = np.flatnonzero((score > 0) & shown[context])
-        keep = keep[strongest(word[keep], score[keep], MOST_CONTEXTS)]
-        keep = keep[np.lexsort((-score[keep], word[keep]))]
-        allowed = (MOST_CONTEXTS / np.sqrt(1 + 3 * word[keep] / HALVED_BY_RANK)).clip(LEAST_CONTEXTS)
-        keep = keep[place_in_run(word[keep]) < allowed]
-        relation = positions_in(rows["relation"].take(keep), marginals.relations)
-        yield {"word": word[keep], "other": context[keep], "relation": relation, "count": count[keep]}
-
-
-def _lists(kind: str, batches: Iterable[Rows], shown: Array) -> dict[str, Array]:
-    if not (found := list(batches)):
-        return {}
-    rows, place = {name: np.concatenate([own[name] for own in found]) for name in found[0]}, np.cumsum(shown) - 1
-    keep = np.flatnonzero(shown[rows["word"]] & shown[rows["other"]])
-    word, rows["other"] = place[rows.pop("word")[keep]], place[rows["other"]]
-    lists = {f"{kind}.{name}": own[keep[np.argsort(word, kind="stable")]] for name, own in rows.items()}
-    return lists | {f"{kind}.lengths": np.bincount(word, minlength=shown.sum())}
-
-
-def word_columns(release: Release, shown: Array) -> dict[str, Array]:
-    tables, records = release.tables, release.tables.records
-    found = {"counts": tables.word_counts[shown]}
+def word_columns(release: Release, is_shown: Array) -> Columns:
+    """Columns with a value for each shown word, and for each kind of list, `KIND.lengths` and the lists end to end."""
+    tables = release.tables
+    records = tables.records
+    shown_words = pa.array([tables.words[id] for id in np.flatnonzero(is_shown)], pa.string())
+    result = {"counts": tables.word_counts[is_shown]}
     if "thesaurus" in records:
-        found |= _lists("neighbours", _neighbours(tables), shown)
+        result |= _join_lists("neighbours", _neighbours(tables, shown_words), len(shown_words))
     if "synonyms" in records:
-        found |= _lists("synonyms", _synonyms(tables), shown)
+        result |= _join_lists("synonyms", [_synonyms(tables, shown_words)], len(shown_words))
     if "contexts" in records and records["contexts"].facts["context"] != "document":
-        found |= _lists("contexts", _contexts(release, shown), shown)
+        result |= _join_lists("contexts", _contexts(release, is_shown), len(shown_words))
     if "clusters" in records and records["clusters"].facts["items"] == "words":
-        id, cluster = columns(tables.read("clusters").sort_by("probability"), "id", "cluster")
-        likeliest = np.zeros(len(shown), np.int64)
-        likeliest[id] = cluster + 1
-        found["cluster"] = likeliest[shown]
-    return found
+        result["cluster"] = _likeliest_clusters(tables)[is_shown]
+    return result
+
+
+def _join_lists(kind: str, batches: Iterable[Columns], shown_count: int) -> Columns:
+    kept = []
+    for batch in batches:
+        are_both_shown = (batch["word"] >= 0) & (batch["other"] >= 0)
+        kept.append({name: values[are_both_shown] for name, values in batch.items()})
+    if not kept:
+        return {}
+    rows = {name: np.concatenate([batch[name] for batch in kept]) for name in kept[0]}
+    words = rows.pop("word")
+    by_word = np.argsort(words, kind="stable")
+    lists = {f"{kind}.{name}": values[by_word] for name, values in rows.items()}
+    return lists | {f"{kind}.lengths": np.bincount(words, minlength=shown_count)}
+
+
+def _neighbours(tables: ReleaseTables, shown_words: pa.Array) -> Iterator[Columns]:
+    for batch in tables.batches("thesaurus"):
+        rows = batch.filter(pc.less_equal(batch["rank"], NEIGHBOURS))
+        yield {
+            "word": positions_in(rows["word"], shown_words),
+            "other": positions_in(rows["neighbour"], shown_words),
+            "score": np.rint(100 * rows["similarity"].to_numpy().clip(0)),  # in hundredths
+            "antonym": rows["antonym"].fill_null(False).to_numpy(),
+        }
+
+
+def _synonyms(tables: ReleaseTables, shown_words: pa.Array) -> Columns:
+    rows = tables.read("synonyms")
+    passed = rows.filter(pc.greater_equal(rows["probability"], tables.settings.export.threshold))
+    first = positions_in(passed["word"], shown_words)
+    second = positions_in(passed["synonym"], shown_words)
+    return {"word": np.append(first, second), "other": np.append(second, first)}
+
+
+def _contexts(release: Release, is_shown: Array) -> Iterator[Columns]:
+    """Each word's strongest contexts by log-likelihood."""
+    marginals = release.collocations.marginals
+    place_of_id = np.where(is_shown, np.cumsum(is_shown) - 1, -1)
+    last_shown_id = np.flatnonzero(is_shown).max(initial=-1)
+    for batch in whole_runs(release.tables.batches("contexts"), "word_id"):
+        if batch["word_id"][0].as_py() > last_shown_id:
+            return
+        rows, cells = marginals.cells(batch, LEAST_CONTEXT_COUNT)
+        word_ids, context_ids, counts = columns(rows, "word_id", "context_id", "count")
+        scores = llr(cells)
+        kept = np.flatnonzero((scores > 0) & is_shown[context_ids])
+        kept = kept[strongest(word_ids[kept], scores[kept], MOST_CONTEXTS)]
+        kept = kept[np.lexsort((-scores[kept], word_ids[kept]))]
+        kept = kept[place_in_run(word_ids[kept]) < _contexts_allowed(word_ids[kept])]
+        yield {
+            "word": place_of_id[word_ids[kept]],
+            "other": place_of_id[context_ids[kept]],
+            "relation": positions_in(rows["relation"].take(kept), marginals.relations),
+            "count": counts[kept],
+        }
+
+
+def _contexts_allowed(ranks: Array) -> Array:
+    """MOST_CONTEXTS / √(1 + 3·rank / HALVED_AT_RANK), but at least LEAST_CONTEXTS."""
+    return (MOST_CONTEXTS / np.sqrt(1 + 3 * ranks / HALVED_AT_RANK)).clip(LEAST_CONTEXTS)
+
+
+def _likeliest_clusters(tables: ReleaseTables) -> Array:
+    """For each word, its likeliest cluster's number plus 1, or 0 if it is in none."""
+    rows = tables.read("clusters", "id", "cluster", "probability").sort_by("probability")
+    ids, clusters = columns(rows, "id", "cluster")
+    likeliest = np.zeros(len(tables.words), np.int64)
+    likeliest[ids] = clusters + 1  # Of a word's rows, the last one counts.
+    return likeliest
