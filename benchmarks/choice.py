@@ -44,8 +44,8 @@ def held_out_gaps(release, text, ids, most=200):
 def accuracy(release, text, ids):
     rows = []
     for id, (contexts, members) in held_out_gaps(release, text, ids, 2000).items():
-        rows += choice.measured(release, tuple(release.chooser.synset(id)["words"]), contexts, members)
-    print(choice.summarised(rows).methods[0])
+        rows += choice.measure_set(release, tuple(release.chooser.synset(id)["words"]), contexts, members)
+    print(choice.summarise(rows).methods[0])
 
 
 def against_scikit_learn(release, text, ids):

@@ -33,8 +33,8 @@ def build(store, *, tokens=1000, words=(), synonyms=None, neighbours=None, sets=
     `synonyms` maps pairs to probabilities, `neighbours` words to lists, and `sets` tuples of words to accuracies.
     `others` may hold `inputs`, which maps files to the reasons why they were left, and `settings`.
     """
-    named = [*words, *(word for pair in synonyms or () for word in pair), *(neighbours or ())]
-    vocabulary = list(dict.fromkeys(["the", "of", *named]))
+    named = [*(word for pair in synonyms or () for word in pair), *(neighbours or ())]
+    vocabulary = list(dict.fromkeys([*words, "the", "of", *named]))
     counts = [tokens - len(vocabulary) + 1] + [1] * (len(vocabulary) - 1)
     word_rows = [{"id": id, "word": word, "count": counts[id]} for id, word in enumerate(vocabulary)]
     file_rows = [

@@ -16,8 +16,10 @@ from nearsyn_spark.store.releases import Manifest, Releases
 
 log = logging.getLogger("nearsyn")
 
-# A stage's last table is its result. Those before it are steps on the way, and come and go with the settings.
-RESULT_TABLES = [name for stage in STAGES.values() for name in (stage.tables.split()[-1], *stage.export_tables.split())]
+# A stage's result is its last table, and any that is named after it. The others come and go with the settings.
+RESULT_TABLES = dict.fromkeys(
+    table for name, stage in STAGES.items() for table in (name, stage.tables.split()[-1], *stage.export_tables.split())
+)
 NEVER_EMPTY = ["vocabulary", "thesaurus"]
 # These are chosen from the data, and while there are fewer than this they come and go by chance.
 LEAST_TO_COMPARE = {"synonyms": 20, "induced sets": 20}

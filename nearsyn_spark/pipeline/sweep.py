@@ -57,7 +57,7 @@ def sweep(
             release = Release(ReleaseTables(store.files, store.path, request.build(["similar"]), request.settings))
             lists.append(thesaurus.lists_of(release.table("thesaurus"), gold))
             ratings.append(judgments.rating_scores(release))
-    reachable = thesaurus.pooled(gold, lists, depth)
+    reachable = thesaurus.pool_answers(gold, lists, depth)
     results = [
         Result(*cell, thesaurus.score_synonyms(neighbours, gold, depth, reachable), rating_scores)
         for cell, neighbours, rating_scores in zip(cells, lists, ratings, strict=True)

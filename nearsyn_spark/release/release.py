@@ -36,7 +36,9 @@ class Release:
     """Reads only what each question needs. Later refreshes do not change what it sees."""
 
     def __init__(self, tables: ReleaseTables) -> None:
-        self.tables, self.number, self.settings = tables, tables.number, tables.settings
+        self.tables = tables
+        self.number = tables.number
+        self.settings = tables.settings
         self.collocations = Collocations(tables)
         self.evidence = Evidence(tables, self.collocations)
         self.chooser = Chooser(tables)
@@ -48,8 +50,8 @@ class Release:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the same release, without what this one has read of it."""
-        own = self.tables
-        return Release, (ReleaseTables(own.files, own.store, own.records, own.settings, own.number),)
+        tables = self.tables
+        return Release, (ReleaseTables(tables.files, tables.store, tables.records, tables.settings, tables.number),)
 
     @property
     def language(self) -> str:
@@ -62,6 +64,7 @@ class Release:
         return {name: table.folder(self.tables.store) for name, table in self.tables.records.items()}
 
     def table(self, name: str) -> pa.Table:
+        """Read a whole table."""
         return self.tables.read(name)
 
     def neighbours(self, word: str, top: int | None = None, why: int = 0) -> list[Neighbour]:
@@ -80,6 +83,7 @@ class Release:
     def collocates(
         self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
     ) -> list[Collocate]:
+        """The contexts most strongly tied to a word by an association measure, the strongest first."""
         return self.collocations.collocates(self.tables.id_of(word), measure, top, relation, min_count)
 
     def compare(self, word: str, other: str, top: int = 10) -> Comparison:
@@ -126,7 +130,9 @@ class Release:
     def estimate(self, pairs: Iterable[tuple[str, str]], model: str = DEFAULT_MODEL) -> pa.Table:
         """For each (word, context): its `count`, its `probability` given the word, and its `expected` count.
         They are null if either is not in the vocabulary."""
-        words, contexts = list(zip(*pairs, strict=True)) or ((), ())
+        listed = list(pairs)
+        words = [word for word, _ in listed]
+        contexts = [context for _, context in listed]
         return self.estimator.estimate(words, contexts, model)
 
     def disambiguate(
@@ -138,12 +144,14 @@ class Release:
     ) -> dict[Any, Decision]:
         """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
         relation). A place that is not in `alternatives` is a word that stands for itself."""
-        own = [
-            Link(first, second, *(rest and str(rest).removeprefix("+") for rest in more))
-            for first, second, *more in links
-        ]
-        fixed = {place: [str(place)] for link in own for place in link[:2]}
-        return self._disambiguator.disambiguate({**fixed, **alternatives}, own, fallback, inflect)
+        parsed = [_parse_link(*link) for link in links]
+        fixed = {place: [str(place)] for link in parsed for place in link[:2]}
+        return self._disambiguator.disambiguate({**fixed, **alternatives}, parsed, fallback, inflect)
+
+
+def _parse_link(first: Any, second: Any, *relation: Any) -> Link:
+    """A distance may be given as 2, "2" or "+2". None stands for any relation."""
+    return Link(first, second, *(name and str(name).removeprefix("+") for name in relation))
 
 
 @delays_forks

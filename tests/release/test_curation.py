@@ -9,6 +9,7 @@ from corpora import save
 
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.curated import parse_list
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.files import LocalFiles
@@ -189,3 +190,23 @@ def test_a_list_can_be_pruned_or_cleared_and_the_loss_is_logged(store, tmp_path,
         "the block list loses 19 of its 20 entries",
         "the block list loses 1 of its 1 entries",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ensure, assure",
+        "Term,Synonym\r\nensure,assure\r\n",
+        "ensure;assure;0,3433;ranks 1 and 2",
+        'Kept\n"word","synonym","probability","evidence"\n"ensure","assure",1,"ranks 1 and 2; listed together"',
+        "ensure => assure\nassure => ensure|0.5",
+    ],
+)
+def test_lists_as_curators_save_them(text):
+    assert parse_list("allow", "x", text).entries == [["ensure", "assure"], ["assure", "ensure"]]
+
+
+@pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
+def test_a_column_of_marks_is_refused(text):
+    with pytest.raises(InputError, match="row 1"):
+        parse_list("allow", "x", text)

@@ -4,21 +4,27 @@ import csv
 import ctypes
 import ctypes.util
 import json
+import random
 import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from itertools import permutations
 from pathlib import Path
 
+import handmade
 import numpy as np
 import pytest
-from corpora import as_text, ngrams, save, tabbed
+import regex
+from corpora import as_text, ngrams, outside_spark, save, tabbed
 from gensim.models import KeyedVectors
 from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
-from nearsyn_spark.errors import InputError
 from nearsyn_spark.release.export import FORMATS
-from nearsyn_spark.release.export.curated import parse_list
+from nearsyn_spark.release.export.analyser import KEPT_CHARACTER
+
+pytestmark = pytest.mark.slow
 
 ODD = ["1,000", "a=>b", "#tag", "x\\", "=1+1", "a|b", "ice cream", "café", "true", "'tis"]
 SECRET = ["ann@example.com", "sk_live_4ec39hqlyjwdarjtt1zdp7dc", "kraut"]
@@ -56,7 +62,7 @@ def export(nearsyn, odd, tmp_path):
 @pytest.fixture(scope="module")
 def lucene():
     if len(LUCENE_JARS) < 2:
-        pytest.skip("needs Debian's liblucene8-java")
+        pytest.fail("these tests need Debian's liblucene8-java")
     gateway = JavaGateway.launch_gateway(classpath=":".join(LUCENE_JARS), die_on_exit=True)
     yield gateway.jvm
     gateway.shutdown()
@@ -64,31 +70,76 @@ def lucene():
 
 def expansions(lucene, rules, words, analyser="core.KeywordAnalyzer"):
     """What Lucene's own parser and filter make of each word."""
-    analysis, found = lucene.org.apache.lucene.analysis, {}
+    analysis = lucene.org.apache.lucene.analysis
     analyser = getattr(lucene, f"org.apache.lucene.analysis.{analyser}")()
     parser = analysis.synonym.SolrSynonymParser(True, True, analyser)
     parser.parse(lucene.java.io.StringReader(rules))
-    synonyms, term_class = parser.build(), analysis.tokenattributes.CharTermAttribute._java_lang_class
+    synonyms = parser.build()
+    term_class = analysis.tokenattributes.CharTermAttribute._java_lang_class
+    expanded = {}
     for word in words:
         stream = analysis.synonym.SynonymGraphFilter(analyser.tokenStream("", word), synonyms, False)
-        term, found[word] = stream.getAttribute(term_class), set()
+        term = stream.getAttribute(term_class)
+        expanded[word] = set()
         stream.reset()
         while stream.incrementToken():
-            found[word].add(term.toString())
+            expanded[word].add(term.toString())
         stream.close()
-    return found
+    return expanded
 
 
 def test_lucene_reads_the_synonym_file_and_the_api_rules(export, lucene, tmp_path):
     rules = export("solr").read_text()
-    found = expansions(lucene, rules, [*ODD, "colour", "the"])
-    assert found == {**{word: {"plain", *ODD} for word in ODD}, "colour": {"colour", "color"}, "the": {"the"}}
+    expanded = expansions(lucene, rules, [*ODD, "colour", "the"])
+    assert expanded == {**{word: {"plain", *ODD} for word in ODD}, "colour": {"colour", "color"}, "the": {"the"}}
     assert "stop words and punctuation: 3" in export.errors
     unaided = export("solr", "--allow", save(tmp_path / "nothing.txt", "")).read_text()
     # An analyser that deletes stop words and punctuation would refuse the whole file for one such term.
     assert expansions(lucene, unaided, ["color"], "en.EnglishAnalyzer") == {"color": {"colour", "color"}}
     body = json.loads(export("elasticsearch-api").read_text())["synonyms_set"]
     assert [rule["synonyms"] for rule in body] == rules.splitlines() and len({rule["id"] for rule in body}) == len(body)
+
+
+def test_we_know_which_letters_and_digits_lucene_keeps(lucene):
+    characters = regex.findall(r"[\p{L}\p{Nd}]", "".join(map(chr, range(sys.maxunicode + 1))))
+    analysis = lucene.org.apache.lucene.analysis
+    analyser = analysis.custom.CustomAnalyzer.builder().withTokenizer("standard", lucene.java.util.HashMap()).build()
+    parser = analysis.synonym.SolrSynonymParser(True, True, analyser)
+    tokens = parser.analyze(" ".join(characters), lucene.org.apache.lucene.util.CharsRefBuilder()).toString()
+    assert list(filter(KEPT_CHARACTER.match, characters)) == tokens.split("\0")
+
+
+@pytest.mark.parametrize(
+    ("analyser", "frequent_words"),
+    [
+        ("en.EnglishAnalyzer", "the of and to in is that it for was"),
+        ("de.GermanAnalyzer", "der die und in den von zu das mit sich des auf für ist"),
+        ("es.SpanishAnalyzer", "de la que el en los del se las por un para con una"),
+        ("fr.FrenchAnalyzer", "de la le et les des en un du une que est pour qui dans"),
+        ("it.ItalianAnalyzer", "di che il la per un del non della una con sono gli nel"),
+    ],
+)
+def test_no_term_makes_a_languages_analyser_reject_the_file(lucene, export, tmp_path, analyser, frequent_words):
+    words = frequent_words.split()
+    pieces = [*words, *["x", "7", "é", "½", "²", "①", "™", "_", "-", "'", ".", "+", "#", "&", "\\", ",", "=>", "日", "ﾞ", "́", "\xad", "\u200d", "😀", "ᲀ", "Ა", "'s", "l'", "d'"]]
+    chance = random.Random(0)
+    terms = {"".join(chance.choices(pieces, k=chance.randint(1, 3))) for _ in range(4000)}
+    pairs = {(term, "plain"): 0.9 for term in sorted(terms)} | {("sofa", "couch"): 0.9}
+    handmade.publish(tmp_path / "store", words=words + [f"w{number}" for number in range(300)], synonyms=pairs)
+    allow = save(tmp_path / "allow.txt", "½, half\nc++, cpp\nc#, .net, node.js, i/o\nit's, tis\n")
+    rules = export("solr", "--allow", allow, store=tmp_path / "store").read_text()
+    assert len(expansions(lucene, rules, ["sofa"], analyser)["sofa"]) == 2
+    assert expansions(lucene, rules, ["c++"], "core.WhitespaceAnalyzer") == {"c++": {"c++", "cpp"}}
+
+
+def test_elasticsearchs_limit_on_rules_can_be_raised(nearsyn, export, tmp_path):
+    store = tmp_path / "store"
+    handmade.publish(store, synonyms={(f"word{number}", f"term{number}"): 0.9 for number in range(5001)})
+    code, _, errors = nearsyn("export", "elasticsearch-api", "--store", store, "--output", tmp_path / "set.json")
+    assert code == 2
+    assert "10,002 rules, and export.max_rules is 10,000" in errors
+    body = export("elasticsearch-api", "--set", "export.max_rules=100000", store=store).read_text()
+    assert len(json.loads(body)["synonyms_set"]) == 10_002
 
 
 def test_weights_are_opt_in(export):
@@ -98,7 +149,7 @@ def test_weights_are_opt_in(export):
 
 def test_mythes_reads_the_thesaurus(export, odd):
     if not (name := ctypes.util.find_library("mythes-1.2")):
-        pytest.skip("needs Debian's libmythes-dev")
+        pytest.fail("this test needs Debian's libmythes-dev")
 
     class Meaning(ctypes.Structure):
         _fields_ = [
@@ -115,10 +166,12 @@ def test_mythes_reads_the_thesaurus(export, odd):
         count = library["_ZN6MyThes6LookupEPKciPP6mentry"](
             reader, word.encode(), len(word.encode()), ctypes.byref(meanings)
         )
-        return [own.decode() for meaning in meanings[:count] for own in meaning.words[: meaning.count]] if count else []
+        return (
+            [text.decode() for meaning in meanings[:count] for text in meaning.words[: meaning.count]] if count else []
+        )
 
     for word in set(ODD) - {"a|b"}:
-        assert look_up(word) == [own.word for own in odd.neighbours(word, 10) if own.word != "a|b"] != []
+        assert look_up(word) == [near.word for near in odd.neighbours(word, 10) if near.word != "a|b"] != []
     assert not any(map(look_up, ["a|b", *SECRET])) and not set(look_up("german")) & set(SECRET)
     assert all(kind in export.errors for kind in ("slurs: 1", "e-mail addresses: 1", "key-like tokens: 1", "hold |: 1"))
     assert b"kraut" in export("mythes", "--set", "export.sensitive=true", name="th.dat").read_bytes()
@@ -134,15 +187,32 @@ def test_csv_and_json_lines_hold_the_table_and_no_formula(export, odd):
     rows = odd.table("thesaurus").to_pylist()
     assert list(map(json.loads, export("jsonl").read_text().splitlines())) == rows
     cells = list(csv.DictReader(export("csv").open(encoding="utf-8-sig", newline="")))
-    assert [(own["word"].removeprefix("'"), float(own["similarity"])) for own in cells] == [
+    assert [(line["word"].removeprefix("'"), float(line["similarity"])) for line in cells] == [
         (row["word"], row["similarity"]) for row in rows
     ]
-    assert {"'=1+1", "'1,000", "'#tag", "'true", "''tis", "café"} < {own["word"] for own in cells}
+    assert {"'=1+1", "'1,000", "'#tag", "'true", "''tis", "café"} < {line["word"] for line in cells}
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_the_same_release_gives_the_same_bytes(export, format):
-    assert export(format, name="first.dat").read_bytes() == export(format, name="second.dat").read_bytes() != b""
+EXPORT_EVERY_FORMAT = """
+import sys
+from nearsyn_spark.cli import nearsyn
+from nearsyn_spark.release.export import FORMATS
+for format in FORMATS:
+    nearsyn.main(["export", format, "--store", sys.argv[1], "--output", f"{format}.dat"], standalone_mode=False)
+"""
+
+
+def test_the_same_release_gives_the_same_bytes_whatever_the_hash_seed(odd, tmp_path):
+    outputs = []
+    for seed in "12":
+        folder = tmp_path / seed
+        folder.mkdir()
+        environment = outside_spark(PYTHONHASHSEED=seed, PYTHONPATH=str(Path(nearsyn_spark.__file__).parents[1]))
+        command = [sys.executable, "-c", EXPORT_EVERY_FORMAT, odd.tables.store]
+        subprocess.run(command, cwd=folder, env=environment, check=True)
+        outputs.append({path.name: path.read_bytes() for path in folder.iterdir()})
+    assert outputs[0] == outputs[1]
+    assert all(outputs[0][f"{format}.dat"] for format in FORMATS)
 
 
 def test_a_failed_export_leaves_the_old_file(nearsyn, odd, tmp_path, monkeypatch):
@@ -157,10 +227,10 @@ def test_a_failed_export_leaves_the_old_file(nearsyn, odd, tmp_path, monkeypatch
 
 
 def pairs_in(path):
-    found = defaultdict(set)
+    listed = defaultdict(set)
     for word, _, others in (line.partition(" => ") for line in path.read_text().splitlines()):
-        found[word].update(others.split(", "))
-    return {(word, other) for word, others in found.items() for other in others - {word}}
+        listed[word].update(others.split(", "))
+    return {(word, other) for word, others in listed.items() for other in others - {word}}
 
 
 def test_curators_lists_outlive_refreshes_and_rollbacks(nearsyn, built, export, tmp_path):
@@ -190,30 +260,10 @@ def test_doubtful_pairs_go_to_a_review_file_that_serves_as_a_list(export, tmp_pa
     assert {(row["word"], row["synonym"]) for row in rows} <= allowed
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "ensure, assure",
-        "Term,Synonym\r\nensure,assure\r\n",
-        "ensure;assure;0,3433;ranks 1 and 2",
-        'Kept\n"word","synonym","probability","evidence"\n"ensure","assure",1,"ranks 1 and 2; listed together"',
-        "ensure => assure\nassure => ensure|0.5",
-    ],
-)
-def test_lists_as_curators_save_them(text):
-    assert parse_list("allow", "x", text).entries == [["ensure", "assure"], ["assure", "ensure"]]
-
-
 def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_path):
     allow = save(tmp_path / "allow.csv", 'tv => television\n"Acme, Inc.",acme\n')
     rules = export("solr", "--allow", allow, "--set", "export.threshold=1").read_text().splitlines()
     assert {"tv => tv, television", "acme => acme, acme\\, inc."} < set(rules) and len(rules) == 3
-
-
-@pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
-def test_a_column_of_marks_is_refused(text):
-    with pytest.raises(InputError, match="row 1"):
-        parse_list("allow", "x", text)
 
 
 def test_in_another_language_an_accent_is_no_respelling(spark, export, tmp_path):

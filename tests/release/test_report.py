@@ -12,6 +12,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 import nearsyn_spark
 from nearsyn_spark.cli import main
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = ["<script>document.title='run'</script>", "<img/src=x/onerror=document.title='run'>", "__proto__", "a/b#%"]
 
 
@@ -35,7 +37,7 @@ def made(spark, tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")) or not (driver := shutil.which("chromedriver")):
-        pytest.skip("needs chromium and chromedriver")
+        pytest.fail("these tests need chromium and chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
     flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
@@ -80,15 +82,15 @@ def test_a_word_shows_what_the_look_ups_give(page, made):
     type_in(page, " ENGINE")
     shown, expected = cells(page, "Neighbours"), release.neighbours("engine", 3)
     assert all(
-        row[0].startswith(own.word) and row[1] == f"{own.similarity:.2f}"
-        for row, own in zip(shown, expected, strict=False)
+        row[0].startswith(neighbour.word) and row[1] == f"{neighbour.similarity:.2f}"
+        for row, neighbour in zip(shown, expected, strict=False)
     )
     assert "powerful _" in shown[0][2]
     best = release.collocates("engine", top=1)[0]
     assert cells(page, "Collocates")[0] == [f"{best.context} _", f"{best.count:,}"]
     assert (
         section(page, "Its cluster").text.split("\n")[1:]
-        == [own for own in release.clusters("engine")[0].members if "@" not in own][:40]
+        == [word for word in release.clusters("engine")[0].members if "@" not in word][:40]
     )
     type_in(page, "engi")
     click(page, "engine")
@@ -117,14 +119,14 @@ def test_sensitive_words_are_left_out_and_counted(page):
 
 def test_sets_changes_and_time(page, made):
     click(page, "Word choice"), click(page, "strong, powerful")
-    row = next(own for own in made[0].table("evaluation").to_pylist() if own["synset_id"] == 0)
-    assert [row["method"], f"{row['accuracy']:.1%}"] in [own[:2] for own in cells(page, "Accuracy")]
+    row = next(row for row in made[0].table("evaluation").to_pylist() if row["synset_id"] == 0)
+    assert [row["method"], f"{row['accuracy']:.1%}"] in [line[:2] for line in cells(page, "Accuracy")]
     assert cells(page, "What was chosen")[0][:2] == ["strong", f"{row['confusion'][0] / sum(row['confusion'][:2]):.0%}"]
     assert float(cells(page, "For and against strong")[0][1]) > 0 > float(cells(page, "For and against strong")[-1][1])
     click(page, "Changes")
     assert "newcomer" in section(page, "1 words added").text
     click(page, "Time")
-    assert {"shards", "thesaurus", "classifiers"} < {own[0] for own in cells(page, "")}
+    assert {"shards", "thesaurus", "classifiers"} < {line[0] for line in cells(page, "")}
 
 
 @pytest.mark.parametrize("place", ["words/tea", "words/strong/powerful", "sets", "sets/0", "changes", "time"])

@@ -95,7 +95,7 @@ def test_a_wordnet_line_with_ten_members():
 def test_precision_and_comparative_recall_by_hand():
     gold = {"a": {"b", "c", "z"}, "d": {"e"}}
     first, second = {"a": ["b", "x"], "d": ["x", "y"]}, {"a": ["x", "c"]}
-    scores = measuring.score_synonyms(first, gold, 2, measuring.pooled(gold, [first, second], 2))
+    scores = measuring.score_synonyms(first, gold, 2, measuring.pool_answers(gold, [first, second], 2))
     assert (scores.hit_at_10, scores.precision_at_1, scores.precision, scores.recall) == (
         0.5,
         0.5,

@@ -27,23 +27,35 @@ class TermScores(msgspec.Struct):
     precision_at_100: float
 
 
-def cluster_scores(release: Release, synonyms: Mapping[str, Collection[str]]) -> ClusterScores | None:
+def score_clusters(release: Release, synonyms: Mapping[str, Collection[str]]) -> ClusterScores | None:
+    """None if no two synonyms are both clustered."""
     rows = release.table("clusters").sort_by("probability").to_pydict()
-    cluster_of = dict(zip(rows["item"], rows["cluster"], strict=True))
-    sizes, scores = Counter(cluster_of.values()), []
+    cluster_of = dict(zip(rows["item"], rows["cluster"], strict=True))  # A word's likeliest row comes last.
+    sizes = Counter(cluster_of.values())
+    scores = []
     for word, others in synonyms.items():
-        if word in cluster_of and (theirs := [cluster_of[own] for own in others if own in cluster_of]):
-            found, fellows = theirs.count(cluster_of[word]), sizes[cluster_of[word]] - 1
-            scores.append((found > 0, found / max(fellows, 1), found / len(theirs), fellows / (len(cluster_of) - 1)))
+        synonym_clusters = [cluster_of[other] for other in others if other in cluster_of]
+        if word not in cluster_of or not synonym_clusters:
+            continue
+        together = synonym_clusters.count(cluster_of[word])
+        fellows = sizes[cluster_of[word]] - 1
+        precision = together / max(fellows, 1)
+        recall = together / len(synonym_clusters)
+        by_chance = fellows / (len(cluster_of) - 1)
+        scores.append((together > 0, precision, recall, by_chance))
     return ClusterScores(len(scores), *np.mean(scores, axis=0).tolist()) if scores else None
 
 
-def term_scores(release: Release, terms: Collection[str]) -> list[TermScores]:
-    table, found = release.terms(), []
+def score_terms(release: Release, terms: Collection[str]) -> list[TermScores]:
+    """How high each measure of topicality ranks the known terms, the best measure first."""
+    table = release.terms()
     if not set(terms).intersection(table["word"].to_pylist()):
         raise InputError("no word of the list of terms is in the vocabulary")
-    for measure in (name for name in DIRECTIONS if table[name].null_count < len(table)):
-        hits = np.isin(release.terms(measure)["word"].to_numpy(), list(terms))
-        precisions = hits.cumsum() / np.arange(1, len(hits) + 1)
-        found.append(TermScores(measure, float(precisions[hits].mean()), float(hits[:100].mean())))
-    return sorted(found, key=lambda own: -own.average_precision)
+    scores = []
+    for measure in DIRECTIONS:
+        if table[measure].null_count == len(table):  # The corpus did not allow this measure.
+            continue
+        is_term = np.isin(release.terms(measure)["word"].to_numpy(), list(terms))
+        precision_at_rank = is_term.cumsum() / np.arange(1, len(is_term) + 1)
+        scores.append(TermScores(measure, float(precision_at_rank[is_term].mean()), float(is_term[:100].mean())))
+    return sorted(scores, key=lambda score: -score.average_precision)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,13 +12,21 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import list_rows
+from nearsyn_spark.language.wordlists import split_at_spaces
 
-Gold = dict[str, set[str]]
-Lists = Mapping[str, Sequence[str]]
-# Against WordNet, the most frequent words are left out as too ambiguous, and the rarest as too noisy.
+Gold = dict[str, set[str]]  # each query word's right answers
+Lists = Mapping[str, Sequence[str]]  # each word's neighbours, the nearest first
+HIT_DEPTH = 10
+
 NUMBER = re.compile(r"-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-NO_NUMBER = re.compile(r"(?i)nan|-?inf(inity)?|n/?a|#.*|.*\d[.,]\d+")  # in a first row, which is then no header
-WORDNET_RANKS = slice(200, 20_000)
+# A first row that ends in one of these is a faulty rating, and no header.
+FAULTY_NUMBER = re.compile(r"(?i)nan|-?inf(inity)?|n/?a|#.*|.*\d[.,]\d+")
+
+
+class Rating(NamedTuple):
+    word: str
+    other: str
+    score: float
 
 
 class SynonymScores(msgspec.Struct):
@@ -43,75 +52,98 @@ class RatingScores(msgspec.Struct):
     spearman: float
 
 
-def related(groups: Iterable[Sequence[str]], known: Iterable[str]) -> Gold:
-    """For each known word, the other known words that share a group with it."""
+def related_words(groups: Iterable[Sequence[str]], vocabulary: Iterable[str]) -> Gold:
+    """For each word of the vocabulary, the others there that share a group with it."""
+    known = set(vocabulary)
     gold: Gold = defaultdict(set)
-    words = set(known)
     for group in groups:
-        members = words.intersection(group)
-        for word in members if len(members) > 1 else ():
-            gold[word] |= members - {word}
+        members = known.intersection(group)
+        if len(members) > 1:
+            for word in members:
+                gold[word] |= members - {word}
     return dict(gold)
 
 
+def _rows_of(thesaurus: pa.Table, words: Iterable[str]) -> pa.Table:
+    return thesaurus.filter(pc.is_in(thesaurus["word"], pa.array(list(words), pa.string())))
+
+
 def lists_of(thesaurus: pa.Table, words: Iterable[str]) -> dict[str, list[str]]:
-    rows = thesaurus.filter(pc.is_in(thesaurus["word"], pa.array(list(words), pa.string())))
-    lists = rows.group_by("word", use_threads=False).aggregate([("neighbour", "list")])
+    """The neighbours of these words. One thread keeps them in their order."""
+    lists = _rows_of(thesaurus, words).group_by("word", use_threads=False).aggregate([("neighbour", "list")])
     return dict(zip(lists["word"].to_pylist(), lists["neighbour_list"].to_pylist(), strict=True))
 
 
-def pooled(gold: Gold, thesauri: Sequence[Lists], depth: int) -> Gold:
-    """The right answers that any of the thesauri found: recall against these is comparative recall."""
-    return {
-        word: right & {n for lists in thesauri for n in lists.get(word, [])[:depth]} for word, right in gold.items()
-    }
+def pool_answers(gold: Gold, thesauri: Sequence[Lists], depth: int) -> Gold:
+    """The right answers that any of the thesauri lists. Recall against these is comparative recall."""
+    pooled = {}
+    for word, answers in gold.items():
+        listed = {neighbour for lists in thesauri for neighbour in lists.get(word, [])[:depth]}
+        pooled[word] = answers & listed
+    return pooled
 
 
 def score_synonyms(lists: Lists, gold: Gold, depth: int, reachable: Gold | None = None) -> SynonymScores:
+    """Recall is of the `reachable` answers, if they are given."""
     if not gold:
         raise InputError("no word of the vocabulary has a synonym in the vocabulary by these judgments")
-    hits = np.zeros((len(gold), max(depth, 10)), bool)
-    for row, (word, right) in enumerate(gold.items()):
-        found = [neighbour in right for neighbour in lists.get(word, [])[: hits.shape[1]]]
-        hits[row, : len(found)] = found
-    so_far, answers = hits.sum(axis=0).cumsum()[:depth], sum(map(len, (reachable or gold).values()))
-    precision, recall = so_far / len(gold) / np.arange(1, depth + 1), so_far / max(answers, 1)
+    ranks = max(depth, HIT_DEPTH)
+    is_hit = np.zeros((len(gold), ranks), bool)
+    for query, (word, answers) in enumerate(gold.items()):
+        neighbours = lists.get(word, [])[:ranks]
+        is_hit[query, : len(neighbours)] = [neighbour in answers for neighbour in neighbours]
+    hits_by_rank = is_hit.sum(axis=0).cumsum()[:depth]
+    answer_count = sum(map(len, (reachable or gold).values()))
     return SynonymScores(
-        len(gold), float(hits[:, :10].any(axis=1).mean()), float(hits[:, 0].mean()), precision.tolist(), recall.tolist()
+        queries=len(gold),
+        hit_at_10=float(is_hit[:, :HIT_DEPTH].any(axis=1).mean()),
+        precision_at_1=float(is_hit[:, 0].mean()),
+        precision=(hits_by_rank / len(gold) / np.arange(1, depth + 1)).tolist(),
+        recall=(hits_by_rank / max(answer_count, 1)).tolist(),
     )
 
 
 def score_antonyms(thesaurus: pa.Table, antonyms: Gold, synonyms: Gold) -> AntonymScores:
-    rows = thesaurus.filter(pc.is_in(thesaurus["word"], pa.array(list(antonyms | synonyms), pa.string())))
-    triples = list(zip(*(rows[name].to_pylist() for name in ("word", "neighbour", "antonym")), strict=True))
-    opposed, alike = (
-        [mark for word, other, mark in triples if other in gold.get(word, ())] for gold in (antonyms, synonyms)
+    """Measure how well the thesaurus's mark `antonym` tells known antonyms from known synonyms."""
+    rows = _rows_of(thesaurus, antonyms | synonyms).select(["word", "neighbour", "antonym"]).to_pylist()
+    antonym_marks = [row["antonym"] for row in rows if row["neighbour"] in antonyms.get(row["word"], ())]
+    synonym_marks = [row["antonym"] for row in rows if row["neighbour"] in synonyms.get(row["word"], ())]
+    rightly_marked = sum(antonym_marks)
+    wrongly_marked = sum(synonym_marks)
+    return AntonymScores(
+        antonyms=len(antonym_marks),
+        marked_antonyms=rightly_marked / max(len(antonym_marks), 1),
+        marked_synonyms=wrongly_marked / max(len(synonym_marks), 1),
+        precision=rightly_marked / max(rightly_marked + wrongly_marked, 1),
     )
-    shares = sum(opposed) / max(len(opposed), 1), sum(alike) / max(len(alike), 1)
-    return AntonymScores(len(opposed), *shares, sum(opposed) / max(sum(opposed) + sum(alike), 1))
 
 
-def read_ratings(text: str, name: str) -> list[tuple[str, str, float]]:
+def read_ratings(text: str, name: str) -> list[Rating]:
     """Rows of two words and a number, perhaps under a title and a header, and perhaps with more columns."""
-    ratings: list[tuple[str, str, float]] = []
-    for row in list_rows(text, name):
-        number, cells = row.number, row.filled
-        cells = cells if len(cells) > 1 else cells[0].split()
-        if values := [cell.replace(",", ".") for cell in cells[2:] if NUMBER.fullmatch(cell)]:
-            ratings.append((cells[0], cells[1], float(values[0])))
-        elif ratings or (len(cells) == 3 and NO_NUMBER.fullmatch(cells[2])):
-            raise InputError(f"{name}, row {number}: a rating is two words and a number")
+    ratings: list[Rating] = []
+    for row in map(split_at_spaces, list_rows(text, name)):
+        cells = row.filled
+        numbers = [cell for cell in cells[2:] if NUMBER.fullmatch(cell)]
+        if numbers:
+            ratings.append(Rating(cells[0], cells[1], float(numbers[0].replace(",", "."))))
+        elif ratings or (len(cells) == 3 and FAULTY_NUMBER.fullmatch(cells[2])):
+            raise InputError(f"{name}, row {row.number}: a rating is two words and a number")
     if not ratings:
         raise InputError(f"{name} holds no ratings: write two words and a number on each line")
     return ratings
 
 
-def score_ratings(
-    ratings: Sequence[tuple[str, str, float]], similarity: Callable[[str, str], float | None]
-) -> RatingScores:
+def score_ratings(ratings: Sequence[Rating], similarity: Callable[[str, str], float | None]) -> RatingScores:
     """`similarity` gives None for a pair that it does not cover."""
-    from scipy.stats import spearmanr
+    from scipy.stats import spearmanr  # It takes over half a second to import, and every other evaluation would pay.
 
-    pairs = [(rating, ours) for first, second, rating in ratings if (ours := similarity(first, second)) is not None]
-    varied = all(len(set(side)) > 1 for side in zip(*pairs, strict=True)) and pairs
-    return RatingScores(len(ratings), len(pairs) / len(ratings), float(spearmanr(pairs).statistic) if varied else 0.0)
+    people = []
+    ours = []
+    for rating in ratings:
+        value = similarity(rating.word, rating.other)
+        if value is not None:
+            people.append(rating.score)
+            ours.append(value)
+    both_vary = len(set(people)) > 1 and len(set(ours)) > 1
+    spearman = float(spearmanr(people, ours).statistic) if both_vary else 0.0
+    return RatingScores(len(ratings), len(ours) / len(ratings), spearman)

@@ -1,7 +1,7 @@
 """Choosing translations, scored on a treebank and its translation."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -9,12 +9,14 @@ import msgspec
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.release.release import Release
+from nearsyn_spark.stages.counts.tables import Cooccurrence
 from nearsyn_spark.stages.estimation.query.disambiguator import EITHER_ORDER
 from nearsyn_spark.stages.estimation.selection import Link
 
-CONTENT = {"NOUN", "VERB", "ADJ", "ADV"}
+CONTENT_PARTS = {"NOUN", "VERB", "ADJ", "ADV"}
 # In English, whether the head comes first. The other relations have no usual order.
 HEAD_FIRST = {"obj": True, "obl": True, "xcomp": True, "amod": False, "nsubj": False}
+CONLLU_WORD = re.compile(r"(\d+)\t([^\t]*)\t([^\t]*)\t([^\t]*)\t[^\t]*\t[^\t]*\t(\d+)\t([^\t]*)\t[^\t]*\t[^\t]*")
 
 
 class Word(NamedTuple):
@@ -25,6 +27,17 @@ class Word(NamedTuple):
     relation: str
 
 
+Sentence = dict[int, Word]  # by the words' numbers
+
+
+class Trial(NamedTuple):
+    """One word whose translation was to be chosen."""
+
+    how: str  # `counts`, `similarity` or `abstained`
+    is_right: bool
+    is_commonest_right: bool
+
+
 class Selection(msgspec.Struct):
     method: str
     words: int
@@ -33,60 +46,89 @@ class Selection(msgspec.Struct):
     baseline: float  # the precision of the most frequent translation, on the same words
 
 
-def read_trees(path: str) -> list[dict[int, Word]]:
-    sentences: list[dict[int, Word]] = []
+def read_trees(path: str) -> list[Sentence]:
+    """The sentences of a CoNLL-U file, without its multiword tokens and empty nodes."""
+    sentences: list[Sentence] = []
     for block in re.split(r"\n\s*\n", local_text(path).replace("\r\n", "\n")):
-        rows = [line.split("\t") for line in block.splitlines() if re.match(r"\d+\t", line)]
-        if any(len(row) != 10 or not row[6].isdigit() for row in rows):
-            raise InputError(f"{path}, sentence {len(sentences) + 1}: this is not parsed CoNLL-U")
-        if rows:
-            words = ((int(row[0]), row[1].lower(), row[2].lower(), row[3], int(row[6]), row[7]) for row in rows)
-            sentences.append({number: Word(*rest) for number, *rest in words})  # type: ignore[arg-type]
+        sentence = {}
+        for line in re.findall(r"(?m)^\d+\t.*", block):
+            fields = CONLLU_WORD.fullmatch(line)
+            if not fields:
+                raise InputError(f"{path}, sentence {len(sentences) + 1}: this is not parsed CoNLL-U")
+            number, form, lemma, part, head, relation = fields.groups()
+            sentence[int(number)] = Word(form.lower(), lemma.lower(), part, int(head), relation)
+        if sentence:
+            sentences.append(sentence)
     return sentences
 
 
-def _link(number: int, word: Word, relations: list[str]) -> Link:
+def on_treebanks(release: Release, source: str, target: str, dictionary: dict[str, list[str]]) -> list[Selection]:
+    """Compare the ways of choosing among a dictionary's translations with what the translator wrote."""
+    sources = read_trees(source)
+    targets = read_trees(target)
+    if len(sources) != len(targets):
+        raise InputError(
+            f"{source} has {len(sources):,} sentences and {target} {len(targets):,}: they must be parallel"
+        )
+    trials = [
+        trial
+        for sentence, translation in zip(sources, targets, strict=True)
+        for trial in _try_sentence(release, sentence, translation, dictionary)
+    ]
+    if not trials:
+        raise InputError(f"no word of {source} has several translations in the vocabulary: is the dictionary right?")
+    by_counts = [trial for trial in trials if trial.how == "counts"]
+    decided = [trial for trial in trials if trial.how in ("counts", "similarity")]
+    by_frequency = [trial._replace(is_right=trial.is_commonest_right) for trial in trials]
+    return [
+        _score("counts", by_counts, len(trials)),
+        _score("counts, then similarity", decided, len(trials)),
+        _score("most frequent translation", by_frequency, len(trials)),
+    ]
+
+
+def _try_sentence(
+    release: Release, sentence: Sentence, translation: Sentence, dictionary: dict[str, list[str]]
+) -> Iterator[Trial]:
+    """A word is a trial if it has several translations, is linked to another word that has any, and exactly one of
+    its translations is in the translated sentence."""
+    ids = release.tables.ids
+    options = {}
+    for number, word in sentence.items():
+        listed = dictionary.get(word.lemma) or dictionary.get(word.form, [])
+        known = [option for option in listed if option in ids]
+        if known and word.part in CONTENT_PARTS:
+            options[number] = known
+    relations = release.tables.facts(Cooccurrence).relations
+    links = [_link(number, sentence[number], relations) for number in options if sentence[number].head in options]
+    linked = {number for link in links for number in link[:2]}
+    written = {spelling for word in translation.values() for spelling in (word.form, word.lemma)}
+
+    for number, decision in release.disambiguate(options, links, inflect=True).items():
+        right = written.intersection(decision.alternatives)
+        if len(right) == 1 and number in linked:
+            commonest = min(decision.alternatives, key=ids.__getitem__)
+            yield Trial(decision.how, decision.word in right, commonest in right)
+
+
+def _link(number: int, word: Word, counted_relations: list[str]) -> Link:
+    """Link a word to its head: by their relation if the corpus was parsed, or else in their usual order."""
     relation = word.relation.partition(":")[0]
-    if not all(map(str.isdigit, relations)):
-        return Link(word.head, number, relation if relation in relations else None)
+    is_parsed = not all(map(str.isdigit, counted_relations))
+    if is_parsed:
+        return Link(word.head, number, relation if relation in counted_relations else None)
     if relation not in HEAD_FIRST:
         return Link(word.head, number, EITHER_ORDER)
     return Link(word.head, number) if HEAD_FIRST[relation] else Link(number, word.head)
 
 
-def on_treebanks(release: Release, source: str, target: str, dictionary: dict[str, list[str]]) -> list[Selection]:
-    """A word counts if it has several translations, is linked to another word that has any, and exactly one of its
-    translations is in the translated sentence."""
-    sources, targets, tables = read_trees(source), read_trees(target), release.tables
-    if len(sources) != len(targets):
-        raise InputError(
-            f"{source} has {len(sources):,} sentences and {target} {len(targets):,}: they must be parallel"
-        )
-    relations, tally = tables.record("cooccurrence").facts["relations"], Counter[tuple[str, str]]()
-
-    def translations_of(word: Word) -> list[str]:
-        listed = dictionary.get(word.lemma, dictionary.get(word.form, [])) if word.part in CONTENT else []
-        return [own for own in listed if own in tables.ids]
-
-    for sentence, translated in zip(sources, targets, strict=True):
-        options = {number: known for number, word in sentence.items() if (known := translations_of(word))}
-        links = [_link(number, sentence[number], relations) for number in options if sentence[number].head in options]
-        written = {own for word in translated.values() for own in (word.form, word.lemma)}
-        for number, decision in release.disambiguate(options, links, inflect=True).items():
-            right = written.intersection(decision.alternatives)
-            if len(right) == 1 and any(number in link[:2] for link in links):
-                commonest = min(decision.alternatives, key=tables.ids.__getitem__)
-                tally.update({(decision.how, "words"): 1, (decision.how, "right"): int(decision.word in right)})
-                tally[decision.how, "baseline"] += commonest in right
-    if not (total := sum(count for (_, kind), count in tally.items() if kind == "words")):
-        raise InputError(f"no word of {source} has several translations in the vocabulary: is the dictionary right?")
-
-    def selection(method: str, hows: list[str], right: str = "right") -> Selection:
-        words, *others = (sum(tally[how, kind] for how in hows) for kind in ("words", right, "baseline"))
-        return Selection(method, words, words / total, others[0] / max(words, 1), others[1] / max(words, 1))
-
-    return [
-        selection("counts", ["counts"]),
-        selection("counts, then similarity", ["counts", "similarity"]),
-        selection("most frequent translation", ["counts", "similarity", "abstained"], "baseline"),
-    ]
+def _score(method: str, trials: list[Trial], all_trials: int) -> Selection:
+    right = sum(trial.is_right for trial in trials)
+    commonest_right = sum(trial.is_commonest_right for trial in trials)
+    return Selection(
+        method=method,
+        words=len(trials),
+        coverage=len(trials) / all_trials,
+        precision=right / max(len(trials), 1),
+        baseline=commonest_right / max(len(trials), 1),
+    )

@@ -1,6 +1,5 @@
 """What a report shows of a release."""
 
-import os
 import posixpath
 from collections import Counter, defaultdict
 from typing import Any
@@ -15,6 +14,7 @@ from nearsyn_spark.release.release import Release
 from nearsyn_spark.release.report.screen import Screen
 from nearsyn_spark.release.report.sets import describe_sets
 from nearsyn_spark.release.report.words import word_columns
+from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.releases import Manifest, Releases
@@ -46,7 +46,7 @@ class Content:
             "words": [tables.words[id] for id in np.flatnonzero(is_shown)],
             "functionWords": count_function_words(len(tables.words)),
             "tokeniser": {"lowercase": tables.tokeniser.lowercase},
-            "relations": tables.records["contexts"].facts["relations"] if "contexts" in tables.records else [],
+            "relations": tables.facts(Contexts).relations if "contexts" in tables.records else [],
             "timings": _timings(tables, manifest),
             "choice": describe_sets(release, screen) if "evaluation" in tables.records else None,
             "changes": None,
@@ -58,11 +58,6 @@ class Content:
 
 
 def _describe_changes(compared: changes.Changes, corpus: list[str], screen: Screen) -> dict[str, Any]:
-    # Files are named from the corpus's folder down, since the folders above it may be someone's home.
-    paths = [*compared.changed_files, *compared.files.added, *compared.files.removed]
-    common = os.path.commonprefix([*paths, *(f"{path}/" for path in corpus)])
-    corpus_folder = common[: common.rfind("/") + 1]
-
     def showable(entries: list[str]) -> list[str]:
         """An entry is a word, or a pair of synonyms with a comma between them."""
         return [entry for entry in entries if all(map(screen.may_show, entry.split(", ")))]
@@ -71,7 +66,7 @@ def _describe_changes(compared: changes.Changes, corpus: list[str], screen: Scre
     for name, entries in compared.lists.items():
         listed = entries[:LISTED_CHANGES]
         if name.startswith("files"):
-            lists.append((name, len(entries), [screen.redact(path.removeprefix(corpus_folder)) for path in listed]))
+            lists.append((name, len(entries), [screen.name_file(path, corpus) for path in listed]))
         else:
             lists.append((name, len(entries), showable(listed)))
     moved = [

@@ -1,5 +1,6 @@
 """What a report, which is meant to be mailed, may show."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -33,6 +34,13 @@ class Screen:
 
     def redact(self, text: str) -> str:
         return text if self.shows_everything else redact(text)
+
+    def name_file(self, path: str, corpus: Iterable[str]) -> str:
+        """A file is named from its corpus's folder down, since the folders above that may be someone's home."""
+        if self.shows_everything:
+            return path
+        below = [path.removeprefix(f"{folder}/") for folder in corpus if path.startswith(f"{folder}/")]
+        return redact(below[0] if below else posixpath.basename(path))
 
     def clean(self, value: Any) -> Any:
         """A message or a setting's value, without its sensitive parts and without the folders of any path in it."""

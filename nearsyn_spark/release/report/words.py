@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, strongest, whole_runs
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.stages.association.measures import llr
+from nearsyn_spark.stages.association.tables import Contexts
+from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.stages.query import ReleaseTables
 
 NEIGHBOURS = 12
@@ -33,9 +35,9 @@ def word_columns(release: Release, is_shown: Array) -> Columns:
         result |= _join_lists("neighbours", _neighbours(tables, shown_words), len(shown_words))
     if "synonyms" in records:
         result |= _join_lists("synonyms", [_synonyms(tables, shown_words)], len(shown_words))
-    if "contexts" in records and records["contexts"].facts["context"] != "document":
+    if "contexts" in records and tables.facts(Contexts).context != "document":
         result |= _join_lists("contexts", _contexts(release, is_shown), len(shown_words))
-    if "clusters" in records and records["clusters"].facts["items"] == "words":
+    if "clusters" in records and tables.facts(Clusters).items == "words":
         result["cluster"] = _likeliest_clusters(tables)[is_shown]
     return result
 
