@@ -22,7 +22,11 @@ QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 # A spreadsheet quotes a cell that holds a quote or a separator.
 NEEDS_QUOTES = re.compile(r'""|[,;]')
 QUOTED_CELL = re.compile(rf"(?:^|(?<=[{SEPARATORS}])) *{QUOTED.pattern}(?= *(?:[{SEPARATORS}#]|//|$))")
-COMMENT_LINE = re.compile(r'\s*(?:#|//|"# )')
+# A quoted cell that holds line breaks. Its quotes touch words, unlike the lone quotes that corpora have as words.
+BROKEN_CELL = re.compile(
+    rf'(?m)(?:^|(?<=[{SEPARATORS}]))"\w[^"\t\n]*(?:\n[^"\t\n]*){{1,5}}(?<=[\w.!?])"(?=[{SEPARATORS}]|$)'
+)
+COMMENT_LINE = re.compile(r'\s*(?:#|//|"# |```)')
 # `#` is part of a word in `c#` and `issue #5`, and where it begins a cell, as in `tag, #tag`.
 TRAILING_COMMENT = re.compile(rf"\s+(?:#+|//)(?:\s.*)?$|(?<=[^\s{SEPARATORS}>]) +#(?!\d).*")
 COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
@@ -77,18 +81,33 @@ def find_header(text: str, *wanted: Collection[str]) -> Header | None:
 
 def table_rows(text: str, header: Header, name: str) -> Iterator[Row]:
     """The rows below the header that are not blank, each with as many cells as the header has."""
-    lines = LINE_BREAK.split(text)
     width = len(header.names)
-    for number, cells in _tabbed_rows(lines, header) if header.separator == "\t" else _csv_rows(lines, header, name):
+    for number, cells in _tabbed_rows(text, header) if header.separator == "\t" else _csv_rows(text, header, name):
         if "".join(cells[width:]).strip():
             raise InputError(f"{name}, row {number}: it has {len(cells)} cells, and the header has {width}")
         if "".join(cells).strip():
             yield Row(number, cells[:width] + [""] * (width - len(cells)))
 
 
-def _tabbed_rows(lines: list[str], header: Header) -> Iterator[Row]:
+def _numbered_lines(text: str) -> list[tuple[int, str]]:
+    """A line break within a quoted cell becomes a space, and the line after the cell keeps its number."""
+    text = LINE_BREAK.sub("\n", text) if "\r" in text else text
+    if '"' in text:
+        text = BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+    lines = []
+    number = 1
+    for line in text.split("\n"):
+        lines.append((number, line.replace("\r", " ")))
+        number += 1 + line.count("\r")
+    return lines
+
+
+def _tabbed_rows(text: str, header: Header) -> Iterator[Row]:
     """Sentences hold unbalanced quotes, so a tab always ends a cell."""
-    quotes_every_cell = lines[header.row - 1].lstrip().startswith('"')
+    lines = _numbered_lines(text)
+    quotes_every_cell = any(
+        line.lstrip().startswith('"') for number, line in lines[:TITLE_ROWS] if number == header.row
+    )
 
     def unquote(cell: str) -> str:
         quoted = QUOTED.fullmatch(cell)
@@ -96,13 +115,14 @@ def _tabbed_rows(lines: list[str], header: Header) -> Iterator[Row]:
             return quoted[1].replace('""', '"')
         return cell
 
-    for number, line in enumerate(lines[header.row :], header.row + 1):
-        cells = line.split("\t")
-        yield Row(number, [unquote(cell) for cell in cells] if '"' in line else cells)
+    for number, line in lines:
+        if number > header.row:
+            cells = line.split("\t")
+            yield Row(number, [unquote(cell) for cell in cells] if '"' in line else cells)
 
 
-def _csv_rows(lines: list[str], header: Header, name: str) -> Iterator[Row]:
-    body = io.StringIO("\n".join(lines[header.row :]))
+def _csv_rows(text: str, header: Header, name: str) -> Iterator[Row]:
+    body = io.StringIO("\n".join(LINE_BREAK.split(text)[header.row :]))
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
     number = header.row + 1
     try:
@@ -125,7 +145,7 @@ def list_lines(text: str, name: str, comments: bool = True) -> list[tuple[int, s
     if "\0" in text:
         raise InputError(f"{name} is not text, or has not been written in full: it holds zero bytes")
     lines = []
-    for number, line in enumerate(LINE_BREAK.split(text), 1):
+    for number, line in _numbered_lines(text):
         if comments and COMMENT_LINE.match(line):
             continue
         if comments and (comment := TRAILING_COMMENT.search(hide_quoted(line))):
@@ -176,11 +196,13 @@ def _split_line(line: str, usual: str | None, place: str) -> list[str]:
         raise InputError(
             f"{place}: it has both `;` and `,` between words: use one of them, and quote a term that holds the other"
         )
-    if separator == "," and ", " in visible:
-        visible = COMMA_IN_NUMBER.sub("x", visible)  # As in `1,000, thousand`.
 
-    # Terms hold commas, but hardly ever a semicolon or a tab. So among commas, those part cells too.
-    marks = ",;\t" if separator == "," else separator
+    # Terms hold commas, but hardly ever a semicolon. So among commas, that parts cells too.
+    marks = ",;" if separator == "," else separator
+    is_typed = separator == "," and ", " in visible
+    if is_typed:
+        marks += "\t"
+        visible = COMMA_IN_NUMBER.sub("x", visible)  # As in `1,000, thousand`.
     ends = [mark.start() for mark in re.finditer(f"[{marks}]", visible)]
     starts = [0, *(end + 1 for end in ends)]
     return [_unquote(line[start:end]) for start, end in zip(starts, [*ends, len(line)], strict=True)]

@@ -13,6 +13,8 @@ from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import find_header, list_rows, table_rows
 from nearsyn_spark.language.synonym_lists import Rule, read_rules
 from nearsyn_spark.language.wordlists import read_pairs, read_sets
+from nearsyn_spark.release.evaluation.judgments import read_judged_synonyms
+from nearsyn_spark.release.evaluation.thesaurus import read_ratings
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
 
 NEIGHBOURING_LINES = ["", "a, b\nc, d\n", "a;b\nc;d\n", "a\tb\nc\td\n", "a|b\nc|d\n", "a => b\n"]
@@ -137,6 +139,23 @@ def test_sets_parted_by_spaces_alone():
 
 
 def test_a_bad_gap_is_named_by_its_line(tmp_path):
-    path = save(tmp_path / "gaps.csv", 'sentence,candidates\n"two\nlines ___",a|b\nno gap,a|b\n')
+    path = save(tmp_path / "gaps.csv", 'sentence,candidates\n"two\nlines ___",a|b\na ___,a,b\n')
     with pytest.raises(InputError, match="row 4"):
         read_gaps(str(path))
+
+
+def test_a_line_break_in_a_quoted_cell_is_a_space():
+    rows = list_rows('"ice\r\ncream",gelato\r\n"\tx\ny\t"\n', "list")
+    assert rows == [(1, ["ice cream", "gelato"]), (3, ['"', "x"]), (4, ["y", '"'])]
+
+
+def test_ratings_in_numbered_rows_and_a_first_row_without_its_number():
+    assert read_ratings("id;a;b;score\n1;old;new;１,5\n", "ratings") == [("old", "new", 1.5)]
+    with pytest.raises(InputError, match="row 2"):
+        read_ratings("a,b,score\nold,new,\nbig,large,9\n", "ratings")
+
+
+def test_one_odd_verdict_does_not_turn_judgments_into_sets(tmp_path):
+    path = save(tmp_path / "judged.csv", "car,auto,yes\ncar,hot,no\ncar,bus,maybe\n")
+    with pytest.raises(InputError, match="row 3: a judgment"):
+        read_judged_synonyms(str(path))

@@ -121,7 +121,7 @@ def test_we_know_which_letters_and_digits_lucene_keeps(lucene):
 )
 def test_no_term_makes_a_languages_analyser_reject_the_file(lucene, export, tmp_path, analyser, frequent_words):
     words = frequent_words.split()
-    pieces = [*words, *["x", "7", "é", "½", "²", "①", "™", "_", "-", "'", ".", "+", "#", "&", "\\", ",", "=>", "日", "ﾞ", "́", "\xad", "\u200d", "😀", "ᲀ", "Ა", "'s", "l'", "d'"]]
+    pieces = [*words, *"x7é½²①™_-'.+#&\\,日ﾞ\u0301\u00ad\u200d😀ᲀᲐ", "=>", "'s", "l'", "d'"]
     chance = random.Random(0)
     terms = {"".join(chance.choices(pieces, k=chance.randint(1, 3))) for _ in range(4000)}
     pairs = {(term, "plain"): 0.9 for term in sorted(terms)} | {("sofa", "couch"): 0.9}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import list_rows
 from nearsyn_spark.language.synonym_lists import read_rules
 from nearsyn_spark.language.wordlists import local_text
@@ -78,8 +79,11 @@ class Judgments:
 def read_judged_synonyms(path: str) -> list[list[str]]:
     """The groups of synonyms in a file of pairs with verdicts, or in any list of synonyms."""
     text = local_text(path)
-    rows = [row.filled for row in list_rows(text, path)]
-    body = rows[HEADING_ROWS:] or rows[-1:]
-    if all(len(row) == 3 and row[2].lower() in YES | NO for row in body):
-        return [row[:2] for row in rows if row[-1].lower() in YES]
+    rows = list_rows(text, path)
+    judged = [row for row in rows if len(row.filled) >= 3 and row.filled[2].lower() in YES | NO]
+    if judged and len(judged) >= (len(rows) - HEADING_ROWS) / 2:
+        judged_numbers = {row.number for row in judged}
+        if odd := [row for row in rows if row.number > judged[0].number and row.number not in judged_numbers]:
+            raise InputError(f"{path}, row {odd[0].number}: a judgment is two words and yes or no")
+        return [row.filled[:2] for row in judged if row.filled[2].lower() in YES]
     return [rule.members for rule in read_rules(text, path)]

@@ -1,6 +1,7 @@
 """A thesaurus against known synonyms, known antonyms and people's ratings of pairs."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -120,14 +121,23 @@ def score_antonyms(thesaurus: pa.Table, antonyms: Gold, synonyms: Gold) -> Anton
 
 def read_ratings(text: str, name: str) -> list[Rating]:
     """Rows of two words and a number, perhaps under a title and a header, and perhaps with more columns."""
+    rows = [split_at_spaces(row) for row in list_rows(text, name)]
     ratings: list[Rating] = []
-    for row in map(split_at_spaces, list_rows(text, name)):
+    is_below_header = False
+    for row in rows:
         cells = row.filled
-        numbers = [cell for cell in cells[2:] if NUMBER.fullmatch(cell)]
+        if len(cells) > 3 and cells[0].isdigit() and not NUMBER.fullmatch(cells[2]):  # The rows are numbered.
+            cells = cells[1:]
+        scores = [unicodedata.normalize("NFKC", cell) for cell in cells[2:]]
+        numbers = [score for score in scores if NUMBER.fullmatch(score)]
         if numbers:
             ratings.append(Rating(cells[0], cells[1], float(numbers[0].replace(",", "."))))
-        elif ratings or (len(cells) == 3 and FAULTY_NUMBER.fullmatch(cells[2])):
+            continue
+        lacks_score = is_below_header and len(cells) == 2
+        has_faulty_score = len(scores) == 1 and FAULTY_NUMBER.fullmatch(scores[0])
+        if ratings or lacks_score or has_faulty_score:
             raise InputError(f"{name}, row {row.number}: a rating is two words and a number")
+        is_below_header = len(cells) >= 3
     if not ratings:
         raise InputError(f"{name} holds no ratings: write two words and a number on each line")
     return ratings
