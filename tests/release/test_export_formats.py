@@ -21,8 +21,9 @@ from gensim.models import KeyedVectors
 from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
+from nearsyn_spark.language.stop_words import STOP_LISTS
 from nearsyn_spark.release.export import FORMATS
-from nearsyn_spark.release.export.analyser import KEPT_CHARACTER
+from nearsyn_spark.release.export.analyser import KEPT_CHARACTER, why_unusable
 
 pytestmark = pytest.mark.slow
 
@@ -132,6 +133,13 @@ def test_no_term_makes_a_languages_analyser_reject_the_file(lucene, export, tmp_
     assert expansions(lucene, rules, ["c++"], "core.WhitespaceAnalyzer") == {"c++": {"c++", "cpp"}}
 
 
+@pytest.mark.parametrize("language", sorted(set(STOP_LISTS) - {"en"}))
+def test_we_know_every_stop_word_of_lucenes(lucene, language):
+    name = f"{language}.{STOP_LISTS[language].title()}Analyzer"
+    listed = getattr(lucene, f"org.apache.lucene.analysis.{name}").getDefaultStopSet().toString()
+    assert [word for word in listed.strip("[]").split(", ") if not why_unusable(word, language, True)] == []
+
+
 def test_elasticsearchs_limit_on_rules_can_be_raised(nearsyn, export, tmp_path):
     store = tmp_path / "store"
     handmade.publish(store, synonyms={(f"word{number}", f"term{number}"): 0.9 for number in range(5001)})
@@ -173,7 +181,7 @@ def test_mythes_reads_the_thesaurus(export, odd):
     for word in set(ODD) - {"a|b"}:
         assert look_up(word) == [near.word for near in odd.neighbours(word, 10) if near.word != "a|b"] != []
     assert not any(map(look_up, ["a|b", *SECRET])) and not set(look_up("german")) & set(SECRET)
-    assert all(kind in export.errors for kind in ("slurs: 1", "e-mail addresses: 1", "key-like tokens: 1", "hold |: 1"))
+    assert all(kind in export.errors for kind in ("slurs: 1", "key-like tokens: 1", "hold |: 1"))
     assert b"kraut" in export("mythes", "--set", "export.sensitive=true", name="th.dat").read_bytes()
 
 
@@ -196,6 +204,7 @@ def test_csv_and_json_lines_hold_the_table_and_no_formula(export, odd):
 EXPORT_EVERY_FORMAT = """
 import sys
 from nearsyn_spark.cli import nearsyn
+from nearsyn_spark.language.stop_words import STOP_LISTS
 from nearsyn_spark.release.export import FORMATS
 for format in FORMATS:
     nearsyn.main(["export", format, "--store", sys.argv[1], "--output", f"{format}.dat"], standalone_mode=False)
@@ -267,7 +276,8 @@ def test_a_rule_keeps_its_direction_and_leaves_other_lines_alone(export, tmp_pat
 
 
 def test_in_another_language_an_accent_is_no_respelling(spark, export, tmp_path):
-    rows = [[f"der{n % 9}", ["schon", "schön"][n % 2], f"und{n % 7}"] for n in range(200)] + [["der", "und"]] * 200
+    rows = [[f"der{n % 9}", ["schon", "schön"][n % 2], f"und{n % 7}"] for n in range(200)]
+    rows += [["der", "und", "die", "das", "nicht", "sich", "auf", "ist"]] * 200
     nearsyn_spark.refresh(spark, save(tmp_path / "de.txt", as_text(rows)), tmp_path / "store")
     assert not export("solr", store=tmp_path / "store").read_text()
     assert nearsyn_spark.open(tmp_path / "store").neighbours("schon")[0].word == "schön"

@@ -7,7 +7,7 @@ import zlib
 
 import handmade
 import pytest
-from corpora import as_text, choice_corpus, save
+from corpora import as_text, save
 from msgspec.structs import replace
 
 import nearsyn_spark
@@ -56,9 +56,9 @@ def test_changes_settings_paths_and_refusals_are_screened(report, tmp_path):
 @pytest.mark.slow
 def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, report, tmp_path):
     # Next to one member alone, each secret is among the strongest features of the set.
-    planted = [["they", "drank", "a", "strong", secret, "today", "."] for secret in SECRETS] * 60
-    planted += [["we", "built", "a", "powerful", "1984", "today", "."]] * 60
-    text = save(tmp_path / "a.txt", as_text(choice_corpus(0, 1000) + planted))
+    rows = [["we", "saw", "a", "strong", secret, "today", "."] for secret in SECRETS] * 60
+    rows += [["we", "saw", "a", "powerful", word, "today", "."] for word in ("1984", "engine")] * 150
+    text = save(tmp_path / "a.txt", as_text(rows))
     sets = save(tmp_path / "sets.txt", "strong, powerful\n")
     release = nearsyn_spark.refresh(spark, text, tmp_path / "store", sets, {"choice.methods": "cosine"})
     assert {secret.lower() for secret in SECRETS} < set(release.tables.words)
@@ -70,3 +70,12 @@ def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, re
     assert "1984" in json.loads(shown)["words"]
     features = json.dumps(json.loads(report(tmp_path / "store", "--sensitive"))["choice"])
     assert any(secret.lower() in features for secret in SECRETS)
+
+
+def test_mythes_screens_a_thesaurus_that_was_not_reranked(nearsyn, tmp_path):
+    private = [*map(str.lower, SECRETS), "ann_lee@example.com", "https://example.com/reset/ann"]
+    handmade.publish(tmp_path / "store", neighbours={"call": [*private, "ring"]} | {word: ["call"] for word in private})
+    code, _, errors = nearsyn("export", "mythes", "--store", tmp_path / "store", "--output", tmp_path / "th.dat")
+    assert code == 0
+    assert (tmp_path / "th.dat").read_text() == "UTF-8\ncall|1\n-|ring\n"
+    assert "phone, card and identity numbers: 4, e-mail addresses: 1" in errors

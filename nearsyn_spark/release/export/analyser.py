@@ -23,11 +23,22 @@ WORD_BOUNDARY = regex.compile(r"\b", regex.V1 | regex.WORD)  # Unicode's, which 
 DROPPED_AT_EDGES = regex.compile(r"^[^\p{L}\p{Nd}_]+|[^\p{L}\p{M}\p{Nd}_]+$")
 # The English analyser strips a possessive, and the French and Italian ones an elided article, before stop words go.
 CLITIC = regex.compile(r"['’＇]s$|^(?:\p{L}|qu|all|dall|dell|nell|sull|coll|un)['’](?=\p{L}{2})")
+# Snowball has since taken these off its lists, but Lucene 8 still deletes them.
+FORMER_STOP_WORDS = {
+    "fi": {"tallä", "tuotä"},
+    "fr": {"as", "aura", "auras", "avions", "est", "fût", "sommes", "son", "été", "étés"},
+    "sv": {"sitta"},
+}
+
+
+def _is_deleted(token: str, language: str) -> bool:
+    forms = token, CLITIC.sub("", token)
+    return any(is_stop_word(form, language) or form in FORMER_STOP_WORDS.get(language, ()) for form in forms)
 
 
 def _tokens(term: str) -> list[str]:
-    pieces = WORD_BOUNDARY.split(term.lower())
-    return [DROPPED_AT_EDGES.sub("", piece) for piece in pieces if KEPT_CHARACTER.search(piece)]
+    pieces = WORD_BOUNDARY.split(term)
+    return [DROPPED_AT_EDGES.sub("", piece).lower() for piece in pieces if KEPT_CHARACTER.search(piece)]
 
 
 def why_unusable(term: str, language: str, is_curated: bool) -> str | None:
@@ -35,9 +46,7 @@ def why_unusable(term: str, language: str, is_curated: bool) -> str | None:
 
     Curators know where their stop filter stands, so their phrases may hold stop words among other words.
     """
-    is_stopped = [
-        is_stop_word(token, language) or is_stop_word(CLITIC.sub("", token), language) for token in _tokens(term)
-    ]
+    is_stopped = [_is_deleted(token, language) for token in _tokens(term)]
     if all(is_stopped) or (any(is_stopped) and not is_curated):
         return "stop words and punctuation"
     return None
