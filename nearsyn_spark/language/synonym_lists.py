@@ -3,7 +3,7 @@ the JSON of Elasticsearch, OpenSearch and Solr, and WordNet's Prolog file."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -84,16 +84,19 @@ def _json_rules(text: str, name: str) -> list[Rule]:
     except msgspec.DecodeError as error:
         raise InputError(f"{unknown}: {error}") from None
 
+    items: Sequence[str | list[str] | _NamedRule] | None
     if isinstance(document, _SynonymsDocument):
         managed = document.mappings.managed_map if document.mappings else document.managed_map
         if managed is not None:
             return [Rule([term], tuple(targets)) for term, targets in managed.items() if targets]
-        document = document.synonyms if document.synonyms_set is None else document.synonyms_set
-    if document is None:
+        items = document.synonyms if document.synonyms_set is None else document.synonyms_set
+    else:
+        items = document
+    if items is None:
         raise InputError(unknown)
 
     rules = []
-    for number, item in enumerate(document, 1):
+    for number, item in enumerate(items, 1):
         synonyms = item.synonyms if isinstance(item, _NamedRule) else item
         place = f"{name}, rule {number}"
         rules.append(_limited(_solr_rule(synonyms, place) if isinstance(synonyms, str) else Rule(synonyms), place))

@@ -125,7 +125,7 @@ def _read_files(tables: ReleaseTables) -> dict[str, tuple[int, int]]:
 
 def measure_sizes(tables: ReleaseTables, threshold: float) -> dict[str, int]:
     """How much a release holds, of each kind that it has. Synonyms count from that probability."""
-    sizes = {}
+    sizes: dict[str, int] = {}
     for name in SIZED_TABLES:
         sizes |= measure_table(tables, name, threshold)
     return sizes

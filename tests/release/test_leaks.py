@@ -1,6 +1,7 @@
 """Personal data and secrets reach neither MyThes nor the report, which are made to be handed on."""
 
 import base64
+import itertools
 import json
 import re
 import zlib
@@ -55,12 +56,10 @@ def test_changes_settings_paths_and_refusals_are_screened(report, tmp_path):
 
 @pytest.mark.slow
 def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, report, tmp_path):
-    # Next to one member alone, each secret is among the strongest features of the set.
     rows = [["we", "saw", "a", "strong", secret, "today", "."] for secret in SECRETS] * 60
     rows += [["we", "saw", "a", "powerful", word, "today", "."] for word in ("1984", "engine")] * 150
     text = save(tmp_path / "a.txt", as_text(rows))
-    sets = save(tmp_path / "sets.txt", "strong, powerful\n")
-    release = nearsyn_spark.refresh(spark, text, tmp_path / "store", sets, {"choice.methods": "cosine"})
+    release = nearsyn_spark.refresh(spark, text, tmp_path / "store", settings={"refresh.stages": "similar"})
     assert {secret.lower() for secret in SECRETS} < set(release.tables.words)
 
     assert nearsyn("export", "mythes", "--store", tmp_path / "store", "--output", tmp_path / "th.dat")[0] == 0
@@ -68,8 +67,13 @@ def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, re
     handed_on = shown + (tmp_path / "th.dat").read_text() + (tmp_path / "th.idx").read_text()
     assert [secret for secret in SECRETS if secret.lower() in handed_on] == []
     assert "1984" in json.loads(shown)["words"]
-    features = json.dumps(json.loads(report(tmp_path / "store", "--sensitive"))["choice"])
-    assert any(secret.lower() in features for secret in SECRETS)
+
+
+def test_features_are_screened_word_by_word_and_side_by_side(report, folder, monkeypatch):
+    names = itertools.cycle(["_ [219-09-9871]", "_ 212 736 5018", "… ann@example.com …", "in 1984 _"])
+    monkeypatch.setattr("nearsyn_spark.stages.choice.features.describe", lambda *_: next(names))
+    sets = json.loads(report(folder / "store"))["choice"]["sets"]
+    assert {name for shown in sets for member in shown["features"] for name, _ in member["for"]} == {"in 1984 _"}
 
 
 def test_mythes_screens_a_thesaurus_that_was_not_reranked(nearsyn, tmp_path):

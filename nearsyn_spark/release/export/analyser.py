@@ -19,10 +19,11 @@ UNKNOWN_TO_LUCENE = (
     "\U0002a6d7-\U0002a6df\U0002b735-\U0002b73f\U0002b81e\U0002cea2-\U0002ee5d\U00030000-\U0003fc3f"
 )
 KEPT_CHARACTER = regex.compile(rf"[[\p{{L}}\p{{Nd}}]--[{UNKNOWN_TO_LUCENE}]]", regex.V1)
+UNKNOWN_CHARACTER = regex.compile(f"[{UNKNOWN_TO_LUCENE}]")
 WORD_BOUNDARY = regex.compile(r"\b", regex.V1 | regex.WORD)  # Unicode's, which Lucene follows
 DROPPED_AT_EDGES = regex.compile(r"^[^\p{L}\p{Nd}_]+|[^\p{L}\p{M}\p{Nd}_]+$")
 # The English analyser strips a possessive, and the French and Italian ones an elided article, before stop words go.
-CLITIC = regex.compile(r"['’＇]s$|^(?:\p{L}|qu|all|dall|dell|nell|sull|coll|un)['’](?=\p{L}{2})")
+CLITIC = regex.compile(r"['’＇]s$|^(?:\p{L}|qu|all|dall|dell|nell|sull|coll|un)['’](?=\p{L})")
 # Snowball has since taken these off its lists, but Lucene 8 still deletes them.
 FORMER_STOP_WORDS = {
     "fi": {"tallä", "tuotä"},
@@ -37,7 +38,7 @@ def _is_deleted(token: str, language: str) -> bool:
 
 
 def _tokens(term: str) -> list[str]:
-    pieces = WORD_BOUNDARY.split(term)
+    pieces = WORD_BOUNDARY.split(UNKNOWN_CHARACTER.sub(" ", term))
     return [DROPPED_AT_EDGES.sub("", piece).lower() for piece in pieces if KEPT_CHARACTER.search(piece)]
 
 

@@ -22,7 +22,7 @@ class CuratedList(NamedTuple):
 
 
 def parse_list(kind: str, path: str, text: str) -> CuratedList:
-    entries = [list(entry) for rule in read_rules(text, path) for entry in rule.pairs or [rule.terms]]
+    entries = [list(entry) for rule in read_rules(text, path) for entry in rule.pairs or [tuple(rule.terms)]]
     alone = [entry[0] for entry in entries if len(entry) == 1]
     if kind == "allow" and alone:
         if len(alone) == len(entries):
