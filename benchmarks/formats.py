@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 from measure import timed
 from xopen import xopen
 
-from nearsyn_spark.corpus.detect import detect
+from nearsyn_spark.corpus.detect import examine
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import read_pieces
-from nearsyn_spark.corpus.streams import Source
+from nearsyn_spark.corpus.sources import Source
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.files import LocalFiles
 
@@ -73,7 +73,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for path in write_inputs(parser.parse_args(), Path(scratch)):
             source, reports = Source(str(path), "", path.stat().st_size, path.stat().st_mtime_ns), []
-            verdict = detect(files, source, settings)
+            [verdict] = examine(files, source, settings)
             pieces = [(Piece(source, verdict.reader, verdict.layout), files)]
             seconds, segments = timed(lambda p=pieces, r=reports: list(read_pieces(p, settings, r.append, print)), 3)
             tokens, ratio = sum(len(segment.tokens) for segment in segments), ""

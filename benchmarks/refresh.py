@@ -17,7 +17,7 @@ from nearsyn_spark.store.files import LocalFiles
 def write_sentences(corpus, path):
     """gensim gets the same tokens, and is not charged for making them."""
     files, settings = LocalFiles(), CorpusSettings()
-    inputs = discover([str(corpus.resolve())], lambda _: files, settings, {})
+    inputs = discover([str(corpus.resolve())], lambda _: files, settings)
     pieces = [(Piece(item.source, item.verdict.reader, item.verdict.layout), files) for item in inputs if item.content]
     with open(path, "w") as sentences:
         for segment in read_pieces(pieces, settings, lambda _: None, print):

@@ -7,8 +7,6 @@ from nearsyn_spark.cli.output import print_columns, print_json
 from nearsyn_spark.corpus import inspection
 from nearsyn_spark.settings import Settings
 
-MOST_LEFT_FILES_LISTED = 20
-
 
 def _format_duration(seconds: float) -> str:
     return f"{seconds / 60:,.0f} minutes" if seconds > 100 else f"{seconds:.0f} seconds"
@@ -31,9 +29,8 @@ def inspect(corpus: tuple[str, ...], settings: Settings, as_json: bool) -> None:
         facts.append(("about", f"{part.rows:,} rows, {part.tokens:,} tokens"))
         facts.extend(("example", row) for row in part.examples)
         print_columns(facts, indent="  ")
-    left = [("left", name, reason) for name, reason in report.left.items()]
-    print_columns(left[:MOST_LEFT_FILES_LISTED])
-    if len(left) > MOST_LEFT_FILES_LISTED:
-        click.echo(f"and {len(left) - MOST_LEFT_FILES_LISTED:,} more left; --json lists them all")
+    for kind in report.left_kinds:
+        label = click.style("NOT READ", bold=True) if kind.may_hold_text else "left"
+        click.echo(f"{label} {kind}")
     cost = f"{_format_duration(report.seconds)} and {report.memory_mb / 1024:.1f} GB of memory"
     return click.echo(f"A refresh on {report.cores} cores needs roughly {cost}.")

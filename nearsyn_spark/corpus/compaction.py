@@ -1,65 +1,76 @@
 """Rewriting shards, so that removed files leave them and many small ones become few."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.corpus.segment import UNKNOWN_ID, Segment
+from nearsyn_spark.corpus.segment import ARRAYS, UNKNOWN_ID, WORD_ARRAYS, Segment
 from nearsyn_spark.corpus.segmenter import SEGMENT_TOKENS, SEGMENT_WORDS
 
-ARRAYS = [field.name for field in fields(Segment)[2:]]
-HOLD_WORDS = "tokens", "labels", "categories"
+# Joining holds the parts and the whole at once. The parts' dictionaries overlap, so together they may be larger.
+MOST_JOINED_TOKENS = SEGMENT_TOKENS // 2
+MOST_JOINED_WORDS = 2 * SEGMENT_WORDS
 
 
-def _trimmed(segment: Segment) -> Segment:
-    used = np.zeros(len(segment.words), bool)
-    used[: UNKNOWN_ID + 1] = True
-    for name in HOLD_WORDS:
-        used[getattr(segment, name)] = True
-    ids = np.cumsum(used, dtype=np.int32) - 1
-    renumbered, live = {name: ids.take(getattr(segment, name)) for name in HOLD_WORDS}, segment.piece_rows > 0
-    words, pieces, piece_rows = segment.words.filter(used), segment.pieces[live], segment.piece_rows[live]
-    return replace(segment, words=words, pieces=pieces, piece_rows=piece_rows, **renumbered)
+def compact(segments: Iterable[Segment]) -> Iterator[Segment]:
+    """Yield the same rows in fewer segments, whose dictionaries hold no word that the rows lack."""
+    waiting: list[Segment] = []
+    for segment in segments:
+        if not len(segment.lengths):
+            continue
+        segment = _trim(segment)
+        if waiting and not _can_join(waiting, segment):
+            yield _join(waiting)
+            waiting = []
+        waiting.append(segment)
+    if waiting:
+        yield _join(waiting)
 
 
-def _joined(segments: list[Segment]) -> Segment:
-    """The first dictionary begins with the markers, so the joined one does too."""
-    encoded = pa.concat_arrays([own.words for own in segments]).dictionary_encode()
-    new_ids = np.split(encoded.indices.to_numpy(), np.cumsum([len(own.words) for own in segments])[:-1])
-    arrays = {
-        name: np.concatenate(
-            [
-                ids.take(getattr(own, name)) if name in HOLD_WORDS else getattr(own, name)
-                for own, ids in zip(segments, new_ids, strict=True)
-            ]
-        )
-        for name in ARRAYS
-    }
-    return Segment(segments[0].order, encoded.dictionary, **arrays)
-
-
-def _can_join(held: list[Segment], new: Segment) -> bool:
-    """N-grams never share a segment, since each file's orders are judged apart."""
-    together = [*held, new]
-    kinds = {(own.order, *(len(getattr(own, name)) > 0 for name in ARRAYS)) for own in together}
-    return (
-        new.order <= 0
-        and len(kinds) == 1
-        and sum(len(own.tokens) for own in together) <= SEGMENT_TOKENS // 2
-        and sum(len(own.words) for own in together) <= 2 * SEGMENT_WORDS
-        and not any(np.isin(new.pieces, own.pieces).any() for own in held)
+def _trim(segment: Segment) -> Segment:
+    """Drop the words and the pieces that no row has."""
+    is_used = np.zeros(len(segment.words), bool)
+    is_used[: UNKNOWN_ID + 1] = True
+    for name in WORD_ARRAYS:
+        is_used[getattr(segment, name)] = True
+    new_ids = np.cumsum(is_used, dtype=np.int32) - 1
+    has_rows = segment.piece_rows > 0
+    return replace(
+        segment,
+        words=segment.words.filter(is_used),
+        pieces=segment.pieces[has_rows],
+        piece_rows=segment.piece_rows[has_rows],
+        **{name: new_ids.take(getattr(segment, name)) for name in WORD_ARRAYS},
     )
 
 
-def compacted(segments: Iterable[Segment]) -> Iterator[Segment]:
-    """The same rows in fewer segments, whose dictionaries hold no word that the rows lack."""
-    held: list[Segment] = []
-    for segment in (_trimmed(own) for own in segments if len(own.lengths)):
-        if held and not _can_join(held, segment):
-            yield _joined(held)
-            held = []
-        held.append(segment)
-    if held:
-        yield _joined(held)
+def _can_join(waiting: list[Segment], new: Segment) -> bool:
+    together = [*waiting, new]
+    return (
+        new.order <= 0  # N-grams never share a segment, since each file's orders are judged apart.
+        and _shape_of(new) == _shape_of(waiting[0])
+        and sum(len(segment.tokens) for segment in together) <= MOST_JOINED_TOKENS
+        and sum(len(segment.words) for segment in together) <= MOST_JOINED_WORDS
+        and not any(np.isin(new.pieces, segment.pieces).any() for segment in waiting)
+    )
+
+
+def _shape_of(segment: Segment) -> tuple[int, list[str]]:
+    """Return the segment's order, and the arrays that apply to it."""
+    return segment.order, [name for name in ARRAYS if len(getattr(segment, name))]
+
+
+def _join(segments: list[Segment]) -> Segment:
+    """Put segments end to end. The first dictionary begins with the markers, so the joined one does too."""
+    encoded = pa.concat_arrays([segment.words for segment in segments]).dictionary_encode()
+    dictionary_ends = np.cumsum([len(segment.words) for segment in segments])
+    new_ids = np.split(encoded.indices.to_numpy(), dictionary_ends[:-1])
+    arrays = {}
+    for name in ARRAYS:
+        parts = [getattr(segment, name) for segment in segments]
+        if name in WORD_ARRAYS:
+            parts = [ids.take(part) for ids, part in zip(new_ids, parts, strict=True)]
+        arrays[name] = np.concatenate(parts)
+    return Segment(segments[0].order, encoded.dictionary, **arrays)

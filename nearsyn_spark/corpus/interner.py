@@ -144,6 +144,11 @@ class Interner:
         self._text = np.zeros(1 << 18, np.uint8)
         self._bounds = np.zeros(len(self._slots), np.int64)
 
+    @property
+    def text_bytes(self) -> int:
+        """The summed length of the distinct tokens."""
+        return int(self._bounds[self.size])
+
     def intern(self, data: Array, starts: Array, ends: Array, below: int = WHITE_SPACE) -> tuple[Array, Array]:
         """The tokens in each span of `data`, and how many each span holds."""
         keys, places, lengths = _split(data, starts, ends, below)

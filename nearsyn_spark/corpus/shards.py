@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -9,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.corpus import streams
-from nearsyn_spark.corpus.compaction import compacted
+from nearsyn_spark.corpus.compaction import compact
 from nearsyn_spark.corpus.formats import READERS
+from nearsyn_spark.corpus.guards import reaching
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
 from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
+from nearsyn_spark.corpus.sources import Opener, Source
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.hashing import hash_words
@@ -50,6 +52,7 @@ class PieceReport(msgspec.Struct):
     rows: int
     records: int
     rejected: dict[str, int]
+    lines: int = 0
 
 
 class Contents(msgspec.Struct):
@@ -65,14 +68,15 @@ def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
 
 
 @contextmanager
-def _unchanged(files: Files, source: streams.Source) -> Iterator[None]:
-    """A change is the likelier cause of any fault that reading found, so it is reported in its place."""
+def _checked_unchanged(files: Files, file: Source) -> Iterator[None]:
+    """Check the file after reading it. A change is the likelier cause of any fault, so it is reported in its place."""
     try:
         yield
     finally:
-        found = [(entry.modified, source.size if source.member else entry.size) for entry in files.match(source.path)]
-        if found != [(source.modified, source.size)]:
-            raise InputError(f"{source.path} changed while it was being read: run again once it is whole")
+        with reaching(file.path):
+            entries = files.match(file.location)
+        if [(entry.modified, entry.size) for entry in entries] != [(file.modified, file.size)]:
+            raise InputError(f"{file.path} changed while it was being read: run again once it is whole")
 
 
 def read_pieces(
@@ -81,25 +85,33 @@ def read_pieces(
     on_piece: Callable[[PieceReport], None],
     on_rejects: Callable[[list[dict[str, Any]]], None],
 ) -> Iterator[Segment]:
-    """Small files of sentences share segments. N-grams do not, since each file's orders are judged apart."""
+    """Yield the segments of the pieces. The members of an archive should come together, in their order there."""
     builder = SegmentBuilder("text", tokeniser_of(settings))
-    for piece, files in pieces:
-        reader, key = READERS[piece.reader], piece.key
-        if reader.content == "ngrams" or reader.content != builder.content:
-            yield from builder.flush()
-            builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
-        with (
-            _unchanged(files, piece.source),
-            streams.blaming(piece.source.name),
-            streams.open_source(files, piece.source) as (stream, _),
-        ):
-            reading = Reading(piece, stream, settings, on_rejects)
-            for block in reader.read(reading):
-                builder.add(key, block)
-                if builder.is_full:
+    for file, group in groupby(pieces, key=lambda job: job[0].source.file):
+        jobs = list(group)
+        files = jobs[0][1]
+        with _checked_unchanged(files, file), Opener() as opener:
+            for piece, _ in jobs:
+                reader = READERS[piece.reader]
+                # Small files of sentences share segments. N-grams do not, since each file's orders are judged apart.
+                if reader.content == "ngrams" or reader.content != builder.content:
                     yield from builder.flush()
-        on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected)))
+                    builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
+                with opener.open(files, piece.source) as content:
+                    yield from _read_piece(Reading(piece, content, settings, on_rejects), builder, on_piece)
     yield from builder.flush()
+
+
+def _read_piece(
+    reading: Reading, builder: SegmentBuilder, on_piece: Callable[[PieceReport], None]
+) -> Iterator[Segment]:
+    """Add a piece to the builder, and yield the segments that fill up."""
+    key = reading.piece.key
+    for block in READERS[reading.piece.reader].read(reading):
+        builder.add(key, block)
+        if builder.is_full:
+            yield from builder.flush()
+    on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected), reading.line_count))
 
 
 def describe(segment: Segment, file: str = "", row_group: int = 0) -> StoredSegment:
@@ -157,7 +169,7 @@ def write_shard(pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings,
 def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
     """One shard with the pieces that these list."""
     with _Writer(files, folder) as writer:
-        writer.add_segments(compacted(read_segment(files, stored) for own in old for stored in own.segments))
+        writer.add_segments(compact(read_segment(files, stored) for own in old for stored in own.segments))
         for own in old:
             writer.contents.pieces += own.pieces
             keys = pa.array([report.key for report in own.pieces], pa.int64())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from nearsyn_spark.corpus.formats import check_format
 from nearsyn_spark.pipeline import graph
 from nearsyn_spark.pipeline.resolver import Resolver
 from nearsyn_spark.pipeline.storage import InStore
@@ -27,6 +28,7 @@ class Request:
         similarity_measure: Measure | None = None,
     ) -> None:
         graph.check_stages(settings.refresh.stages)
+        check_format(settings.corpus)
         self.store = store
         self.settings = settings
         self.synsets = synsets or None

@@ -8,7 +8,6 @@ from msgspec import Meta
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings.methods import MethodName
 
-Format = Literal["auto", "text", "web1t", "counts", "google-books", "syntactic-ngrams", "coca", "table", "conllu"]
 Context = Literal["positional", "directional", "bag", "dependency", "document"]
 Positive = Annotated[int, Meta(ge=1)]
 Limit = Annotated[int, Meta(ge=0)]
@@ -24,13 +23,17 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class CorpusSettings(Section, frozen=True):
-    format: Annotated[Format, doc("`auto` tells each file's format from its name and first rows")] = "auto"
+    format: Annotated[
+        str, doc("one of the [formats](corpora.md#formats); `auto` tells each file's from its name and first rows")
+    ] = "auto"
+    include: Annotated[tuple[str, ...], doc("read only the files that match one of these, such as `*.md`")] = ()
+    exclude: Annotated[tuple[str, ...], doc("leave the files and folders that match one of these")] = ()
     language: Annotated[
         Annotated[str, Meta(pattern=r"^(auto|und|[a-z]{2}|ast|enm|grc|hbs)$")],
         doc("an ISO 639-1 code such as `de`, which picks lemmas, stop words and patterns; `auto` detects it"),
     ] = "auto"
     lowercase: Annotated[bool, doc("fold words to lower case")] = True
-    encoding: Annotated[str, doc("the files' character encoding")] = "utf-8"
+    encoding: Annotated[str, doc("the character encoding of files that have no byte-order mark")] = "utf-8"
     document: Annotated[
         Literal["line", "record", "file"], doc("what a document is; a text file's record is its line")
     ] = "record"
@@ -42,7 +45,7 @@ class CorpusSettings(Section, frozen=True):
     volumes: Annotated[bool, doc("count the volumes of Google Books in place of the occurrences")] = False
     tagged: Annotated[bool, doc("read Google's `word_TAG` rows instead of the plain ones")] = False
     order: Annotated[Limit, doc("words in a row of a COCA file; 0 tells it from the rows")] = 0
-    text_field: Annotated[str, doc("the field or column that holds the text or the n-gram")] = ""
+    text_field: Annotated[str, doc("the fields or columns of the text or n-gram, such as `title,data.body`")] = ""
     count_field: Annotated[str, doc("the column of a table that holds the count")] = ""
     bad_rows: Annotated[Share, doc("share of rows that may be unreadable; they go to `rejects`")] = 0.0
 

@@ -5,8 +5,8 @@ from corpora import as_text, count_plainly, counts_of, nodes_of, rows_of, save, 
 from test_formats import CONLLU, read_in_process
 
 import nearsyn_spark
-from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.build import scan as scanning
+from nearsyn_spark.corpus.formats import text
 from nearsyn_spark.errors import InputError
 
 GOOD = "".join(f"word{number} x\t{number + 1}\n" for number in range(300))
@@ -34,7 +34,6 @@ GOOD = "".join(f"word{number} x\t{number + 1}\n" for number in range(300))
         ("a.csv", "table-csv", "ngram,count\na,1\nb,1,234\n", "row 3: the row has the wrong fields"),
         ("a.csv", "table-csv", "ngram;count\na;1.000\n", "row 2: the count is missing"),
         ("a.arpa", "", "\\data\\\nngram 1=2\n\n\\1-grams:\n-1.0\ta\n", "ARPA"),
-        ("a.txt", "", "text".encode("utf-16"), "corpus.encoding=utf-16"),
         ("a.txt", "", "born in 1990\ndied in 2001\nhe wrote books\n", "corpus.format=text or corpus.format=counts"),
         ("a.txt", "", "5\tlook\tup\tat\tto\n4\tgo\ton\tRG\tend\n", "corpus.order=2 or corpus.order=4"),
         ("a.txt", "", "5\tin\t1990\n", "corpus.format=coca .* corpus.format=counts"),
@@ -62,7 +61,7 @@ def test_an_archive_cut_short_is_named(tmp_path, packing):
 def test_a_book_on_one_line_is_read_but_an_endless_line_is_refused(tmp_path, monkeypatch):
     book = save(tmp_path / "book.txt", "Call me later. " * 300_000 + "日" * 5000)
     assert len(read_in_process(book, "text")) == 300_001
-    monkeypatch.setattr(streams, "MAX_LINE_BYTES", 2 << 20)
+    monkeypatch.setattr(text, "MAX_TEXT_LINE_BYTES", 2 << 20)
     with pytest.raises(InputError, match="row 1: the line is longer"):
         read_in_process(book, "text")
 
@@ -104,8 +103,8 @@ def test_counts_among_prose_are_not_guessed_at(pipeline, tmp_path):
     (save(tmp_path / "docs/a.txt", as_text(sentences(0, 900))), save(tmp_path / "docs/note.txt", "Copyright 2020"))
     assert counts_of(pipeline(tmp_path / "docs"))[0]["2020"] == 1
     save(tmp_path / "docs/prices", GOOD)
-    with pytest.raises(InputError, match=r"prices looks like web1t.*corpus\.format=text"):
-        pipeline(tmp_path / "docs").build(["count"])
+    left = [row for row in rows_of(pipeline(tmp_path / "docs"), "inputs") if not row["read"]]
+    assert [(row["file"][-6:], row["note"][:20]) for row in left] == [("prices", "data among documents")]
 
 
 @pytest.mark.parametrize("row", ["red fox,12", "red fox;12", '"red fox"\t"12"', "red fox\t12.0"])

@@ -137,7 +137,7 @@ SYNTACTIC = "cafés\tand/or/CC/cc/2 Cafés/NNS/dobj/0\t12\t1990,5\t2001,7\nx\tbi
 
 def read_in_process(path, reader, settings=None):
     settings = settings or CorpusSettings()
-    [item] = discover([str(path)], lambda _: LocalFiles(), settings, {})
+    [item] = discover([str(path)], lambda _: LocalFiles(), settings)
     assert item.verdict.reader == reader
     pieces, rows = [(Piece(item.source, reader, item.verdict.layout), LocalFiles())], []
     for segment in read_pieces(pieces, settings, lambda _: None, print):

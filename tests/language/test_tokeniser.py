@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.formats.text import text_block
 from nearsyn_spark.corpus.interner import Interner
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
-from nearsyn_spark.corpus.streams import Block
 from nearsyn_spark.language.tokeniser import END, START, Tokeniser
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from nearsyn_spark.corpus import shards
 from nearsyn_spark.corpus.build import shard_index as shard_index
 from nearsyn_spark.corpus.reading import Piece
-from nearsyn_spark.corpus.streams import Source
+from nearsyn_spark.corpus.sources import Source
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.stages.counts import cells

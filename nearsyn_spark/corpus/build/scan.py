@@ -13,10 +13,11 @@ from pyspark.sql import DataFrame
 
 from nearsyn_spark.corpus import shards
 from nearsyn_spark.corpus.build.shard_index import ShardIndex
-from nearsyn_spark.corpus.detect import Verdict
-from nearsyn_spark.corpus.discover import Input, discover
-from nearsyn_spark.corpus.formats import READERS
-from nearsyn_spark.corpus.formats.text import text_block
+from nearsyn_spark.corpus.build.verdicts import KnownVerdicts
+from nearsyn_spark.corpus.discover import discover
+from nearsyn_spark.corpus.formats import READER_MODULES
+from nearsyn_spark.corpus.formats.text import split_long_rows, text_block
+from nearsyn_spark.corpus.inputs import Input, log_left
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
@@ -30,6 +31,10 @@ from nearsyn_spark.store.tables import code_version, fingerprint, read_row_group
 
 log = logging.getLogger("nearsyn")
 PIECE_BYTES = 32 << 20
+BYTES_A_TOKEN = 4
+TOKENS_A_WORD = 10  # Looking up a word of a segment's dictionary costs as much as this many tokens.
+SETTINGS_NOT_IN_SHARDS = ("document", "bad_rows", "language", "include", "exclude")
+FORMATS_WITH_YEARS = ("google-books", "syntactic-ngrams")
 
 
 @dataclass
@@ -39,77 +44,113 @@ class Corpus:
     store: Store
     fingerprint: str
     inputs: list[Input]
-    pieces: dict[int, Input]  # in the order of files and bytes
+    pieces: dict[int, Input]  # By key, in the order of files and bytes.
     reports: dict[int, PieceReport]
     segments: list[StoredSegment]
     rejects_files: list[str]
     shard_index: ShardIndex
 
     def read(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[Segment, Any]]:
-        """Segments, each with what its reader needs to know, dealt evenly to tasks."""
-        cluster, files = self.store.cluster, self.store.files
-        tasks = cluster.partitions(sum(stored.tokens for stored, _ in segments), 4)
-        dealt = pack(segments, lambda item: item[0].tokens + 10 * item[0].words, tasks)
+        """Read segments, each with what its reader needs to know, dealt evenly to tasks."""
+        cluster = self.store.cluster
+        files = self.store.files
+        tasks = cluster.partitions(sum(stored.tokens for stored, _ in segments), BYTES_A_TOKEN)
+        dealt = pack(segments, lambda item: item[0].tokens + TOKENS_A_WORD * item[0].words, tasks)
         return Flow.of_tasks(cluster, dealt).map(lambda item: (shards.read_segment(files, item[0]), item[1]))
 
     def rejected(self) -> Counter[str]:
-        return sum((Counter(report.rejected) for report in self.reports.values()), Counter())
+        """Count the bad rows by reason."""
+        reasons: Counter[str] = Counter()
+        for report in self.reports.values():
+            reasons.update(report.rejected)
+        return reasons
 
     def rejects(self) -> Flow[pa.Table]:
+        """Read the bad rows, numbered from the start of their files."""
         files = self.store.files
-        return (
-            Flow.of_tasks(self.store.cluster, [[path] for path in self.rejects_files])
-            .flat_map(lambda path: read_row_groups(files, path))
-            .map(lambda rows: rows.select(REJECTS.names))
-        )
+        lines_before = self._lines_before_pieces()
+
+        def renumber(rows: pa.Table) -> pa.Table:
+            rows = rows.filter(np.isin(rows["piece"].to_numpy(), list(lines_before)))
+            offsets = np.array([lines_before[key] for key in rows["piece"].to_pylist()], np.int64)
+            numbers = pa.array(rows["row"].to_numpy() + offsets)
+            return rows.drop_columns("row").append_column("row", numbers).select(REJECTS.names)
+
+        tasks = Flow.of_tasks(self.store.cluster, [[path] for path in self.rejects_files])
+        return tasks.flat_map(lambda path: read_row_groups(files, path)).map(renumber)
+
+    def _lines_before_pieces(self) -> dict[int, int]:
+        """For each piece that has bad rows, count the lines of its file that come before it."""
+        lines_before = {}
+        lines_of_file: Counter[str] = Counter()
+        for key, item in self.pieces.items():
+            if self.reports[key].rejected:
+                lines_before[key] = lines_of_file[item.source.name]
+            lines_of_file[item.source.name] += self.reports[key].lines
+        return lines_before
 
 
-def scan(store: Store, paths: Sequence[str], settings: CorpusSettings) -> Corpus:
-    for_shards = {"document": "record", "bad_rows": 0.0, "language": "auto", "category": settings.category_field}
-    read_with = fingerprint(code_version(__name__), msgspec.structs.replace(settings, **for_shards))
-    inputs = _discovered(store, paths, settings, read_with)
-    pieces = {piece.key: (piece, item) for item in inputs if item.content for piece in _pieces(item)}
+def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: Sequence[str] = ()) -> Corpus:
+    """Find the corpus's files, and read those that no shard holds yet. The job's `outputs` are never corpus."""
+    read_with = _how_files_are_read(settings)
+    inputs = _find_inputs(store, paths, settings, outputs, read_with)
+    pieces = {}
+    inputs_of_pieces = {}
+    for item in inputs:
+        for piece in _cut_into_pieces(item):
+            key = piece.key
+            pieces[key] = piece
+            inputs_of_pieces[key] = item
     shard_index = ShardIndex(store, read_with)
-    found = [
-        shard.contents for shard in shard_index.holding({key: piece for key, (piece, _) in pieces.items()}, settings)
-    ]
+    contents = [shard.contents for shard in shard_index.holding(pieces, settings)]
     corpus = Corpus(
-        store,
-        fingerprint(read_with, list(pieces)),
-        inputs,
-        {key: item for key, (_, item) in pieces.items()},
-        {report.key: report for own in found for report in own.pieces},
-        [stored for own in found for stored in own.segments],
-        [own.rejects_file for own in found if own.rejects_file],
-        shard_index,
+        store=store,
+        fingerprint=fingerprint(read_with, list(pieces)),
+        inputs=inputs,
+        pieces=inputs_of_pieces,
+        reports={report.key: report for shard in contents for report in shard.pieces},
+        segments=[stored for shard in contents for stored in shard.segments],
+        rejects_files=[shard.rejects_file for shard in contents if shard.rejects_file],
+        shard_index=shard_index,
     )
     _check_bad_rows(corpus, settings)
     return corpus
 
 
-def _discovered(store: Store, paths: Sequence[str], settings: CorpusSettings, read_with: str) -> list[Input]:
-    """Each file's format is recorded, so that it need not be opened to tell that again."""
-    earlier = [table.facts["files"] for table in store.finished("formats") if table.facts["read_with"] == read_with]
-    known = {verdict.source: verdict for own in earlier for verdict in msgspec.convert(own, list[Verdict])}
-    inputs = discover([store.cluster.resolve(path) for path in paths], store.cluster.files, settings, known, store.path)
+def _how_files_are_read(settings: CorpusSettings) -> str:
+    """Return a name for the code and the settings that decide what a shard holds of a file."""
+    as_default = {name: getattr(CorpusSettings(), name) for name in SETTINGS_NOT_IN_SHARDS}
+    effective = msgspec.structs.replace(settings, category=settings.category_field, **as_default)
+    return fingerprint([code_version(module) for module in (__name__, *READER_MODULES)], effective)
+
+
+def _find_inputs(
+    store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: Sequence[str], read_with: str
+) -> list[Input]:
+    resolve = store.cluster.resolve
+    known = KnownVerdicts(store, settings, read_with)
+    paths = list(map(resolve, paths))
+    inputs = discover(paths, store.cluster.files, settings, known.examine, store.path, list(map(resolve, outputs)))
     _check_options(inputs, settings)
-    facts = {"read_with": read_with, "files": [item.detected or Verdict(item.source) for item in inputs]}
-    store.record("formats", facts)
+    known.save()
+    log_left(inputs)
     return inputs
 
 
 def _check_options(inputs: list[Input], settings: CorpusSettings) -> None:
-    readers = [READERS[item.verdict.reader] for item in inputs if item.verdict and item.content]
-    if settings.years and not any(reader.format in ("google-books", "syntactic-ngrams") for reader in readers):
+    readers = [item.reader for item in inputs if item.reader]
+    if settings.years and not any(reader.format in FORMATS_WITH_YEARS for reader in readers):
         raise UsageError("corpus.years is set, but no file of this corpus has years")
     if settings.volumes and any(reader.format != "google-books" for reader in readers):
         raise UsageError("corpus.volumes is set, but only Google Books has volumes")
-    if settings.tagged and (plain := [reader.name for reader in readers if not reader.has_google_tags]):
-        raise UsageError(f"corpus.tagged is set, but {plain[0]} files have no rows with Google's tags")
+    untagged = [reader.name for reader in readers if not reader.has_google_tags]
+    if settings.tagged and untagged:
+        raise UsageError(f"corpus.tagged is set, but {untagged[0]} files have no rows with Google's tags")
 
 
-def _pieces(item: Input) -> Iterator[Piece]:
-    assert item.verdict
+def _cut_into_pieces(item: Input) -> Iterator[Piece]:
+    if not item.verdict or item.reason:
+        return
     whole = Piece(item.source, item.verdict.reader, item.verdict.layout)
     if not item.verdict.splittable or item.source.size <= PIECE_BYTES:
         yield whole
@@ -119,29 +160,29 @@ def _pieces(item: Input) -> Iterator[Piece]:
 
 
 def _check_bad_rows(corpus: Corpus, settings: CorpusSettings) -> None:
-    if not (rejected := corpus.rejected()):
+    rejected = corpus.rejected()
+    if not rejected:
         return
     rows = sum(report.rows for report in corpus.reports.values())
     worst = max(corpus.reports.values(), key=lambda report: sum(report.rejected.values()))
-    summary = (
-        f"{rejected.total():,} of {rows:,} rows are bad, most of them in {corpus.pieces[worst.key].source.name} ("
-        + "; ".join(f"{count:,}: {reason}" for reason, count in rejected.most_common())
-        + ")"
-    )
+    worst_file = corpus.pieces[worst.key].source.name
+    reasons = "; ".join(f"{count:,}: {reason}" for reason, count in rejected.most_common())
+    summary = f"{rejected.total():,} of {rows:,} rows are bad, most of them in {worst_file} ({reasons})"
     if rejected.total() > settings.bad_rows * rows:
         raise InputError(f"{summary}, which is more than corpus.bad_rows={settings.bad_rows} allows")
     log.warning("%s; they are in the table rejects", summary)
 
 
 def segments_of_texts(cluster: Cluster, texts: DataFrame, settings: CorpusSettings) -> Flow[Segment]:
-    """The same segments from a DataFrame with one column of text."""
+    """Make the same segments from a DataFrame with one column of text."""
 
     def build(batches: Iterable[pa.Table]) -> Iterator[Segment]:
         builder = SegmentBuilder("text", shards.tokeniser_of(settings))
         for chunk in (chunk for batch in batches for chunk in batch.column(0).chunks):
-            builder.add(0, text_block(chunk, np.arange(len(chunk))))
-            if builder.is_full:
-                yield from builder.flush()
+            for block in split_long_rows(text_block(chunk, np.arange(len(chunk)))):
+                builder.add(0, block)
+                if builder.is_full:
+                    yield from builder.flush()
         yield from builder.flush()
 
     return Flow.of_dataframe(cluster, texts).pipe(build)

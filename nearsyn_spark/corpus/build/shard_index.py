@@ -1,7 +1,6 @@
 """The shards in a store: which of them hold a corpus, and adding new ones. Each is the work of one task."""
 
 import math
-import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nearsyn_spark.corpus import shards
+from nearsyn_spark.corpus.build.dealing import deal_pieces
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import Contents, StoredSegment
 from nearsyn_spark.settings.sections import CorpusSettings
@@ -18,7 +18,6 @@ from nearsyn_spark.store.parts import Part
 from nearsyn_spark.store.staging import Written
 from nearsyn_spark.store.tables import Table, fingerprint
 
-TASK_BYTES = 256 << 20
 SMALL_TOKENS, MERGED_TOKENS = 6_000_000, 50_000_000
 MOST_SMALL_SHARDS = 16
 
@@ -44,11 +43,6 @@ class Shard(NamedTuple):
         ]
         reports = [report for report in self.contents.pieces if report.key in keys]
         return Shard(self.table, replace(self.contents, segments=segments, pieces=reports))
-
-
-def _cost(piece: Piece) -> int:
-    packed = piece.source.member or posixpath.splitext(piece.source.path)[1] in (".gz", ".bz2", ".xz", ".zst")
-    return ((piece.end or piece.source.size) - piece.start) * (4 if packed else 1) + 10_000
 
 
 class ShardIndex:
@@ -96,7 +90,7 @@ class ShardIndex:
         if not pieces:
             return []
         cluster, files = self.store.cluster, self.store.files
-        dealt = pack(pieces, _cost, cluster.cores * math.ceil(sum(map(_cost, pieces)) / TASK_BYTES / cluster.cores))
+        dealt = deal_pieces(pieces, cluster.cores)
         return self._add(
             [[piece.key for piece in task] for task in dealt],
             [[(piece, cluster.files(piece.source.path)) for piece in task] for task in dealt],

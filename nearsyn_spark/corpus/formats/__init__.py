@@ -1,23 +1,42 @@
-"""One module a format. To add a format, write a `Reader` and list it here."""
+"""The formats of corpus files. To add one, write a module with a `Reader` and give it a line here."""
 
-from nearsyn_spark.corpus.formats import coca, conllu, counts, google_books, syntactic_ngrams, table, text
+import pkgutil
+
+from nearsyn_spark.corpus.reading import Reader
+from nearsyn_spark.errors import UsageError, nearest_hint
+from nearsyn_spark.settings.sections import CorpusSettings
 
 # The first that recognises a file reads it, so the most particular come first.
-READERS = {
-    reader.name: reader
-    for reader in [
-        table.PARQUET,
-        text.PARQUET,
-        text.JSON_LINES,
-        conllu.CONLLU,
-        syntactic_ngrams.SYNTACTIC_NGRAMS,
-        *google_books.EDITIONS,
-        table.WITH_HEADER,
-        text.CSV,
-        coca.COCA,
-        counts.WEB1T,
-        counts.COUNTS,
-        table.WITHOUT_HEADER,
-        text.TEXT,
-    ]
-}
+_PLACES = [
+    "formats.table:PARQUET",
+    "formats.text_columns:PARQUET",
+    "formats.json_records:JSON",
+    "formats.json_records:JSON_LINES",
+    "formats.conllu:CONLLU",
+    "formats.syntactic_ngrams:SYNTACTIC_NGRAMS",
+    "formats.google_books:EDITION_2012",
+    "formats.google_books:EDITION_2020",
+    "formats.google_books:EDITION_2009",
+    "formats.table:ANTCONC",
+    "formats.table:WITH_HEADER",
+    "formats.text_columns:CSV",
+    "formats.coca:COCA",
+    "formats.counts:WEB1T",
+    "formats.counts:COUNTS",
+    "formats.table:WITHOUT_HEADER",
+    "formats.text:TEXT",
+]
+_LISTED: list[Reader] = [pkgutil.resolve_name(f"nearsyn_spark.corpus.{place}") for place in _PLACES]
+READER_MODULES = sorted({f"nearsyn_spark.corpus.{place.partition(':')[0]}" for place in _PLACES})
+READERS = {reader.name: reader for reader in _LISTED}
+
+
+def readers_for(format_name: str) -> list[Reader]:
+    """Return the readers that a value of `corpus.format` allows."""
+    return [reader for reader in READERS.values() if format_name in ("auto", reader.format)]
+
+
+def check_format(settings: CorpusSettings) -> None:
+    if not readers_for(settings.format):
+        names = ["auto", *sorted({reader.format for reader in READERS.values()})]
+        raise UsageError(f"corpus.format cannot be {settings.format!r}{nearest_hint(settings.format, names)}")

@@ -4,43 +4,65 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nearsyn_spark.corpus.formats.fields import TAB, byte, find, number, trimmed
+from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.faults import BAD_HEAD, WRONG_FIELDS
+from nearsyn_spark.corpus.formats.fields import TAB, byte_at, find, parse_number, trim_end
 from nearsyn_spark.corpus.formats.trees import parse_trees
-from nearsyn_spark.corpus.reading import BAD_HEAD, WRONG_FIELDS, Reader, Reading, most_lines
-from nearsyn_spark.corpus.streams import Block
+from nearsyn_spark.corpus.reading import Reader, Reading
+from nearsyn_spark.corpus.samples import recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
+STANDARD_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
+WANTED_COLUMNS = ["FORM", "HEAD", "DEPREL"]
 FIRST_WORD = b"1\t"
 HASH, HYPHEN, DOT, UNDERSCORE = b"#-._"
 
 
 @kernel
-def _parse(data: Array, starts: Array, ends: Array, counts: Array, words: Array) -> int:
-    found, tabs = 0, np.zeros(10, np.int64)
+def _parse(
+    data: Array, starts: Array, ends: Array, counts: Array, words: Array, width: int, form: int, head: int, label: int
+) -> int:
+    """Fill a row of `words` for each word, and return how many there are. The last arguments are columns' places."""
+    word_count = 0
+    field_ends = np.zeros(width, np.int64)
     for line in range(len(starts)):
         start = starts[line]
-        end = trimmed(data, start, ends[line])
-        if end == start or byte(data, start) == HASH:
+        end = trim_end(data, start, ends[line])
+        if end == start or byte_at(data, start) == HASH:
             continue
-        for column in range(10):
-            tabs[column] = find(data, TAB, tabs[column - 1] + 1 if column else start, end)
-        whole = tabs[8] < end and tabs[9] == end and tabs[1] > tabs[0] + 1 and tabs[7] > tabs[6] + 1
-        if whole and min(find(data, HYPHEN, start, tabs[0]), find(data, DOT, start, tabs[0])) < tabs[0]:
+        field_start = start
+        for column in range(width):
+            field_ends[column] = find(data, TAB, field_start, end)
+            field_start = field_ends[column] + 1
+        id_end = field_ends[0]
+        form_start = field_ends[form - 1] + 1
+        head_start = field_ends[head - 1] + 1
+        label_start = field_ends[label - 1] + 1
+        has_all_columns = field_ends[width - 2] < end and field_ends[width - 1] == end
+        is_whole = has_all_columns and field_ends[form] > form_start and field_ends[label] > label_start
+        if is_whole and min(find(data, HYPHEN, start, id_end), find(data, DOT, start, id_end)) < id_end:
             continue
-        unparsed = whole and byte(data, tabs[5] + 1) == UNDERSCORE
-        index, head = number(data, start, tabs[0]), 0 if unparsed else number(data, tabs[5] + 1, tabs[6])
-        counts[line] = WRONG_FIELDS if not whole else BAD_HEAD if min(index, head) < 0 else 1
-        for column, value in enumerate((line, index, head, tabs[0] + 1, tabs[1], tabs[6] + 1, tabs[7])):
-            words[found, column] = value
-        found += 1
-    return found
+        index = parse_number(data, start, id_end)
+        is_unparsed = is_whole and byte_at(data, head_start) == UNDERSCORE
+        head_index = 0 if is_unparsed else parse_number(data, head_start, field_ends[head])
+        if not is_whole:
+            counts[line] = WRONG_FIELDS
+        else:
+            counts[line] = BAD_HEAD if min(index, head_index) < 0 else 1
+        row = (line, index, head_index, form_start, field_ends[form], label_start, field_ends[label])
+        for column, value in enumerate(row):
+            words[word_count, column] = value
+        word_count += 1
+    return word_count
 
 
 def _read(reading: Reading) -> Iterator[Block]:
+    names = reading.piece.layout.get("columns", STANDARD_COLUMNS)
+    places = [names.index(name) for name in WANTED_COLUMNS]
     for lines in reading.lines(FIRST_WORD):
-        yield parse_trees(reading, lines, len(lines.starts), _parse)
+        yield parse_trees(reading, lines, len(lines.starts), _parse, len(names), *places)
 
 
-_recognise = most_lines(r"[\d.-]+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}", ignoring="#")
+_recognise = recognise_by_lines(r"[\d.-]+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}", ignoring="#")
 CONLLU = Reader("conllu", "conllu", "trees", _recognise, _read, FIRST_WORD)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nearsyn_spark.corpus.faults import HUGE_COUNT, MAX_COUNT_DIGITS, NO_COUNT
 from nearsyn_spark.corpus.interner import same_bytes
-from nearsyn_spark.corpus.reading import HUGE_COUNT, NO_COUNT
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel
 
@@ -11,59 +11,75 @@ TAB, SPACE, COMMA, SLASH, ZERO = b"\t ,/0"
 
 
 @inline
-def byte(data: Array, at: int) -> int:
-    """Unsigned, the index needs no test for wrapping around."""
+def byte_at(data: Array, at: int) -> int:
+    """Index without a sign, which spares the test for wrapping around."""
     return data[np.uint64(at)]
 
 
 @inline
-def trimmed(data: Array, start: int, end: int) -> int:
-    while end > start and byte(data, end - 1) <= SPACE:
+def trim_start(data: Array, start: int, end: int) -> int:
+    """Return where the span starts without the white space before it."""
+    while start < end and byte_at(data, start) <= SPACE:
+        start += 1
+    return start
+
+
+@inline
+def trim_end(data: Array, start: int, end: int) -> int:
+    """Return where the span ends without the white space after it."""
+    while end > start and byte_at(data, end - 1) <= SPACE:
         end -= 1
     return end
 
 
 @inline
 def find(data: Array, wanted: int, start: int, end: int) -> int:
-    while start < end and byte(data, start) != wanted:
+    """Return the position of the first `wanted`."""
+    while start < end and byte_at(data, start) != wanted:
         start += 1
     return min(start, end)
 
 
 @inline
-def find_back(data: Array, wanted: int, start: int, end: int) -> int:
-    """The position after the last `wanted`."""
-    while end > start and byte(data, end - 1) != wanted:
+def find_after_last(data: Array, wanted: int, start: int, end: int) -> int:
+    """Return the position after the last `wanted`."""
+    while end > start and byte_at(data, end - 1) != wanted:
         end -= 1
     return end
 
 
 @inline
-def number(data: Array, start: int, end: int) -> int:
-    """A whole number, or a fault."""
+def parse_number(data: Array, start: int, end: int) -> int:
+    """Return a whole number, or a fault."""
     value = 0
     for at in range(start, end):
-        digit = byte(data, at) - ZERO
+        digit = byte_at(data, at) - ZERO
         if not 0 <= digit <= 9:
             return NO_COUNT
         value = 10 * value + digit
-    return NO_COUNT if end <= start else HUGE_COUNT if end - start > 18 else value
+    if end <= start:
+        return NO_COUNT
+    return HUGE_COUNT if end - start > MAX_COUNT_DIGITS else value
 
 
 @inline
-def sum_of_years(data: Array, start: int, end: int, commas: int, first: int, last: int, volumes: bool) -> int:
-    """The total of tab-separated `year,count[,volumes]` fields within the years, or a fault."""
+def sum_years(
+    data: Array, start: int, end: int, has_volumes: bool, first_year: int, last_year: int, use_volumes: bool
+) -> int:
+    """Return the total of the tab-separated `year,count[,volumes]` fields that are within the years, or a fault."""
     total = NO_COUNT if start >= end else 0
     while start < end:
-        stop = find(data, TAB, start, end)
-        after_year = find(data, COMMA, start, stop)
-        after_count = find(data, COMMA, after_year + 1, stop) if commas == 2 else stop
-        year, count = number(data, start, after_year), number(data, after_year + 1, after_count)
-        books = number(data, after_count + 1, stop) if commas == 2 else count
-        if min(year, count, books) < 0:
+        field_end = find(data, TAB, start, end)
+        year_end = find(data, COMMA, start, field_end)
+        count_end = find(data, COMMA, year_end + 1, field_end) if has_volumes else field_end
+        year = parse_number(data, start, year_end)
+        count = parse_number(data, year_end + 1, count_end)
+        volumes = parse_number(data, count_end + 1, field_end) if has_volumes else count
+        if min(year, count, volumes) < 0:
             return min(count, NO_COUNT)
-        total += (books if volumes else count) if first <= year <= last else 0
-        start = stop + 1
+        if first_year <= year <= last_year:
+            total += volumes if use_volumes else count
+        start = field_end + 1
     return total
 
 

@@ -2,60 +2,84 @@
 
 from collections.abc import Iterator
 
-from nearsyn_spark.corpus.formats.fields import TAB, find, merge_repeats, number, sum_of_years, trimmed
-from nearsyn_spark.corpus.reading import NO_WORDS, WRONG_FIELDS, Reader, Reading, most_lines
-from nearsyn_spark.corpus.streams import Block
+from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.faults import NO_WORDS, WRONG_FIELDS
+from nearsyn_spark.corpus.formats.fields import TAB, find, merge_repeats, parse_number, sum_years, trim_end
+from nearsyn_spark.corpus.reading import Reader, Reading
+from nearsyn_spark.corpus.samples import recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel
 
+# After the n-gram come the year, the count, in 2009 the pages, and the volumes. In 2020 any number of years come.
 NUMBERS_A_ROW = {"google-books-2009": 4, "google-books-2012": 3, "google-books-2020": 0}
+YEAR_FIELD = 0
+COUNT_FIELD = 1
 
 
 @inline
-def _count_of_year(data: Array, start: int, end: int, numbers: int, first: int, last: int, volumes: bool) -> int:
-    year, count, wanted = 0, 0, numbers - 1 if volumes else 1
-    for index in range(numbers):
-        stop = find(data, TAB, start, end)
-        value = number(data, start, stop)
+def _count_in_year(
+    data: Array, start: int, end: int, numbers: int, first_year: int, last_year: int, use_volumes: bool
+) -> int:
+    """Return the count of a row for one year, 0 if that is not within the years, or a fault."""
+    wanted_field = numbers - 1 if use_volumes else COUNT_FIELD
+    year = 0
+    count = 0
+    for field in range(numbers):
+        field_end = find(data, TAB, start, end)
+        value = parse_number(data, start, field_end)
         if value < 0:
-            return value if index == 1 else WRONG_FIELDS
-        year, count, start = value if index == 0 else year, value if index == wanted else count, stop + 1
-    return WRONG_FIELDS if start <= end else count if first <= year <= last else 0
+            return value if field == COUNT_FIELD else WRONG_FIELDS
+        if field == YEAR_FIELD:
+            year = value
+        if field == wanted_field:
+            count = value
+        start = field_end + 1
+    if start <= end:
+        return WRONG_FIELDS
+    return count if first_year <= year <= last_year else 0
 
 
 @kernel
 def _parse(
-    data: Array, starts: Array, ends: Array, counts: Array, numbers: int, first: int, last: int, volumes: bool
+    data: Array,
+    starts: Array,
+    ends: Array,
+    counts: Array,
+    numbers: int,
+    first_year: int,
+    last_year: int,
+    use_volumes: bool,
 ) -> None:
+    """Narrow each row to its n-gram, and give it its count within the years."""
     for row in range(len(starts)):
         start = starts[row]
-        end = trimmed(data, start, ends[row])
-        ends[row] = tab = find(data, TAB, start, end)
+        end = trim_end(data, start, ends[row])
+        tab = find(data, TAB, start, end)
+        ends[row] = tab
         if end == start:
             continue
-        if trimmed(data, start, tab) == start:
+        if trim_end(data, start, tab) == start:
             counts[row] = NO_WORDS
         elif numbers:
-            counts[row] = _count_of_year(data, tab + 1, end, numbers, first, last, volumes)
+            counts[row] = _count_in_year(data, tab + 1, end, numbers, first_year, last_year, use_volumes)
         else:
-            counts[row] = sum_of_years(data, tab + 1, end, 2, first, last, volumes)
+            counts[row] = sum_years(data, tab + 1, end, True, first_year, last_year, use_volumes)
 
 
 def _read(reading: Reading) -> Iterator[Block]:
     settings = reading.settings
+    numbers = NUMBERS_A_ROW[reading.piece.reader]
     for lines in reading.lines():
-        block = reading.counted(
-            lines, _parse, NUMBERS_A_ROW[reading.piece.reader], *settings.year_range(), settings.volumes
-        )
+        block = reading.parse_counts(lines, _parse, numbers, *settings.year_range(), settings.volumes)
         merge_repeats(block.data, block.starts, block.ends, block.counts)
         yield block.select(block.counts > 0)
 
 
-EDITIONS = [
-    Reader(f"google-books-{edition}", "google-books", "ngrams", most_lines(form), _read, has_google_tags=tags)
-    for edition, form, tags in [
-        (2012, r"[^\t]+\t[12]\d{3}(\t\d+){2}", True),
-        (2020, r"[^\t]+(\t\d{4},\d+,\d+)+", True),
-        (2009, r"[^\t]+\t[12]\d{3}(\t\d+){3}", False),
-    ]
-]
+def _edition(year: int, row: str, has_tags: bool) -> Reader:
+    recognise = recognise_by_lines(row)
+    return Reader(f"google-books-{year}", "google-books", "ngrams", recognise, _read, has_google_tags=has_tags)
+
+
+EDITION_2009 = _edition(2009, r"[^\t]+\t[12]\d{3}(\t\d+){3}", has_tags=False)
+EDITION_2012 = _edition(2012, r"[^\t]+\t[12]\d{3}(\t\d+){2}", has_tags=True)
+EDITION_2020 = _edition(2020, r"[^\t]+(\t\d{4},\d+,\d+)+", has_tags=True)

@@ -4,52 +4,70 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nearsyn_spark.corpus.formats.fields import SLASH, SPACE, TAB, find, find_back, number, sum_of_years, trimmed
+from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.faults import WRONG_FIELDS
+from nearsyn_spark.corpus.formats.fields import (
+    SLASH,
+    SPACE,
+    TAB,
+    find,
+    find_after_last,
+    parse_number,
+    sum_years,
+    trim_end,
+)
 from nearsyn_spark.corpus.formats.trees import parse_trees
-from nearsyn_spark.corpus.reading import WRONG_FIELDS, Reader, Reading, most_lines
-from nearsyn_spark.corpus.streams import Block
+from nearsyn_spark.corpus.reading import Reader, Reading
+from nearsyn_spark.corpus.samples import recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
+
+SLASHES_A_WORD = 3
 
 
 @kernel
 def _parse(
-    data: Array, starts: Array, ends: Array, counts: Array, words: Array, by_year: bool, first: int, last: int
+    data: Array, starts: Array, ends: Array, counts: Array, words: Array, by_year: bool, first_year: int, last_year: int
 ) -> int:
-    found = 0
+    """Give each line its count, fill a row of `words` for each word of its fragment, and return how many there are."""
+    word_count = 0
     for line in range(len(starts)):
-        end = trimmed(data, starts[line], ends[line])
+        end = trim_end(data, starts[line], ends[line])
         if end == starts[line]:
             continue
-        at = find(data, TAB, starts[line], end) + 1
-        fragment_end = find(data, TAB, at, end)
+        word_start = find(data, TAB, starts[line], end) + 1
+        fragment_end = find(data, TAB, word_start, end)
         total_end = find(data, TAB, fragment_end + 1, end)
-        count = number(data, fragment_end + 1, total_end) if at < fragment_end else WRONG_FIELDS
+        count = parse_number(data, fragment_end + 1, total_end) if word_start < fragment_end else WRONG_FIELDS
         if by_year and count >= 0:
-            count = sum_of_years(data, total_end + 1, end, 1, first, last, False)
+            count = sum_years(data, total_end + 1, end, False, first_year, last_year, False)
         index = 0
-        while at < fragment_end:
-            stop = find(data, SPACE, at, fragment_end)
+        while word_start < fragment_end:
+            token_end = find(data, SPACE, word_start, fragment_end)
             # From the right, because the word itself may hold a slash.
-            head_at = find_back(data, SLASH, at, stop)
-            label_at = find_back(data, SLASH, at, head_at - 1)
-            tag_at = find_back(data, SLASH, at, label_at - 1)
-            head, index = number(data, head_at, stop), index + 1
-            if head < 0 or tag_at - 1 <= at or head_at - 1 <= label_at:
+            head_start = find_after_last(data, SLASH, word_start, token_end)
+            label_end = head_start - 1
+            label_start = find_after_last(data, SLASH, word_start, label_end)
+            word_end = find_after_last(data, SLASH, word_start, label_start - 1) - 1
+            head = parse_number(data, head_start, token_end)
+            if head < 0 or word_end <= word_start or label_end <= label_start:
                 count = WRONG_FIELDS
                 break
-            for column, value in enumerate((line, index, head, at, tag_at - 1, label_at, head_at - 1)):
-                words[found, column] = value
-            found, at = found + 1, stop + 1
+            index += 1
+            for column, value in enumerate((line, index, head, word_start, word_end, label_start, label_end)):
+                words[word_count, column] = value
+            word_count += 1
+            word_start = token_end + 1
         counts[line] = count
-    return found
+    return word_count
 
 
 def _read(reading: Reading) -> Iterator[Block]:
-    years = bool(reading.settings.years), *reading.settings.year_range()
+    settings = reading.settings
     for lines in reading.lines():
-        yield parse_trees(reading, lines, int(np.count_nonzero(lines.data == SLASH)) // 3, _parse, *years)
+        most_words = int(np.count_nonzero(lines.data == SLASH)) // SLASHES_A_WORD
+        yield parse_trees(reading, lines, most_words, _parse, bool(settings.years), *settings.year_range())
 
 
-_recognise = most_lines(r"[^\t]+\t[^\t]+/[^\t/ ]+/\d+\t\d+(\t\d+,\d+)*")
+_recognise = recognise_by_lines(r"[^\t]+\t[^\t]+/[^\t/ ]+/\d+\t\d+(\t\d+,\d+)*")
 SYNTACTIC_NGRAMS = Reader("syntactic-ngrams", "syntactic-ngrams", "tree fragments", _recognise, _read)

@@ -1,107 +1,151 @@
-"""A table of n-grams and counts: parquet, or CSV and TSV as spreadsheets save them."""
+"""A table of n-grams and counts: parquet, or CSV and TSV as spreadsheets and concordancers save them."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.corpus.formats import tabular
-from nearsyn_spark.corpus.formats.fields import number, trimmed
-from nearsyn_spark.corpus.reading import NO_WORDS, Reader, Reading, Sample
-from nearsyn_spark.corpus.streams import Block
-from nearsyn_spark.errors import InputError
+from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.faults import NO_WORDS
+from nearsyn_spark.corpus.formats import delimited, parquet
+from nearsyn_spark.corpus.formats.fields import parse_number, trim_end
+from nearsyn_spark.corpus.formats.table_columns import (
+    find_count_columns,
+    find_unnamed_columns,
+    mentions_counts,
+    to_plain_number,
+)
+from nearsyn_spark.corpus.guards import blaming
+from nearsyn_spark.corpus.reading import Reader, Reading
+from nearsyn_spark.corpus.samples import Ambiguous, Layout, Sample
+from nearsyn_spark.language.rows import SEPARATORS, TITLE_ROWS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
-NGRAM_NAMES = {"ngram", "n-gram", "n_gram", "n gram", "ngrams", "gram", "unigram", "bigram", "trigram"}
-NGRAM_NAMES |= {"phrase", "word", "words", "term", "token", "tokens"}
-COUNT_NAMES = {"count", "counts", "freq", "frequency", "occurrences", "match_count", "total", "n"}
-# A count is whole, so 1.234 can only be thousands; but 1.000 might be one, and stays an error.
-GROUPED = re.compile(r"(?!\d+\.000$)\d{1,3}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*|\d\d?(?:,\d\d)+,\d{3}")
-EXPONENT = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d+)")
 TOTAL_LABELS = {b"total", b"sum", b"grand total"}
-ZERO_FRACTION = re.compile(r"[.,]00?$")
-
-
-def _plain_number(cell: str) -> str:
-    cell = ZERO_FRACTION.sub("", cell.strip())
-    # 1.234E+03 is exact; 8.89E+09 has lost digits, and stays an error.
-    if (parts := EXPONENT.fullmatch(cell)) and len(parts[2]) >= int(parts[3]) >= len(parts[2].rstrip("0")):
-        return parts[1] + parts[2][: int(parts[3])]
-    return re.sub(r"\D", "", cell) if GROUPED.fullmatch(cell) else cell
+LEAST_ROWS_ABOVE_TOTAL = 2  # Below a single row, a word `total` with the same count proves nothing.
+# Lines above the rows of AntConc's lists: `#Word Types: 1234`, `#Total No. of N-Gram Tokens: 56`.
+ANTCONC_HEADING = re.compile(r"#[\w .-]*(Types|Tokens|Hits): *\d+")
 
 
 @kernel
-def _parse(data: Array, starts: Array, ends: Array, counts: Array, text: Array, first: Array, last: Array) -> None:
+def _parse(
+    data: Array, starts: Array, ends: Array, counts: Array, cells: Array, cell_starts: Array, cell_ends: Array
+) -> None:
+    """Give each n-gram the number in its cell of the column of counts."""
     for row in range(len(starts)):
-        count = number(text, first[row], last[row])
-        counts[row] = count if trimmed(data, starts[row], ends[row]) > starts[row] else NO_WORDS
+        has_words = trim_end(data, starts[row], ends[row]) > starts[row]
+        counts[row] = parse_number(cells, cell_starts[row], cell_ends[row]) if has_words else NO_WORDS
 
 
-def _count_cells(values: pa.Array, numbers: Array) -> Block:
-    if pa.types.is_floating(values.type):
-        values = pc.if_else(pc.equal(pc.floor(values), values), values, None).cast(pa.int64(), safe=False)
-    if pa.types.is_integer(values.type):
-        values = values.cast(pa.string())
-    elif not pc.all(pc.match_substring_regex(values.cast(pa.binary()), r"^\d+$")).as_py():
-        cells = values.cast(pa.binary()).fill_null(b"").to_pylist()
-        values = pa.array([_plain_number(cell.decode(errors="replace")) for cell in cells], pa.string())
-    return Block.of_values(values, numbers)
+def _to_digits(counts: pa.Array) -> pa.Array:
+    """Write counts as plain digits. What is not a whole number stays as it is, for the parser to reject."""
+    if pa.types.is_floating(counts.type):
+        counts = pc.if_else(pc.equal(pc.floor(counts), counts), counts, None).cast(pa.int64(), safe=False)
+    if not pa.types.is_binary(counts.type):
+        counts = counts.cast(pa.string()).cast(pa.binary())
+    if pc.all(pc.ascii_is_decimal(counts.view(pa.string()))).as_py():
+        return counts
+    cells = counts.fill_null(b"").to_pylist()
+    return pa.array([to_plain_number(cell.decode(errors="replace")) for cell in cells], pa.string())
 
 
-def _read(reading: Reading) -> Iterator[Block]:
-    so_far = 0
-    for numbers, (ngrams, counts) in tabular.read_columns(reading):
-        spaced = pc.replace_substring(ngrams.cast(pa.binary()), "\u00a0", " ")  # Spreadsheets put these in.
-        block = reading.decodable(Block.of_values(spaced, numbers))
-        cells = _count_cells(counts, numbers).select(np.isin(numbers, block.numbers, kind="table"))
-        block = reading.counted(block, _parse, cells.data, cells.starts, cells.ends)
-        above = so_far + np.cumsum(block.counts) - block.counts
-        is_total = (block.counts == above) & (block.numbers > reading.piece.layout.get("skip", np.inf) + 2)
-        is_total[is_total] = [block.row(at).strip(b" :").lower() in TOTAL_LABELS for at in np.flatnonzero(is_total)]
-        so_far += int(block.counts.sum())
+def _join_words(columns: Sequence[pa.Array]) -> pa.Array:
+    words = [column.cast(pa.binary()).fill_null(b"") for column in columns]
+    ngrams = pc.binary_join_element_wise(*words, b" ") if len(words) > 1 else words[0]
+    return pc.replace_substring(ngrams, "\u00a0", " ")  # Spreadsheets put these in.
+
+
+def _make_block(reading: Reading, numbers: Array, columns: list[pa.Array]) -> Block:
+    """Parse the columns of words, which the column of counts follows."""
+    with blaming(reading.piece.source.name):
+        ngrams = _join_words(columns[:-1])
+        counts = _to_digits(columns[-1])
+    block = reading.keep_decodable(Block.of_values(ngrams, numbers))
+    cells = Block.of_values(counts, numbers).select(np.isin(numbers, block.numbers, kind="table"))
+    return reading.parse_counts(block, _parse, cells.data, cells.starts, cells.ends)
+
+
+def _read_parquet(reading: Reading) -> Iterator[Block]:
+    names = reading.piece.layout["columns"]
+    for numbers, batch in parquet.read_batches(reading, names):
+        yield _make_block(reading, numbers, [batch[name] for name in names])
+
+
+def _read_csv(reading: Reading) -> Iterator[Block]:
+    """Yield the rows, but for one that is labelled as the total and is the sum of those above it."""
+    earlier_total = 0
+    for numbers, columns in delimited.read_columns(reading):
+        block = _make_block(reading, numbers, columns)
+        sums_above = earlier_total + np.cumsum(block.counts) - block.counts
+        is_low_enough = block.numbers > reading.piece.layout["skip"] + LEAST_ROWS_ABOVE_TOTAL
+        is_total = (block.counts == sums_above) & is_low_enough
+        for row in np.flatnonzero(is_total):
+            is_total[row] = block.row(row).strip(b" :").lower() in TOTAL_LABELS
+        earlier_total += int(block.counts.sum())
         yield block.select(~is_total)
 
 
-def _names(sample: Sample) -> list[set[str]]:
-    chosen = sample.settings.text_field, sample.settings.count_field
-    return [{name.lower()} if name else usual for name, usual in zip(chosen, (NGRAM_NAMES, COUNT_NAMES), strict=True)]
-
-
-def _recognise_parquet(sample: Sample) -> dict[str, Any] | None:
-    if (schema := sample.parquet_schema) is None:
+def _recognise_parquet(sample: Sample) -> Layout | None:
+    schema = sample.parquet_schema
+    if schema is None:
         return None
-    found = [[name for name in schema.names if name.lower() in names] for names in _names(sample)]
-    if all(len(names) == 1 for names in found):
-        return {"columns": [names[0] for names in found]}
-    if found[1] and sample.settings.format == "auto" and len(schema) == 2:
-        raise InputError(
+    if places := find_count_columns(schema.names, sample.settings):
+        return {"columns": [schema.names[place] for place in places]}
+    if sample.settings.format == "auto" and len(schema) == 2 and mentions_counts(schema.names, sample.settings):
+        raise Ambiguous(
             f"{sample.name} could be text or a table of counts: set corpus.format=text, or name the n-gram "
             "column with corpus.text_field"
         )
     return None
 
 
-def _recognise_by_content(sample: Sample) -> dict[str, Any] | None:
-    """Two columns, one of them numbers, with no header or with one that we do not know."""
-    if not tabular.is_named_as_table(sample) and sample.settings.format != "table":
+def _recognise_by_header(sample: Sample) -> Layout | None:
+    top_lines = sample.head.split(b"\n", TITLE_ROWS)[:TITLE_ROWS]
+    if not mentions_counts([line.decode(errors="replace") for line in top_lines], sample.settings):
         return None
-    for delimiter in tabular.DELIMITERS:
-        rows = tabular.sample_rows(sample, delimiter)
-        for count in (1, 0):
-            fits = [len(row) > 1 and not any(row[2:]) and _plain_number(row[count]).isdigit() for row in rows]
-            if any(fits) and 2 * sum(fits) >= sum(map(any, rows)) and fits.index(True) <= tabular.TITLE_ROWS:
-                return {"delimiter": delimiter, "skip": fits.index(True), "columns": [1 - count, count], "width": 2}
+    for separator in SEPARATORS:
+        for number, names in enumerate(delimited.sample_rows(sample, separator)[:TITLE_ROWS], 1):
+            if places := find_count_columns(names, sample.settings):
+                return delimited.make_layout(sample, separator, number, places, len(names))
     return None
 
 
-def _reader(name: str, recognise: Any, row_start: bytes | None = None) -> Reader:
-    return Reader(name, "table", "ngrams", recognise, _read, row_start, has_google_tags=True)
+def _recognise_antconc(sample: Sample) -> Layout | None:
+    """Recognise the lists of AntConc 3: rank, frequency, for n-grams their range, and then the word or n-gram."""
+    if not ANTCONC_HEADING.match(sample.lines[0] if sample.lines else ""):
+        return None
+    rows = delimited.sample_rows(sample, "\t")
+    skip = next((number for number, row in enumerate(rows) if row[0].isdigit()), None)
+    if skip is None or len(rows[skip]) < 3:
+        return None
+    is_ngram_list = bool(re.search("N-Gram|Cluster", sample.lines[0], re.IGNORECASE))
+    word_column = 3 if is_ngram_list else 2
+    if not is_ngram_list and "Word Types" not in sample.lines[0]:
+        raise Ambiguous(f"{sample.name} is a list of keywords or collocates, whose counts are not those of a corpus")
+    return delimited.make_layout(sample, "\t", skip, [word_column, 1], max(len(rows[skip]), word_column + 1))
 
 
-PARQUET = _reader("table-parquet", _recognise_parquet, b"")
-WITH_HEADER = _reader("table-csv", lambda sample: tabular.find_header(sample, *_names(sample)))
-WITHOUT_HEADER = _reader("table-csv-unnamed", _recognise_by_content)
+def _recognise_by_content(sample: Sample) -> Layout | None:
+    """Recognise a column of n-grams and one of counts, with no header or with one that we do not know."""
+    if not delimited.is_named_as_table(sample) and sample.settings.format != "table":
+        return None
+    for separator in SEPARATORS:
+        if found := find_unnamed_columns(delimited.sample_rows(sample, separator)):
+            skip, columns, width = found
+            return delimited.make_layout(sample, separator, skip, columns, width)
+    return None
+
+
+def _csv_reader(name: str, recognise: Callable[[Sample], Layout | None]) -> Reader:
+    return Reader(name, "table", "ngrams", recognise, _read_csv, row_start=None, has_google_tags=True)
+
+
+PARQUET = Reader(
+    "table-parquet", "table", "ngrams", _recognise_parquet, _read_parquet, has_google_tags=True, binary=True
+)
+WITH_HEADER = _csv_reader("table-csv", _recognise_by_header)
+ANTCONC = _csv_reader("table-antconc", _recognise_antconc)
+WITHOUT_HEADER = _csv_reader("table-csv-unnamed", _recognise_by_content)

@@ -1,124 +1,127 @@
-"""Running text: a paragraph a line, or one field of JSON Lines, CSV or parquet."""
+"""Running text, a paragraph a line; and the blocks that every reader of running text hands over."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Any
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.corpus.formats import tabular
-from nearsyn_spark.corpus.reading import LONG_TOKEN, Reader, Reading, Sample
-from nearsyn_spark.corpus.streams import MAX_TOKEN_BYTES, Block
-from nearsyn_spark.errors import InputError, nearest_hint
+from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.faults import LONG_TOKEN, MAX_TEXT_LINE_BYTES, MAX_TOKEN_BYTES
+from nearsyn_spark.corpus.formats.delimited import is_named_as_table
+from nearsyn_spark.corpus.formats.text_fields import choose_category
+from nearsyn_spark.corpus.reading import REJECT_TEXT_BYTES, BadRow, Reader, Reading
+from nearsyn_spark.corpus.samples import Ambiguous, Layout, Sample
 from nearsyn_spark.language.tokeniser import END, Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 
-USUAL_FIELDS = ("text", "content", "contents", "body", "document", "sentence", "paragraph")
+# A longer row is counted a part at a time, to keep within a worker's memory. So it needs white space this often.
+PART_BYTES = 4 << 20
+CUT_SEARCH_BYTES = 1 << 16
+NO_SPACE = f"the text has no white space for over {PART_BYTES >> 20} MiB"
 
+SPACE = ord(" ")
+WHITE_SPACE = re.compile(rb"[\0- ]")
+SURE_SENTENCE_END = re.compile(rb" [a-z]{5,}[.!?] (?=[A-Z])| </s> ")  # Abbreviations are shorter.
+LONG_RUN = re.compile(rb"(?<![^\0- ])[^\0- ]{%d,}" % (MAX_TOKEN_BYTES + 1))
 
-def _has_long_token(line: bytes) -> bool:
-    runs = [run for run in line.split() if len(run) > MAX_TOKEN_BYTES] if len(line) > MAX_TOKEN_BYTES else []
-    return any(len(token.word.encode()) > MAX_TOKEN_BYTES for run in runs for token in Tokeniser().tokens(run.decode()))
-
-
-def _within_limit(reading: Reading, block: Block) -> Block:
-    bad = block.ends - block.starts > MAX_TOKEN_BYTES
-    bad[bad] = [_has_long_token(block.row(index)) for index in np.flatnonzero(bad)]
-    return reading.without(block, bad, LONG_TOKEN)
+ENDS_IN_NUMBER = r'.*\D[\t,;]"?\d[\d.eE+]*"?'
+NEARLY_ALL = 0.95
 
 
 def text_block(texts: pa.Array, numbers: Array, categories: pa.Array | None = None) -> Block:
-    """A row for each text. A line break inside one ends a sentence, as it would in a file."""
+    """Make a row of each text. A line break inside one ends a sentence, as it would in a file."""
     block = Block.of_values(pc.replace_substring(texts.cast(pa.large_binary()), "\n", f" {END} "), numbers)
     if categories is not None:
         block.categories = pc.utf8_trim_whitespace(categories.cast(pa.string())).fill_null("")
     return block
 
 
-def _category_field(sample: Sample, fields: Iterable[str]) -> list[str]:
-    """The field that `corpus.category` names, if it names one."""
-    fields, wanted = list(fields), sample.settings.category_field
-    found = [field for field in fields if field.lower() == wanted.lower()][:1] if wanted else []
-    if wanted and not found:
-        raise InputError(f"{sample.name} has no field {wanted!r} (corpus.category){nearest_hint(wanted, fields)}")
-    return found
+def text_blocks(
+    reading: Reading, texts: pa.Array, numbers: Array, categories: pa.Array | None = None
+) -> Iterator[Block]:
+    """Yield checked blocks in which each text is one record, and count the texts among the rows read."""
+    return within_limits(reading, reading.keep_decodable(text_block(texts, numbers, categories)))
 
 
-def _recognise_lines(sample: Sample) -> dict[str, Any]:
-    if not tabular.is_named_as_table(sample):
-        _category_field(sample, ["folder"])
+def within_limits(reading: Reading, block: Block) -> Iterator[Block]:
+    """Reject the rows with overlong words, and yield the others, with very long ones in parts."""
+    is_sound = block.ends - block.starts <= MAX_TOKEN_BYTES
+    if is_sound.all():
+        return iter([block])
+    for index in np.flatnonzero(~is_sound):
+        row = block.data[block.starts[index] : block.ends[index]]
+        if fault := _find_fault(row):
+            reading.reject([BadRow(block.numbers[index], fault, row[:REJECT_TEXT_BYTES].tobytes())])
+        else:
+            is_sound[index] = True
+    return split_long_rows(block.select(is_sound))
+
+
+def _find_fault(row: Array) -> str:
+    """Return what is wrong with a long row, if anything."""
+    # Any run that is too long for a token covers one of these windows whole.
+    width = MAX_TOKEN_BYTES // 2
+    has_space = row[: len(row) // width * width].reshape(-1, width).min(axis=1) <= SPACE
+    if has_space.all():
+        return ""
+    windows_between_spaces = np.diff(np.flatnonzero(has_space), prepend=-1, append=len(has_space)) - 1
+    if windows_between_spaces.max() * width > PART_BYTES:
+        return NO_SPACE
+    tokens = (token for run in LONG_RUN.finditer(row.data) for token in Tokeniser().tokens(run[0].decode()))
+    return LONG_TOKEN if any(len(token.word.encode()) > MAX_TOKEN_BYTES for token in tokens) else ""
+
+
+def split_long_rows(block: Block) -> Iterator[Block]:
+    """Yield the block's rows in order. One that is longer than PART_BYTES comes as several blocks of one record."""
+    places = np.arange(len(block.starts))
+    first_unsent = 0
+    for index in np.flatnonzero(block.ends - block.starts > PART_BYTES):
+        yield block.select((first_unsent <= places) & (places < index))
+        row = block.select(places == index)
+        cuts = _find_cuts(block.data, int(row.starts[0]), int(row.ends[0]))
+        for part, (start, end) in enumerate(pairwise(cuts)):
+            yield replace(row, starts=np.array([start]), ends=np.array([end]), continues_record=part > 0)
+        first_unsent = index + 1
+    yield block.select(places >= first_unsent)
+
+
+def _find_cuts(data: Array, start: int, end: int) -> list[int]:
+    """Return the bounds of a row's parts. A cut ends a sentence, so it is made where one ends anyway, if it can be."""
+    cuts = [start]
+    while end - cuts[-1] > PART_BYTES:
+        latest = cuts[-1] + PART_BYTES
+        earliest = latest - CUT_SEARCH_BYTES
+        gap = SURE_SENTENCE_END.search(data.data, earliest, latest) or WHITE_SPACE.search(data.data, earliest, end)
+        if not gap:
+            break
+        cuts.append(gap.end())
+    return [*cuts, end]
+
+
+def _recognise(sample: Sample) -> Layout | None:
+    if is_named_as_table(sample):
+        return None if sample.settings.format == "auto" else {}
+    if sample.settings.format == "auto" and len(sample.lines) > 2 and _looks_counted(sample):
+        raise Ambiguous(
+            f"each line of {sample.name} ends in a number: if they are n-grams and counts, name it .csv and give it "
+            "the header `ngram,count`; if they are running text, set corpus.format=text",
+            may_be_prose=True,
+        )
+    choose_category(sample, [("folder",)])  # Plain text has no fields, so this refuses any that is asked for.
     return {}
 
 
+def _looks_counted(sample: Sample) -> bool:
+    return sample.share_ending_in_digit > NEARLY_ALL and sample.share(ENDS_IN_NUMBER) > NEARLY_ALL
+
+
 def _read_lines(reading: Reading) -> Iterator[Block]:
-    return (_within_limit(reading, block) for block in reading.lines())
+    for block in reading.lines(limit=MAX_TEXT_LINE_BYTES):
+        yield from within_limits(reading, block)
 
 
-def _text_field(sample: Sample, fields: Iterable[str]) -> str:
-    """The field that the user named, or else the only likely one."""
-    fields, wanted = list(fields), sample.settings.text_field
-    usual = [field for field in fields if field.lower() in USUAL_FIELDS]
-    likely = [field for field in fields if field == wanted] if wanted else usual or fields
-    if len(likely) != 1:
-        problem = f"no field {wanted!r}" if wanted else "no one field that is plainly its text"
-        raise InputError(f"{sample.name} has {problem}: set corpus.text_field{nearest_hint(wanted, fields)}")
-    return likely[0]
-
-
-def _recognise_json(sample: Sample) -> dict[str, Any] | None:
-    records = []
-    for line in sample.lines:
-        with suppress(msgspec.DecodeError):
-            records.append(msgspec.json.decode(line, type=dict[str, Any]))
-    if not 3 * len(records) >= len(sample.lines) > 0:
-        return None
-    texts = dict.fromkeys(key for record in records for key, value in record.items() if isinstance(value, str))
-    return {"columns": [_text_field(sample, texts), *_category_field(sample, sorted(set().union(*records)))]}
-
-
-def _read_json(reading: Reading) -> Iterator[Block]:
-    field, *category = reading.piece.layout["columns"]
-    members: Any = [("text", str | None), *[("category", str | int | bool | None, None)] * len(category)]
-    names = dict(zip(["text", "category"], [field, *category], strict=False))
-    kind: Any = msgspec.defstruct("Record", members, rename=names)
-    decode, nothing = msgspec.json.Decoder(kind).decode, kind(None)
-    fault = f"the row is not JSON with a text field {field!r}" + "".join(f" and one {own!r}" for own in category)
-    for lines in reading.lines():
-        records = []
-        for index, line in enumerate(map(lines.row, range(len(lines.starts)))):
-            try:
-                records.append(decode(line) if line.strip() else nothing)
-            except msgspec.DecodeError:
-                records.append(nothing)
-                reading.reject([(lines.numbers[index], fault, line)])
-        texts = pa.array([record.text for record in records], pa.string())
-        named = [pa.array(["" if own.category is None else str(own.category) for own in records]) for _ in category]
-        yield _within_limit(reading, text_block(texts, lines.numbers, *named))
-
-
-def _recognise_parquet(sample: Sample) -> dict[str, Any] | None:
-    if (schema := sample.parquet_schema) is None:
-        return None
-    return {"columns": [_text_field(sample, tabular.string_columns(schema)), *_category_field(sample, schema.names)]}
-
-
-def _recognise_csv(sample: Sample) -> dict[str, Any] | None:
-    wanted = [sample.settings.text_field.lower()] if sample.settings.text_field else USUAL_FIELDS
-    if not tabular.is_named_as_table(sample) or not (layout := tabular.find_header(sample, wanted)):
-        return None
-    header = tabular.sample_rows(sample, layout["delimiter"])[layout["skip"] - 1]
-    return layout | {"columns": layout["columns"] + list(map(header.index, _category_field(sample, header)))}
-
-
-def _read_column(reading: Reading) -> Iterator[Block]:
-    for numbers, (texts, *categories) in tabular.read_columns(reading):
-        yield _within_limit(reading, reading.decodable(text_block(texts, numbers, *categories)))
-
-
-TEXT = Reader("text", "text", "text", _recognise_lines, _read_lines)
-JSON_LINES = Reader("text-jsonl", "text", "text", _recognise_json, _read_json)
-PARQUET = Reader("text-parquet", "text", "text", _recognise_parquet, _read_column)
-CSV = Reader("text-csv", "text", "text", _recognise_csv, _read_column, row_start=None)
+TEXT = Reader("text", "text", "text", _recognise, _read_lines)

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nearsyn_spark.corpus.discover import ORDER_IN_NAME, Input
 from nearsyn_spark.corpus.formats import READERS
+from nearsyn_spark.corpus.inputs import ORDER_IN_NAME, Input
 from nearsyn_spark.corpus.shards import SKETCH_SIZE, StoredSegment
 
 ALL_SPANS = -1

@@ -45,9 +45,15 @@ def corpus_paths(cluster: Cluster, given_corpus: Sequence[str]) -> list[str]:
 
 
 @value
-def supply(store: Store, corpus_paths: list[str], settings: CorpusSettings) -> StoredSupply:
+def supply(
+    store: Store,
+    corpus_paths: list[str],
+    settings: CorpusSettings,
+    exports: tuple[str, ...] = setting("export.files", affects_rows=False),
+) -> StoredSupply:
     """Read the files that are new to the store. Every later pass reads their shards."""
-    return StoredSupply(scan(store, corpus_paths, settings))
+    export_paths = [request.partition("=")[2] for request in exports]
+    return StoredSupply(scan(store, corpus_paths, settings, export_paths))
 
 
 @value

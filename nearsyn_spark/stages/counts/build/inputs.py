@@ -31,9 +31,6 @@ def describe_files(supply: StoredSupply) -> list[dict[str, Any]]:
                 homes[name] = ngrams.name
                 notes[name] = note
 
-    for reason, count in Counter(item.reason for item in corpus.inputs if item.reason).items():
-        example = next(item.source.name for item in corpus.inputs if item.reason == reason)
-        log.info("left %s%s: %s", example, f" and {count - 1} more" if count > 1 else "", reason)
     return [
         {
             "file": item.source.name,

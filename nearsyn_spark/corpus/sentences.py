@@ -1,0 +1,52 @@
+"""From lines of runs to sentences of words. A run is what stands between white space, such as `(see` or `end.`"""
+
+import numpy as np
+
+from nearsyn_spark.corpus.segment import END_ID, START_ID
+from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.jit import kernel
+
+
+@kernel
+def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -> tuple[Array, Array, Array]:
+    """Return the tokens of the sentences, the length of each sentence, and the line that it is on.
+
+    Run r stands for `words[offsets[r] : offsets[r + 1]]`. A marker among those ends a sentence, and so does the end
+    of a line. Each sentence is put between START_ID and END_ID, and an empty one is dropped.
+    """
+    most_words = 0
+    most_sentences = len(runs_a_line)
+    for run in runs:
+        most_words += offsets[run + 1] - offsets[run]
+        for at in range(offsets[run], offsets[run + 1]):
+            most_sentences += words[at] <= END_ID
+    tokens = np.empty(most_words + 2 * most_sentences, np.int32)
+    lengths = np.empty(most_sentences, np.int32)
+    lines = np.empty(most_sentences, np.int32)
+
+    size = 0
+    sentences = 0
+    sentence_start = 0
+    first_run = 0
+    for line, run_count in enumerate(runs_a_line):
+        for index in range(run_count + 1):
+            is_line_end = index == run_count  # It is taken as one more run, which holds only END_ID.
+            first = 0 if is_line_end else offsets[runs[first_run + index]]
+            last = 1 if is_line_end else offsets[runs[first_run + index] + 1]
+            for at in range(first, last):
+                word = END_ID if is_line_end else words[at]
+                if word > END_ID:
+                    if size == sentence_start:
+                        tokens[size] = START_ID
+                        size += 1
+                    tokens[size] = word
+                    size += 1
+                elif size > sentence_start:
+                    tokens[size] = END_ID
+                    size += 1
+                    lengths[sentences] = size - sentence_start
+                    lines[sentences] = line
+                    sentences += 1
+                    sentence_start = size
+        first_run += run_count
+    return tokens[:size], lengths[:sentences], lines[:sentences]
