@@ -152,7 +152,10 @@ def has_given_sets(tables: ReleaseTables) -> bool:
 
 
 def _count_words_with_neighbours(tables: ReleaseTables) -> int:
-    batches = tables.batches("thesaurus", "rank")
+    parts = [part for part in tables.record("thesaurus").parts if part.rows]
+    if all(part.words for part in parts):
+        return sum(part.words or 0 for part in parts)  # A word's list is never split between parts.
+    batches = tables.batches("thesaurus", "rank")  # Version 0.1 did not record the number.
     return sum(int(np.count_nonzero(rows["rank"].to_numpy() == 1)) for rows in batches)
 
 
@@ -192,8 +195,11 @@ def compare_neighbours(old: ReleaseTables, new: ReleaseTables) -> NeighbourChang
 
 
 def _read_neighbours(tables: ReleaseTables, words: list[str]) -> dict[str, list[str]]:
-    """Read by key, and in the table's own order, so that only these words' row groups are read, once each."""
-    return {word: tables.rows(layouts.THESAURUS, word)["neighbour"].to_pylist() for word in sorted(words)}
+    rows = tables.rows_of_keys(layouts.THESAURUS, words, "word", "neighbour")
+    lists: dict[str, list[str]] = {word: [] for word in words}
+    for word, neighbour in zip(rows["word"].to_pylist(), rows["neighbour"].to_pylist(), strict=True):
+        lists[word].append(neighbour)
+    return lists
 
 
 def read_accuracies(tables: ReleaseTables) -> Accuracies:

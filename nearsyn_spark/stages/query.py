@@ -1,6 +1,6 @@
 """The tables of one release, opened without a JVM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.stages import stage_of
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.tables import BuiltTable
-from nearsyn_spark.store import health, layouts
+from nearsyn_spark.store import health
 from nearsyn_spark.store.files import Readable, local_path, readable
 from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.releases import Manifest, Releases
@@ -102,17 +102,17 @@ class ReleaseTables:
         with self._reading(name) as table:
             yield from read_batches(self.files, self.store, table, columns or None)
 
-    def nearest(self, deepest: int) -> pa.Table:
-        """Read the thesaurus down to that rank."""
-        batches = (rows.filter(rows["rank"].to_numpy() <= deepest) for rows in self.batches("thesaurus"))
-        return pa.concat_tables([layouts.THESAURUS.schema.empty_table(), *batches])
-
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         """Read the rows of a sorted table that have this key."""
         with self._reading(layout.name) as table:
             if layout.name not in self._keyed:
                 self._keyed[layout.name] = KeyedTable(self.files, self.store, table, layout)
             return self._keyed[layout.name].rows(key)
+
+    def rows_of_keys(self, layout: Layout, keys: Sequence[int | str], *columns: str) -> pa.Table:
+        """Read the rows of a sorted table that have any of these keys, in one pass over each file."""
+        with self._reading(layout.name) as table:
+            return KeyedTable(self.files, self.store, table, layout).rows_of_keys(keys, columns)
 
     @cached_property
     def tokeniser(self) -> Tokeniser:

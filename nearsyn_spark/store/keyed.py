@@ -1,14 +1,16 @@
 """Reading the rows of one key from a sorted table, touching only the row groups that can hold it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.store.files import Readable
 from nearsyn_spark.store.parts import Footer, open_part, read_footer
+from nearsyn_spark.store.records import in_parallel
 from nearsyn_spark.store.tables import Layout, Table
 
 # These bound the row groups that stay in memory, to about 100 MB a table.
@@ -51,18 +53,36 @@ class KeyedTable:
             slices.append(group.rows[start:end])
         return pa.concat_tables(slices) if slices else self._no_rows
 
+    def rows_of_keys(self, keys: Sequence[Any], columns: Sequence[str]) -> pa.Table:
+        """Read the rows of many keys, in their stored order, and cache none. `columns` must include the key's."""
+        wanted = pa.array(keys, self._no_rows[self._key_column].type)
+
+        def read_part(path: str) -> list[pa.Table]:
+            first, last = self._part_ranges[path]
+            keys_here = [key for key in keys if first <= key <= last]
+            numbers = sorted({number for key in keys_here for number in self._group_numbers(path, key)})
+            if not numbers:
+                return []
+            # One stream that only moves forwards lets a remote file system join neighbouring reads.
+            with open_part(self._files, path, footer=self._footer(path)) as parquet:
+                groups = (parquet.read_row_group(number, columns, use_threads=False) for number in numbers)
+                return [rows.filter(pc.is_in(rows[self._key_column], wanted)) for rows in groups]
+
+        slices = [rows for part_slices in in_parallel(read_part, self._parts) for rows in part_slices]
+        return pa.concat_tables([self._no_rows.select(columns), *slices])
+
     def _groups_holding(self, key: Any) -> Iterator[RowGroup]:
         for path, keys in self._part_ranges.items():
             if keys.first <= key <= keys.last:
-                yield from self._groups_in_part(path, key)
+                yield from (self._group(path, number) for number in self._group_numbers(path, key))
 
-    def _groups_in_part(self, path: str, key: Any) -> Iterator[RowGroup]:
+    def _group_numbers(self, path: str, key: Any) -> Iterator[int]:
         numbers = range(self._footer(path).metadata.num_row_groups)
         first = bisect_left(numbers, key, key=lambda number: self._key_range(path, number).last)
         for number in numbers[first:]:
             if self._key_range(path, number).first > key:
                 return
-            yield self._group(path, number)
+            yield number
 
     def _read_footer(self, path: str) -> Footer:
         return read_footer(self._files, path, self._parts[path])

@@ -40,6 +40,7 @@ class Part(msgspec.Struct):
     size: int | None = None
     checksum: int | None = None  # The seal's, which stands for every byte of the file.
     digest: int | None = None  # Of the rows: see digests.py.
+    words: int | None = None  # The distinct keys, in a table that is sorted by a string.
 
 
 class Footer(NamedTuple):

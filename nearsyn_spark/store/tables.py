@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.numeric.arrays import rebatch
 from nearsyn_spark.numeric.versions import code_digest
@@ -117,15 +118,25 @@ def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Ite
         for batch in chain([first], batches):
             writer.write_table(batch, layout.row_group)
             part.rows += len(batch)
+            if key:
+                _note_keys(part, batch[key])
             if layout.name not in WITHOUT_DIGEST:
                 digests.append(digest_rows(batch))
     part.size = writer.size
     part.checksum = writer.checksum
     part.digest = add_digests(digests) if digests else None
-    if key:
-        part.first_key = first[key][0].as_py()
-        part.last_key = batch[key][-1].as_py()
     return [part]
+
+
+def _note_keys(part: Part, keys: pa.ChunkedArray) -> None:
+    """Record the next of a part's sorted keys."""
+    first = keys[0].as_py()
+    if isinstance(first, str):
+        changes = pc.sum(pc.not_equal(keys[1:], keys[:-1]), min_count=0).as_py()
+        part.words = (part.words or 0) + changes + (first != part.last_key)
+    if part.first_key is None:
+        part.first_key = first
+    part.last_key = keys[-1].as_py()
 
 
 def write_empty(files: Files, folder: str, layout: Layout) -> Part:

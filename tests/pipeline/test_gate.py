@@ -3,13 +3,16 @@
 import shutil
 
 import handmade
+import pyarrow.parquet as pq
 import pytest
 from corpora import save
 from msgspec.structs import replace
 
 from nearsyn_spark.pipeline import gate
+from nearsyn_spark.release import changes
 from nearsyn_spark.release.export import Exports
 from nearsyn_spark.settings import Settings
+from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.files import LocalFiles
 from nearsyn_spark.store.releases import Releases
 
@@ -124,3 +127,36 @@ def test_an_unset_variable_for_the_sets_is_refused_and_saves_no_list(nearsyn, bu
     assert code == 4
     assert "check --synsets" in errors
     assert not list(store.glob("curation/*.json"))
+
+
+def test_a_damaged_earlier_table_costs_only_its_own_comparisons(night, tmp_path):
+    assert not night(tokens=10_000, neighbours={"big": ["large"]})
+    [part] = (tmp_path / "store/tables/thesaurus").glob("*/*.parquet")
+    part.write_bytes(b"")
+    assert night(tokens=5000, neighbours={"big": ["huge"]}).startswith("tokens fell")
+    assert not night(tokens=10_000, neighbours={"big": ["huge"]})
+
+
+def test_the_gate_reads_only_the_frequent_words_lists(tmp_path, monkeypatch):
+    words = [f"w{number:05}" for number in range(30_000)]
+    lists = {word: [f"{word}{letter}" for letter in "abc"] for word in words}
+    changed = lists | {word: ["x", "y", lists[word][0]] for word in words[:1000]}
+    store = str(tmp_path)
+    old, new = (
+        ReleaseTables.of(LocalFiles(), store, handmade.build(store, words=words, neighbours=neighbours))
+        for neighbours in (lists, changed)
+    )
+
+    groups_read = []
+    read_row_group = pq.ParquetFile.read_row_group
+
+    def counting(parquet, number, *arguments, **options):
+        groups_read.append(number)
+        return read_row_group(parquet, number, *arguments, **options)
+
+    monkeypatch.setattr(pq.ParquetFile, "read_row_group", counting)
+    monkeypatch.delattr(ReleaseTables, "batches")
+    [reason] = gate.Gate(new, [old], Settings().gate).refusals()
+    assert "lost 67% of their neighbours" in reason
+    assert groups_read == [0, 0]
+    assert changes.measure_sizes(new, 0)["words with neighbours"] == len(words)

@@ -93,8 +93,8 @@ def test_a_review_file_that_was_edited_in_place_is_kept(export, tmp_path, is_nam
         assert export(*["--allow", review] if is_named else []) == passed | ({"big", "large"} if is_named else set())
         assert review.read_bytes() == edited
     assert "the pairs to review are in" in export.errors
-    assert b"monday" in (tmp_path / "out.review.2.csv").read_bytes()
-    assert not (tmp_path / "out.review.3.csv").exists()
+    assert b"monday" in (tmp_path / "out.2.review.csv").read_bytes()
+    assert not (tmp_path / "out.3.review.csv").exists()
 
 
 @pytest.mark.parametrize("is_saved", [True, False])

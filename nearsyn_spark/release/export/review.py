@@ -20,9 +20,9 @@ from nearsyn_spark.store.files import Files
 
 
 def review_path(export_path: str, number: int = 1) -> str:
-    """`NAME.review.csv`, then `NAME.review.2.csv` and so on."""
+    """`NAME.review.csv`, then `NAME.2.review.csv` and so on."""
     stem = posixpath.splitext(export_path)[0]
-    return f"{stem}.review.csv" if number == 1 else f"{stem}.review.{number}.csv"
+    return f"{stem}.review.csv" if number == 1 else f"{stem}.{number}.review.csv"
 
 
 def is_among(path: str, others: Collection[str]) -> bool:

@@ -18,7 +18,7 @@ from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.releases import Manifest, Releases
-from nearsyn_spark.store.tables import RECORD, Table, read_json
+from nearsyn_spark.store.tables import stored_table
 
 LISTED_CHANGES = 200  # of each kind
 MOVED_WORDS = 30
@@ -87,7 +87,7 @@ def _describe_changes(compared: changes.Changes, corpus: list[str], screen: Scre
 
 def _timings(tables: ReleaseTables, manifest: Manifest) -> list[tuple[str, float, int]]:
     """The seconds and rows of each kind of table, the slowest first. A copy made by `pull` lacks the working tables."""
-    working = (read_json(tables.files, f"{tables.store}/tables/{key}/{RECORD}", Table) for key in manifest.working)
+    working = (stored_table(tables.files, tables.store, key) for key in manifest.working)
     seconds: dict[str, float] = defaultdict(float)
     rows: Counter[str] = Counter()
     for table in [*filter(None, working), *manifest.tables.values()]:
