@@ -107,7 +107,7 @@ def pull(store: str, output: str, everything: bool) -> None:
     if not target:
         raise UsageError(f"--output {output} must be a local folder")
     source = Releases(*options.to_read(store))
-    manifest = source.get()
+    manifest = source.as_stored(source.get())
     with pins.pinned(source.files, source.store, manifest.number):
         copy = mirror.pull(source, manifest, LocalFiles(), target, everything)
     print_folders({name: table.folder(target) for name, table in copy.tables.items()})

@@ -78,7 +78,7 @@ def _print_verdict(verdict: verification.Verdict) -> None:
 def prune(store: str, keep: int | None) -> None:
     """Free space, even on a full disk: delete old releases, and what failed jobs have left."""
     catalog = Catalog(*options.to_write(store))
-    releases = Releases(catalog.files, catalog.path)
+    releases = catalog.releases
     releases.check_store()
     latest = releases.latest_refresh
     settings = Settings().recorded(latest.settings if latest else {})

@@ -12,7 +12,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import health
 from nearsyn_spark.store.catalog import Catalog
 from nearsyn_spark.store.lease import Lease
-from nearsyn_spark.store.releases import Manifest, Releases
+from nearsyn_spark.store.manifests import Manifest
 
 log = logging.getLogger("nearsyn")
 Judge = Callable[[Manifest], list[str]]  # It gives the reasons not to publish.
@@ -21,7 +21,7 @@ HELD_BACK = "it repeats a release that was withdrawn"
 
 class Publisher:
     def __init__(self, store: Catalog, lease: Lease) -> None:
-        self.releases = Releases(store.files, store.path)
+        self.releases = store.releases
         self._store = store
         self._lease = lease
 

@@ -1,7 +1,7 @@
 """The tables of one release, opened without a JVM."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import CORPUS_TEXT, Layout, Table, read_batches, read_table, stored_table
 
+T = TypeVar("T")
 Facts = TypeVar("Facts", bound=msgspec.Struct)
 # A misspelt word is compared with those that differ in length by at most this, and by a tag such as `_NOUN`.
 TYPO_LETTERS = 2
@@ -73,46 +74,65 @@ class ReleaseTables:
             return f": refresh with `{stage}` among refresh.stages"
         return nearest_hint(name, self.records)
 
-    @contextmanager
-    def _reading(self, name: str) -> Iterator[Table]:
-        """Give a table's record. If reading fails for damage, say what to do, and leave word for the next job."""
+    def _read_with(self, name: str, read: Callable[[Table], T]) -> T:
+        """Read from a table, or else from the files in which a job has made it again since it was published."""
         table = self.record(name)
         try:
-            yield table
+            return read(table)
         except Damaged as damage:
-            health.mark_suspect(self.files, self.store, table)
-            raise self._explain(damage, table) from None
+            remade = stored_table(self.files, self.store, table.key)
+            if remade is None or remade == table:
+                raise self._report(damage, table) from None
+        self.records = {**self.records, name: remade}
+        self._keyed.pop(name, None)
+        return self._read_with(name, read)
 
-    def _explain(self, damage: Damaged, table: Table) -> Damaged:
+    def _report(self, damage: Damaged, table: Table) -> Damaged:
+        """Leave word of the damage for the next job, and return an error that says what to do."""
         if self.number and self.number not in Releases(self.files, self.store).journal.numbers():
             return Damaged(
                 f"{damage}: release {self.number} has been deleted since it was opened, as newer ones were "
                 "published. Open the store again, or raise refresh.keep"
             )
-        if stored_table(self.files, self.store, table.key) not in (None, table):
-            return Damaged(f"{damage}: its table has been made again since it was opened. Open the store again")
+        health.mark_suspect(self.files, self.store, table)
         return Damaged(f"{damage}; a refresh or a pull mends it, and `nearsyn verify` names any other damage")
 
     def read(self, name: str, *columns: str) -> pa.Table:
-        with self._reading(name) as table:
-            return read_table(self.files, self.store, table, columns or None)
+        return self._read_with(name, lambda table: read_table(self.files, self.store, table, columns or None))
 
     def batches(self, name: str, *columns: str) -> Iterator[pa.Table]:
         """Yield a table that is too large to hold, in its stored order."""
-        with self._reading(name) as table:
-            yield from read_batches(self.files, self.store, table, columns or None)
+
+        def begin(table: Table) -> Iterator[pa.Table]:
+            batches = read_batches(self.files, self.store, table, columns or None)
+            first = list(islice(batches, 1))  # Once it has been yielded, it is too late to turn to other files.
+            return chain(first, batches)
+
+        batches = self._read_with(name, begin)
+        try:
+            yield from batches
+        except Damaged as damage:
+            raise self._report(damage, self.record(name)) from None
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         """Read the rows of a sorted table that have this key."""
-        with self._reading(layout.name) as table:
-            if layout.name not in self._keyed:
-                self._keyed[layout.name] = KeyedTable(self.files, self.store, table, layout)
-            return self._keyed[layout.name].rows(key)
+
+        def read(table: Table) -> pa.Table:
+            keyed = self._keyed.get(layout.name)
+            if keyed is None:
+                keyed = KeyedTable(self.files, self.store, table, layout)
+                self._keyed[layout.name] = keyed
+            return keyed.rows(key)
+
+        return self._read_with(layout.name, read)
 
     def rows_of_keys(self, layout: Layout, keys: Sequence[int | str], *columns: str) -> pa.Table:
         """Read the rows of a sorted table that have any of these keys, in one pass over each file."""
-        with self._reading(layout.name) as table:
+
+        def read(table: Table) -> pa.Table:
             return KeyedTable(self.files, self.store, table, layout).rows_of_keys(keys, columns)
+
+        return self._read_with(layout.name, read)
 
     @cached_property
     def tokeniser(self) -> Tokeniser:

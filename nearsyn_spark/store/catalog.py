@@ -18,6 +18,7 @@ from nearsyn_spark.store import health, marker
 from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.lease import LEASE_SECONDS, Lease, held
 from nearsyn_spark.store.records import in_parallel, read_json, read_record, write_json
+from nearsyn_spark.store.releases import Releases
 from nearsyn_spark.store.scratch import Scratch, scratch_folders
 from nearsyn_spark.store.tables import FINGERPRINT_DIGITS, RECORD, Table, stored_table
 
@@ -49,6 +50,7 @@ class Catalog:
         marker.check_usable(files, path)
         self.files = files
         self.path = path
+        self.releases = Releases(files, path)
         self.scratch = Scratch.of_new_job(files, path)
         self.lease: Lease | None = None
         # These hold tables by NAME/FINGERPRINT.
@@ -63,6 +65,7 @@ class Catalog:
         marker.create_store(self.files, self.path)
         with held(self.files, self.path, seconds) as lease:
             self.lease = lease
+            self.releases = Releases(self.files, self.path)  # Nothing that was read without the lock is relied on.
             self._whole.clear()
             self.damaged.clear()
             try:

@@ -7,7 +7,7 @@ for what it is: with a receipt it has been damaged, and without one its writer w
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from nearsyn_spark.errors import Damaged
@@ -36,6 +36,7 @@ class Journal(Generic[T]):
     folder: str
     kind: type[T]
     advice: str = "delete {}"  # What to do about a damaged record that has no backup. Its files go in the braces.
+    _whole: dict[int, T] = field(default_factory=dict)  # A record never changes, so it is read only once.
 
     def path(self, number: int, suffix: str = "json") -> str:
         return f"{self.folder}/{number:06}.{suffix}"
@@ -78,6 +79,8 @@ class Journal(Generic[T]):
         return record
 
     def _read(self, number: int, listing: Listing) -> T | Damaged | None:
+        if number in self._whole and number in listing.records:
+            return self._whole[number]
         path = self.path(number)
         try:
             record = read_record(self.files, path, self.kind)
@@ -90,10 +93,13 @@ class Journal(Generic[T]):
             if isinstance(damage, Incomplete) and is_uncommitted:
                 return None
             return Damaged(f"{damage}. Restore it from a backup, or {self.advice.format(self.path(number, '*'))}")
+        if record is not None:
+            self._whole[number] = record
         return record
 
     def write(self, number: int, record: T) -> None:
         """Add a record, or raise FileExistsError if another writer has taken the number."""
+        self._whole.pop(number, None)  # The user may have deleted an earlier record of this number.
         listing = self._list()
         for earlier in listing.records - listing.receipts:
             if not listing.receipts or read_json(self.files, self.path(earlier), self.kind) is not None:

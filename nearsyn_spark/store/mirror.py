@@ -23,7 +23,6 @@ def pull(source: Releases, manifest: Manifest, files: Files, output: str, everyt
     _check_output(files, output, source.store)
     tables = {name: table for name, table in manifest.tables.items() if everything or name not in CORPUS_TEXT}
     copy = Catalog(files, output)
-    releases = Releases(files, output)
     retention = Retention(copy, REFRESH, COPIES_KEPT)
     with retention.locked() as lease:
         for table in tables.values():
@@ -31,10 +30,10 @@ def pull(source: Releases, manifest: Manifest, files: Files, output: str, everyt
                 _copy_table(source.files, source.store, table, copy)
             copy.use(table)
         curation.save(files, output, curation.saved(source.files, source.store))
-        current = releases.current
+        current = copy.releases.current
         if not current or current.tables != tables or current.identity != manifest.identity:
             pulled = replace(manifest, tables=tables, same_as=manifest.contents, pulled_from=source.store)
-            current = releases.append(pulled, lease, least_number=manifest.number)
+            current = copy.releases.append(pulled, lease, least_number=manifest.number)
         retention.prune(lease)
     return current
 

@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,14 +14,15 @@ from nearsyn_spark.store.lease import LEASE_SECONDS, Lease, is_disk_full
 from nearsyn_spark.store.manifests import Manifest
 from nearsyn_spark.store.pins import pinned_releases
 from nearsyn_spark.store.records import in_parallel
-from nearsyn_spark.store.releases import Releases
 from nearsyn_spark.store.scratch import scratch_folders
 from nearsyn_spark.store.tables import RECORD
 
 log = logging.getLogger("nearsyn")
 REFRESH = "refresh"
 SHARDS = "shards"
-AFTER_THE_SCAN = "vocabulary"  # A job that has come to this table has said which shards it needs.
+# A scan that is killed every night has this long to finish. Without a limit, a corpus that is copied anew every
+# night would add a set of shards each time.
+SHARDS_SPARED_NANOSECONDS = 7 * 24 * 3600 * 10**9
 
 
 def _name_of(key: str) -> str:
@@ -39,7 +41,6 @@ class Retention:
         self._job = job
         self._keep = keep
         self._lock_seconds = lock_seconds
-        self._releases = Releases(store.files, store.path)
 
     @contextmanager
     def locked(self) -> Iterator[Lease]:
@@ -91,7 +92,7 @@ class Retention:
             unneeded -= self._progress(unneeded)
         unneeded |= damaged
 
-        journal = self._releases.journal
+        journal = self._store.releases.journal
         # The highest number stays, whole or not, so that none is ever used twice.
         old_numbers = set(journal.numbers()[1:]) - {manifest.number for manifest in kept}
         if old_numbers and self._job == REFRESH:
@@ -113,8 +114,8 @@ class Retention:
 
         The last `keep` that were published stay even if they repeat each other, since programs may have them open.
         """
-        self._releases.check_current()
-        manifests = list(self._releases)
+        self._store.releases.check_current()
+        manifests = list(self._store.releases)
         if self._job != REFRESH:
             return manifests
         published = [manifest for manifest in manifests if manifest.is_published]
@@ -156,8 +157,9 @@ class Retention:
         oldest_first = sorted((key for key in keys if committed[key]), key=committed.__getitem__)
         newest = {_name_of(key): key for key in oldest_first if _name_of(key) not in reached}
         progress = set(newest.values())
-        if AFTER_THE_SCAN not in reached:
-            progress.update(key for key in oldest_first if _name_of(key) == SHARDS)
+        if SHARDS not in reached:
+            too_old = time.time_ns() - SHARDS_SPARED_NANOSECONDS
+            progress.update(key for key in oldest_first if _name_of(key) == SHARDS and committed[key] > too_old)
         return progress
 
     def _time_committed(self, key: str) -> int:

@@ -52,6 +52,7 @@ class Nights:
         def build():
             words = [{"id": id, "word": word, "count": count} for id, word in enumerate(WORDS)]
             pairs = [dict(zip(layouts.SYNONYMS.schema.names, (*row, ""), strict=True)) for row in SYNONYMS]
+            store.record("shards", {"corpus": [count, touched]})
             tables = [
                 table(layouts.INPUTS, [{"file": "a", "bytes": count, "modified": touched, "read": True}], {}),
                 table(layouts.VOCABULARY, words, {"tokeniser": Tokeniser()}),
@@ -227,12 +228,20 @@ def test_a_look_up_on_a_deleted_release_says_so(nights):
         release.table("vocabulary")
 
 
+def test_look_ups_find_a_table_that_another_job_has_made_again(nights):
+    nights.run(100)
+    release = nearsyn_spark.open(nights.store)
+    nights.part("vocabulary").unlink()
+    nights.run(100, job="count")
+    assert nights.count() == 100 and sum(map(len, release.tables.batches("vocabulary"))) == len(WORDS)
+
+
 def test_failed_nights_keep_only_what_the_next_can_resume_from(nights):
     nights.run(100)
     for count in range(101, 105):
         with pytest.raises(RuntimeError):
             nights.run(count, fails=True)
-        assert nights.vocabularies() == 2
+        assert nights.vocabularies() == len(list(nights.store.glob("tables/shards/*"))) == 2
     made = set(nights.store.glob("tables/*/*/*.parquet"))
     nights.run(104)
     assert set(nights.store.glob("tables/*/*/*.parquet")) == made

@@ -112,7 +112,7 @@ def test_a_journal_tells_a_killed_writer_from_damage(tmp_path, written):
     assert [record["night"] for record in journal.history()] == [3, 1]
     (tmp_path / "000003.json").write_text(written)
     with pytest.raises(Damaged, match=r"000003\.json is damaged.*backup"):
-        journal.latest()
+        Journal(FILES, str(tmp_path), dict).latest()
 
 
 CELLS = st.tuples(
