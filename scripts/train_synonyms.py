@@ -88,13 +88,13 @@ def gather_examples(corpora: list[str], store: Store, labeller: Labeller) -> Exa
     earlier_words: list[str] = []
     for corpus in corpora:
         nodes = Request(store, [corpus], Settings()).resolver()
-        pairs = nodes["near_pairs"]
-        first_words = nodes["vocabulary"].words.take(pairs.first).to_pylist()
-        second_words = nodes["vocabulary"].words.take(pairs.second).to_pylist()
-        labels += map(labeller.label, first_words, second_words, pairs.features["respelling"])
-        earlier_words += map(min, first_words, second_words)
-        for name, values in pairs.features.items():
-            columns[name].append(values)
+        for pairs in nodes["near_pairs"]:
+            first_words = nodes["vocabulary"].words.take(pairs.first).to_pylist()
+            second_words = nodes["vocabulary"].words.take(pairs.second).to_pylist()
+            labels += map(labeller.label, first_words, second_words, pairs.features["respelling"])
+            earlier_words += map(min, first_words, second_words)
+            for name, values in pairs.features.items():
+                columns[name].append(values)
     features = {name: np.concatenate(pieces).astype(float) for name, pieces in columns.items()}
     _, word_numbers = np.unique(earlier_words, return_inverse=True)
     return Examples(features, np.array(labels), word_numbers % HELD_OUT_ONE_IN == 0)

@@ -22,7 +22,9 @@ STAGES = {
     "associate": Stage(
         "Weigh each word's contexts", "association.build", "context_documents contexts attributes associations"
     ),
-    "similar": Stage("Find each word's neighbours", "similarity.build", "reranking_patterns thesaurus", "synonyms"),
+    "similar": Stage(
+        "Find each word's neighbours", "similarity.build", "reranking_patterns weight_totals thesaurus", "synonyms"
+    ),
     "vectors": Stage("Make dense word vectors", "vectors.build", "vectors"),
     "train": Stage(
         "Train the classifiers", "choice.build", "synsets members vectors examples choice_counts classifiers evaluation"

@@ -102,8 +102,9 @@ def store(built, tmp_path_factory):
     return shutil.copytree(built / "store", tmp_path_factory.mktemp("clusters") / "store")
 
 
-@pytest.mark.parametrize("method", ["graph", *LINKAGES, "brown", "soft"])
+@pytest.mark.parametrize("method", ["graph", "ward", "brown", "soft"])
 def test_every_method_groups_the_drinks(pipeline, built, store, method):
+    """The linkages differ only in what SciPy is asked for, which is checked above, so `ward` stands for all."""
     job = pipeline(built / "text", store=store, counts__min_count=5, cluster__method=method, cluster__count=9)
     rows = sorted(rows_of(job, "clusters"), key=lambda row: row["probability"])
     path_of = {row["item"]: row["path"] for row in rows}
@@ -111,8 +112,10 @@ def test_every_method_groups_the_drinks(pipeline, built, store, method):
     assert sum(row["probability"] for row in rows) == pytest.approx(nodes_of(job)["vocabulary"].rows, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_look_ups_paths_a_plot_and_training_on_clusters(nearsyn, built, store, tmp_path):
     options = "--set", "cluster.count=10", "--set", "choice.methods=combined", "--export", f"paths={tmp_path}/paths"
+    options += "--set", "gate.enabled=false"  # The clusters replace the sets of the store's first release.
     assert nearsyn("refresh", built / "text", "--store", store, "--synsets", "clusters", *options)[0] == 0
     release = nearsyn_spark.open(store)
     [cluster] = release.clusters("Tea")
@@ -127,6 +130,7 @@ def test_look_ups_paths_a_plot_and_training_on_clusters(nearsyn, built, store, t
     assert (scores["judged.txt"]["recall"], scores["judged.txt"]["precision"]) == (0.5, pytest.approx(1 / 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["graph", "ward"])
 def test_documents_cluster_by_topic(spark, tmp_path, method):
     for number in range(8):

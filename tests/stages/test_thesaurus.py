@@ -1,22 +1,25 @@
 import json
 import random
+import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from brute_force import assert_best, dense_similarities
-from corpora import as_text, nodes_of, save, sentences
+from corpora import as_text, nodes_of, rows_of, save, sentences
 from scipy.stats import spearmanr
 from test_similarity import thesaurus_of, vectors_of
 
 import nearsyn_spark
 from nearsyn_spark.language.wordnet import parse_line
 from nearsyn_spark.release.evaluation import thesaurus as measuring
+from nearsyn_spark.stages.similarity.build import patterns
 from nearsyn_spark.stages.similarity.measures import MEASURES, _rough_jensen_shannon
+from nearsyn_spark.stages.synonyms import features
 
 
 def corpus():
-    chance, rows = random.Random(0), sentences(0, 600)
+    chance = random.Random(0)
+    rows = sentences(0, 600)
     frames = {
         ("car", "cars", "automobile", "1990", "truck"): [
             "they drove the _ home",
@@ -25,8 +28,8 @@ def corpus():
         ],
         ("hot", "cold", "warm", "able", "unable"): ["very _ soup cooled", "felt _ today", "so _ weather came"],
     }
-    for words, own in frames.items():
-        rows += [chance.choice(own).replace("_", chance.choice(words)).split() for _ in range(900)]
+    for words, sentences_of_words in frames.items():
+        rows += [chance.choice(sentences_of_words).replace("_", chance.choice(words)).split() for _ in range(900)]
     return rows + [["went", "from", "hot", "to", "cold"], ["one", "car", "(", "automobile", ")"]] * 6
 
 
@@ -50,6 +53,7 @@ def test_the_default_thesaurus_is_of_words_that_could_stand_in(pipeline, folder)
     assert {neighbour.word for neighbour in release.neighbours("able") if neighbour.antonym} == {"unable"}
 
 
+@pytest.mark.slow
 def test_reranked_lists_for_chosen_words_equal_those_of_the_whole(pipeline, folder, tmp_path):
     options = {"store": folder / "store"}
     chosen = pipeline(folder / "a.txt", similarity__queries=save(tmp_path / "q.txt", "car, hot"), **options)
@@ -57,17 +61,24 @@ def test_reranked_lists_for_chosen_words_equal_those_of_the_whole(pipeline, fold
     assert thesaurus_of(chosen) == {word: whole[word] for word in ("car", "hot")}
 
 
-def test_a_search_too_shallow_for_lopsided_blocks_is_run_again(pipeline, tmp_path, caplog):
-    """Words with even ids share one context and those with odd ids another, so one block has all the neighbours."""
-    rows = [[f"w{number:03}", "xy"[number % 2]] for number in range(400)]
-    options = {"similarity__rerank": "none", "similarity__blocks": 2, "similarity__neighbours": 150}
-    job = pipeline(save(tmp_path / "a.txt", as_text(rows)), association__measure="frequency", **options)
-    assert_best(
-        thesaurus_of(job),
-        dense_similarities(vectors_of(job), "cosine"),
-        nodes_of(job)["vocabulary"].words.to_pylist(),
-        150,
+@pytest.mark.slow
+def test_ranges_of_patterns_and_batches_of_pairs_change_nothing(pipeline, folder, tmp_path, monkeypatch):
+    release = nearsyn_spark.open(folder / "store")
+    store = shutil.copytree(folder / "store", tmp_path / "store")
+    for name in ("thesaurus", "synonyms"):
+        shutil.rmtree(store / "tables" / name)
+    monkeypatch.setattr(patterns, "ROWS_PER_RANGE", 1)
+    monkeypatch.setattr(features, "PAIRS_AT_A_TIME", 3)
+    job = pipeline(folder / "a.txt", store=store)
+    for name in ("thesaurus", "synonyms"):
+        assert rows_of(job, name) == release.table(name).to_pylist() != []
+
+    nodes = nodes_of(job)
+    ranges = patterns.split_patterns(
+        job.store.cluster, nodes["patterns"], nodes["lexicon"].alphabetical_rank, job.store.scratch
     )
+    rows_read = [sum(map(len, ranges.read(number))) for number in set(ranges.range_of_word.value.tolist())]
+    assert max(rows_read) < nodes["patterns"].rows <= sum(rows_read) <= 2 * nodes["patterns"].rows
 
 
 def test_the_rough_jensen_shannon_is_within_its_margin():
@@ -122,6 +133,7 @@ def test_evaluate_against_judgments_and_ratings(nearsyn, folder, tmp_path):
     assert report["ratings"]["rated.txt"] == {"pairs": 5, "coverage": 0.8, "spearman": pytest.approx(expected)}
 
 
+@pytest.mark.slow
 def test_sweep_compares_a_grid_from_one_count(spark, nearsyn, folder, tmp_path):
     grid = "--contexts", "positional,bag", "--associations", "ppmi", "--similarities", "cosine,minmax"
     options = "--judgments", save(tmp_path / "sets.txt", "car, automobile\nhot, warm"), "--plot", tmp_path / "plot.png"

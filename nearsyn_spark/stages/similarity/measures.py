@@ -15,12 +15,19 @@ import numpy as np
 from nearsyn_spark.numeric.arrays import Array
 
 
+class TableTotals(NamedTuple):
+    """What a measure that `needs_table_totals` must know of all the words."""
+
+    by_attribute: Array  # the sum of each attribute's weights
+    longest: int  # the cap on a word's attributes, or else the most that a word has
+
+
 class Totals(NamedTuple):
     """What a weight may be scaled by. Only a measure that `needs_table_totals` is given the last two."""
 
     word: Array  # the W of the weight's word
-    attribute: Array  # the sum of the attribute's weights
-    longest: int  # the cap on a word's attributes, or else the most that a word has
+    attribute: Array  # the sum of its attribute's weights
+    longest: int  # as in TableTotals
 
 
 @dataclass(frozen=True)

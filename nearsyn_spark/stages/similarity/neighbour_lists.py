@@ -1,5 +1,6 @@
 """Each word's best neighbours so far, in order."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,3 +55,19 @@ def insert_all(best: Neighbours, rows: Array, labels: Array, scores: Array) -> N
     if not len(rows) == len(labels) == len(scores):
         raise ValueError("each neighbour needs a row, a label and a score")
     _insert_each(best, rows, labels, scores)
+
+
+def merge_lists(pieces: Iterable[Sequence[Array]], first_word: int, words: int, k: int) -> tuple[Neighbours, Array]:
+    """Merge lists for `words` words from `first_word` on. Return the k best of each, and a mask of the doubtful words.
+
+    A piece has arrays of words, labels and scores, and marks each neighbour after which a list was cut short. All that
+    was cut off is worse than that neighbour, so it can be missed only if that neighbour ranks above the k-th place.
+    """
+    best = Neighbours.empty(words, k)
+    best_cut = Neighbours.empty(words, 1)
+    for piece_words, labels, scores, is_cut_here in pieces:
+        rows = piece_words - first_word
+        insert_all(best, rows, np.array(labels), np.array(scores))
+        insert_all(best_cut, rows[is_cut_here], labels[is_cut_here], scores[is_cut_here])
+    is_among_best = (best.labels[:, :-1] == best_cut.labels).any(axis=1)
+    return best, (best_cut.sizes > 0) & ((best.sizes < k) | is_among_best)

@@ -10,8 +10,10 @@ from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns
 from nearsyn_spark.stages.association.contexts import attribute_keys
 from nearsyn_spark.stages.association.query import Collocations
+from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
-from nearsyn_spark.stages.similarity.measures import MEASURES, Totals
+from nearsyn_spark.stages.similarity.measures import MEASURES, TableTotals, Totals
+from nearsyn_spark.stages.similarity.tables import WeightTotals
 from nearsyn_spark.store import layouts
 
 VECTORS_CACHED = 4096
@@ -135,8 +137,17 @@ class Evidence:
         return self._measure.scale(weights, Totals(word_totals, attribute_totals[keys], longest))
 
     @cached_property
-    def _table_totals(self) -> tuple[Array, int]:
-        rows = self.tables.read("associations", "word_id", "context_id", "relation", "weight")
-        word, weight = columns(rows, "word_id", "weight")
-        longest = self.tables.settings.association.max_attributes or np.bincount(word[weight > 0]).max(initial=1)
-        return np.bincount(attribute_keys(rows, self._collocations.relations), weight.clip(0)), int(longest)
+    def _table_totals(self) -> TableTotals:
+        facts = self.tables.facts(Contexts)
+        by_attribute = np.zeros(facts.context_ids * len(facts.relations))
+        if "weight_totals" in self.tables.records:
+            rows = self.tables.read("weight_totals")
+            by_attribute[attribute_keys(rows, facts.relations)] = rows["total"].to_numpy()
+            return TableTotals(by_attribute, self.tables.facts(WeightTotals).longest)
+        # The release was made without the stage `similar`, or in store format 1.
+        lengths = np.zeros(len(self.tables.words), np.int64)
+        for rows in self.tables.batches("associations", "word_id", "context_id", "relation", "weight"):
+            words, weights = columns(rows, "word_id", "weight")
+            np.add.at(by_attribute, attribute_keys(rows, facts.relations), weights.clip(0))
+            np.add.at(lengths, words[weights > 0], 1)
+        return TableTotals(by_attribute, self.tables.settings.association.max_attributes or int(lengths.max(initial=1)))

@@ -10,7 +10,7 @@ from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exactly
 from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
-from nearsyn_spark.stages.similarity.measures import Measure, Totals
+from nearsyn_spark.stages.similarity.measures import Measure, TableTotals, Totals
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
 from nearsyn_spark.stages.similarity.sweep import (
     CANDIDATES_PER_BATCH,
@@ -52,16 +52,15 @@ def nearest(
     labels: Array,
     in_second_block: Array | None = None,
     queries: int | None = None,
-    table_totals: tuple[Array, int] | None = None,
+    table_totals: TableTotals | None = None,
     heuristic: int = 0,
     overwrite: bool = False,
 ) -> Neighbours:
     """Find the k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
 
     It is quickest with the longest rows first. `labels` name the rows in the result, and the lower one wins a tie.
-    `table_totals` holds the sum of each column and the length of the longest row, over all blocks. With `heuristic`,
-    candidates are found by only that many of each row's greatest weights. `overwrite` saves memory by spoiling
-    the matrix.
+    With `heuristic`, candidates are found by only that many of each row's greatest weights. `overwrite` saves memory
+    by spoiling the matrix.
     """
     words, attributes = matrix.shape
     queries = words if queries is None else queries
@@ -102,7 +101,7 @@ def _sum_totals(measure: Any, offsets: Array, weights: Array) -> Array:
 
 
 def _prepare_rows(
-    matrix: sparse.csr_array, measure: KernelMeasure, labels: Array, table_totals: tuple[Array, int] | None
+    matrix: sparse.csr_array, measure: KernelMeasure, labels: Array, table_totals: TableTotals | None
 ) -> Rows:
     """Find each word's W, and then scale the matrix's weights, in place, if the measure asks for that."""
     offsets = matrix.indptr.astype(np.int64)

@@ -66,13 +66,13 @@ def _describe_evidence(features: Mapping[str, Array], rows: Array) -> list[str]:
 
 
 def judge_pairs(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
-    """Make the `synonyms` table, the likeliest pair first. `is_proven` says that the network knows such corpora."""
+    """Give a row of `synonyms` for each likely pair. `is_proven` says that the network knows such corpora."""
     probabilities = load_network().predict(pairs.features)
     if not is_proven:
         capped = np.minimum(probabilities, MOST_IF_UNPROVEN)
         probabilities = np.where(pairs.features["respelling"], probabilities, capped)
     kept = np.flatnonzero(probabilities >= LEAST_PROBABILITY)
-    synonyms = pa.table(
+    return pa.table(
         {
             "word": words.take(pairs.first[kept]),
             "synonym": words.take(pairs.second[kept]),
@@ -80,4 +80,3 @@ def judge_pairs(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
             "evidence": pa.array(_describe_evidence(pairs.features, kept), pa.string()),
         }
     )
-    return synonyms.sort_by([("probability", "descending"), ("word", "ascending"), ("synonym", "ascending")])

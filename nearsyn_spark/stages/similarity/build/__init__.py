@@ -1,6 +1,7 @@
 """The `similar` stage: each word's nearest words by the plain measure, and then its likeliest synonyms among them."""
 
 import logging
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,19 +12,22 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.languages import Patterns
 from nearsyn_spark.numeric import plugins
-from nearsyn_spark.numeric.arrays import Array, positions_in, whole_runs
+from nearsyn_spark.numeric.arrays import Array, dictionary_column, positions_in, whole_runs
 from nearsyn_spark.numeric.plugins import Plugin
-from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.settings.sections import Context
+from nearsyn_spark.spark.cluster import IDLE_WORKER_MB, Cluster
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.tables import Vocabulary
-from nearsyn_spark.stages.nodes import Option, argument, derived, setting, switch, table, value
+from nearsyn_spark.stages.nodes import Built, Option, argument, check, derived, setting, switch, table, value
 from nearsyn_spark.stages.similarity import rerank
-from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours, spelling_order
-from nearsyn_spark.stages.similarity.build.weights import Weights
+from nearsyn_spark.stages.similarity.build.neighbours import Search, alphabetical_ranks, find_neighbours
+from nearsyn_spark.stages.similarity.build.patterns import split_patterns
+from nearsyn_spark.stages.similarity.build.weights import Weights, check_attributes
 from nearsyn_spark.stages.similarity.lexicon import Lexicon, assemble_lexicon, describe_words
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
+from nearsyn_spark.stages.similarity.tables import WeightTotalFacts, WeightTotals
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.scratch import Scratch
@@ -31,6 +35,8 @@ from nearsyn_spark.store.scratch import Scratch
 log = logging.getLogger("nearsyn")
 UNKNOWN_WORDS_SHOWN = 10
 WORDS_PER_SLICE = 50_000  # of the lexicon; a second or two of work
+# A worker that describes or reranks words holds the whole vocabulary, with its letters and lemmas, twice over.
+RERANKING_BYTES_PER_WORD = 300
 
 
 @argument
@@ -40,6 +46,21 @@ def similarity_measure(
     return plugins.resolve("similarity.measure", name, MEASURES, given_similarity_measure)
 
 
+@check
+def search_within_limits(
+    cluster: Cluster, vocabulary: Vocabulary, context: Context, window: int, method: str = setting("similarity.rerank")
+) -> None:
+    """Refuse a vocabulary that is too large as soon as its size is known, before any pair is counted."""
+    if context == "positional":
+        check_attributes(vocabulary.rows * 2 * window)
+    needed_mb = IDLE_WORKER_MB + math.ceil(vocabulary.rows * RERANKING_BYTES_PER_WORD / 2**20)
+    if method != "none" and needed_mb > cluster.worker_mb:
+        raise UsageError(
+            f"reranking {vocabulary.rows:,} words needs engine.worker_mb={needed_mb}: raise that, lower "
+            "counts.vocabulary, or set similarity.rerank=none"
+        )
+
+
 @argument
 def query_text(cluster: Cluster, path: str = setting("similarity.queries")) -> str:
     return cluster.read_text(path)
@@ -47,12 +68,13 @@ def query_text(cluster: Cluster, path: str = setting("similarity.queries")) -> s
 
 @value
 def query_ids(vocabulary: Vocabulary, query_text: str, path: str = setting("similarity.queries")) -> list[int] | None:
-    """The words whose neighbours are wanted, or None for all."""
+    """Return the ids of the words whose neighbours are wanted, or None for all."""
     if not path:
         return None
     words = wordlists.read_words(query_text, vocabulary.facts.tokeniser)
     ids = positions_in(pa.array(words, pa.string()), vocabulary.words)
-    if unknown := [word for word, id in zip(words, ids, strict=True) if id < 0]:
+    unknown = [word for word, id in zip(words, ids, strict=True) if id < 0]
+    if unknown:
         shown = ", ".join(unknown[:UNKNOWN_WORDS_SHOWN])
         log.warning("%d words of %s are not in the vocabulary: %s", len(unknown), path, shown)
     if len(unknown) == len(words):
@@ -92,9 +114,29 @@ def plain_thesaurus(
     return _with_spellings(unmarked, vocabulary.words)
 
 
+@value
+def needs_weight_totals(similarity_measure: Plugin[Measure]) -> bool:
+    """Look-ups cannot apply a user's measure, since the store does not hold its code."""
+    return similarity_measure.is_built_in and similarity_measure.value.needs_table_totals
+
+
+@table(WeightTotals, when=needs_weight_totals)
+def weight_totals(associations: Associations, vocabulary: Vocabulary) -> Built:
+    totals = Weights.of(associations).table_totals(vocabulary.rows, signed=False)
+    keys = np.flatnonzero(totals.by_attribute)
+    relations = associations.facts.relations
+    context_ids, relation_numbers = np.divmod(keys, max(len(relations), 1))
+    rows = {
+        "context_id": context_ids,
+        "relation": dictionary_column(relation_numbers, relations),
+        "total": totals.by_attribute[keys],
+    }
+    return Built(pa.table(rows), WeightTotalFacts(totals.longest))
+
+
 @derived
 def lexicon(cluster: Cluster, vocabulary: Vocabulary, language: str) -> Lexicon:
-    """The words' lemmas and letters. Past one slice of the vocabulary, the workers share the work."""
+    """Work out the words' lemmas and letters. Past one slice of the vocabulary, the workers share the work."""
     ids = range(vocabulary.rows)
     if len(ids) <= WORDS_PER_SLICE:
         descriptions = describe_words(vocabulary.words.to_pylist(), language, ids)
@@ -103,7 +145,7 @@ def lexicon(cluster: Cluster, vocabulary: Vocabulary, language: str) -> Lexicon:
         slices = Flow.of_tasks(cluster, [[ids[start : start + WORDS_PER_SLICE]] for start in ids[::WORDS_PER_SLICE]])
         described = slices.map(lambda its_ids: describe_words(words.value.to_pylist(), language, its_ids))
         descriptions = pa.concat_tables(described.collect())
-    return assemble_lexicon(descriptions, vocabulary.counts, spelling_order(vocabulary.words))
+    return assemble_lexicon(descriptions, vocabulary.counts, alphabetical_ranks(vocabulary.words))
 
 
 @derived
@@ -114,11 +156,12 @@ def hubness(
     candidate_search: Search,
     scratch: Scratch | None,
 ) -> Array:
-    """Each word's mean similarity to its own nearest words."""
+    """Return each word's mean similarity to its own nearest words."""
     lists = candidates.scan(keep_order=True)
     if candidate_search.queries is not None:  # The candidates have no lists of their own yet.
-        listed = lists.map(lambda rows: np.union1d(rows["word_id"], rows["neighbour_id"])).collect()
-        queries = [id for ids in listed for id in ids]
+        listed = lists.map(lambda rows: [Amounts(np.union1d(rows["word_id"], rows["neighbour_id"]), 1)])
+        [times_listed] = listed.reduce(Total(vocabulary.rows, np.int32))
+        queries = np.flatnonzero(times_listed).tolist()
         of_candidates = replace(candidate_search, neighbours=rerank.HUB_NEIGHBOURS, queries=queries)
         lists = find_neighbours(Weights.of(associations), vocabulary.words, of_candidates, scratch)
     means = lists.pipe(_whole_lists).map(lambda rows: [Amounts(*rerank.measure_hubness(rows))])
@@ -134,12 +177,18 @@ def reranked_thesaurus(
     lexicon: Lexicon,
     hubness: Array,
     word_patterns: Patterns,
+    scratch: Scratch | None,
     neighbours: int = setting("similarity.neighbours"),
 ) -> Flow[pa.Table]:
     lists = candidates.scan(keep_order=True).pipe(_whole_lists)
     known = lists.cluster.broadcast(lexicon._replace(hubness=hubness))
-    read_patterns = patterns.reader()
-    best = lists.map(lambda rows: rerank.rerank_lists(rows, known.value, read_patterns(), word_patterns, neighbours))
+    pattern_ranges = split_patterns(lists.cluster, patterns, lexicon.alphabetical_rank, scratch)
+
+    def rerank_range(lists_and_counts: tuple[pa.Table, list[pa.Table]]) -> pa.Table:
+        rows, pattern_counts = lists_and_counts
+        return rerank.rerank_lists(rows, known.value, pattern_counts, word_patterns, neighbours)
+
+    best = lists.pipe(pattern_ranges.pair_with).map(rerank_range)
     return _with_spellings(best, vocabulary.words)
 
 

@@ -1,42 +1,36 @@
 """The all-pairs search, as a block join.
 
 Words are dealt into blocks, each pair of blocks is searched by one task, and only the top lists are shuffled.
-Pairs of words never are.
+Pairs of words never are. Within the join, a word's label is its position in alphabetical order.
 """
 
 import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, place_in_run, split_by
-from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, split_by
 from nearsyn_spark.numeric.plugins import Plugin, resolve
-from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow, release_memory
 from nearsyn_spark.spark.parcels import Partition
-from nearsyn_spark.spark.sums import Amounts, Total
+from nearsyn_spark.stages.similarity import plan
+from nearsyn_spark.stages.similarity.blocks import assemble_matrix, deal_into_blocks, drop_empty_columns
 from nearsyn_spark.stages.similarity.build.weights import Weights
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, check_compiles
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
+from nearsyn_spark.stages.similarity.neighbour_lists import merge_lists
 from nearsyn_spark.stages.similarity.search import HEURISTIC_DEPTH, nearest
 from nearsyn_spark.store.scratch import Scratch
 
 log = logging.getLogger("nearsyn")
 MOST_SHUFFLED_BLOCKS = 2
-BYTES_PER_WEIGHT = 24
-BYTES_PER_NEIGHBOUR = 64
-TABLES_BETWEEN_RELEASES = 256
-# A block keeps its mean share of a word's neighbours, and this many standard deviations more.
-SPARE_DEVIATIONS = 6
+BYTES_PER_MERGED_NEIGHBOUR = 256  # The stages after the merge take a range at a time too, and need this much.
 
 
 @dataclass(frozen=True)
@@ -51,202 +45,191 @@ class Search:
 
     @staticmethod
     def exact(measure: str, neighbours: int) -> "Search":
-        """By a built-in measure, whatever the thesaurus's settings are."""
+        """Search by a built-in measure, whatever the thesaurus's settings are."""
         return Search(resolve("", measure, MEASURES), neighbours)
 
 
 class MergedLists(NamedTuple):
-    """The lists of one range of words, and the words whose lists may lack a neighbour."""
+    """The lists of one alphabetical range of words, and the ids of the words whose lists may lack a neighbour."""
 
     range_number: int
     rows: pa.Table
     doubtful: Array
 
 
-def spelling_order(words: pa.Array) -> Array:
-    """Each word's place when the words are sorted."""
+def alphabetical_ranks(words: pa.Array) -> Array:
+    """Return each word's position, from 0, when the words are sorted."""
     return pc.rank(words).to_numpy().astype(np.int32) - 1
 
 
-def block_count(cluster: Cluster, weights: int, words: int, depth: int) -> int:
-    """Enough that two blocks fit a worker, and that the cores finish together."""
-    for_memory = 2 * (weights * BYTES_PER_WEIGHT + words * depth * BYTES_PER_NEIGHBOUR) / cluster.worker_bytes
-    for_cores = math.sqrt(2 * cluster.cores)
-    blocks = max(min(math.ceil(for_memory), words), math.ceil(for_cores))
-    return blocks + blocks % 2
-
-
 def find_neighbours(weights: Weights, words: pa.Array, search: Search, scratch: Scratch | None) -> Flow[pa.Table]:
-    """Rows of `word_id`, `neighbour_id`, `rank` and `similarity`, in the order of the words' spelling.
+    """Return rows of `word_id`, `neighbour_id`, `rank` and `similarity`, with the words in alphabetical order.
 
-    A block holds only its share of a word's neighbours, so each gives a shorter list. The merge can tell if one was
+    A block holds only a fraction of a word's neighbours, so each gives a shorter list. The merge can tell if one was
     too short, and such words are searched again in full. That needs `scratch`, to keep the other lists meanwhile.
     """
     if not search.measure.is_built_in:
         check_compiles(search.measure.value, search.measure.name)
-    if scratch is None or search.heuristic:
-        return _search(weights, words, search, scratch, shallow=False).map(lambda lists: lists.rows)
+    join = BlockJoin(weights, words, search, scratch)
+    queries = np.arange(len(words)) if search.queries is None else np.unique(np.array(search.queries, int))
+    if scratch is None or search.heuristic or join.shortened_depth(queries) == search.neighbours:
+        return join.run(queries, shortens_lists=False).map(lambda lists: lists.rows)
 
     def set_aside(lists: MergedLists) -> tuple[int, str | None, Array]:
         return lists.range_number, scratch.write([lists.rows]), lists.doubtful
 
-    first_pass = _search(weights, words, search, scratch, shallow=True).map(set_aside).collect()
-    doubtful = [word for _, _, some in first_pass for word in some.tolist()]
+    first_pass = join.run(queries, shortens_lists=True).map(set_aside).collect()
+    doubtful = np.array([id for _, _, ids in first_pass for id in ids.tolist()], int)
     corrections = {}
-    if doubtful:
-        log.info("searching again for %d words, of whose neighbours one block holds more than its share", len(doubtful))
-        second_pass = _search(weights, words, replace(search, queries=doubtful), scratch, shallow=False)
-        corrections = {number: path for number, path, _ in second_pass.map(set_aside).collect()}
-    spelling = weights.rows.cluster.broadcast(spelling_order(words))
+    if len(doubtful):
+        log.info("searching again for %d of %d words, whose neighbours crowd one block", len(doubtful), len(queries))
+        second_pass = join.run(doubtful, shortens_lists=False).map(set_aside).collect()
+        corrections = {range_number: path for range_number, path, _ in second_pass}
+    labels = join.labels
 
-    def read_back(task: tuple[str | None, Array, str | None]) -> Iterator[pa.Table]:
-        path, replaced_words, correction = task
-        for rows in scratch.read(path):
-            if len(replaced_words):
-                kept = rows.filter(np.isin(rows["word_id"].to_numpy(), replaced_words, invert=True))
-                rows = pa.concat_tables([kept, *scratch.read(correction)])
-                rows = rows.take(np.argsort(spelling.value[rows["word_id"].to_numpy()], kind="stable"))
-            yield rows
+    def read_back(task: tuple[str | None, Array, str | None]) -> Iterable[pa.Table]:
+        path, replaced_ids, correction_path = task
+        if not len(replaced_ids):
+            return scratch.read(path)
+        rows = pa.concat_tables(scratch.read(path))
+        rows = rows.filter(np.isin(rows["word_id"].to_numpy(), replaced_ids, invert=True))
+        rows = pa.concat_tables([rows, *scratch.read(correction_path)])
+        return [rows.take(np.argsort(labels.value[rows["word_id"].to_numpy()], kind="stable"))]
 
-    tasks = [[(path, some, corrections.get(number))] for number, path, some in first_pass]
-    return Flow.of_tasks(weights.rows.cluster, tasks).flat_map(read_back)
-
-
-def _search(
-    weights: Weights, words: pa.Array, search: Search, scratch: Scratch | None, shallow: bool
-) -> Flow[MergedLists]:
-    cluster = weights.rows.cluster
-    measure = search.measure
-    wanted = search.neighbours
-    heuristic = search.heuristic
-    attributes = weights.attributes
-    entries = weights.entries(measure.value.signed)
-    totals = _table_totals(entries, weights, len(words)) if measure.value.needs_table_totals else None
-    depth = wanted * HEURISTIC_DEPTH if heuristic else wanted
-    blocks = search.blocks or block_count(cluster, weights.size, len(words), depth // 2 if shallow else depth)
-    kept = _shallow_depth(wanted, blocks) if shallow else wanted
-    # A block against itself is half the work, so those tasks come last and fill the gaps.
-    block_pairs = [*combinations(range(blocks), 2), *((block, block) for block in range(blocks))]
-    is_query = np.ones(len(words), bool) if search.queries is None else np.isin(np.arange(len(words)), search.queries)
-    shared = cluster.broadcast((spelling_order(words), is_query, totals))
-    ranges = cluster.partitions(len(words) * wanted, 4 * BYTES_PER_NEIGHBOUR)
-    words_per_range = max(1, math.ceil(len(words) / ranges))
-
-    def search_blocks(partition: Partition) -> Iterator[tuple[int, pa.Table]]:
-        if not (tables := list(partition.tables)):
-            return
-        first, second = block_pairs[partition.key]
-        spelling, is_query, totals = shared.value
-        ids = np.flatnonzero(np.isin(np.arange(len(spelling)) % blocks, (first, second)))
-        ids = ids[np.argsort(~is_query[ids], kind="stable")]
-        best = nearest(
-            _matrix(tables, ids, len(spelling), attributes),
-            KernelMeasure(measure.value, measure.digest),
-            kept,
-            spelling[ids],
-            in_second_block=None if first == second else ids % blocks == second,
-            queries=int(is_query[ids].sum()),
-            table_totals=totals,
-            heuristic=heuristic,
-            overwrite=True,
-        )
-        row, neighbour, score = best.flattened()
-        word = spelling[ids][row]
-        ends_list = place_in_run(row) == kept - 1
-        lists = pa.table({"word": word, "neighbour": neighbour, "score": score, "ends_list": ends_list})
-        yield from split_by(word // words_per_range, lists)
-
-    def merge(partition: Partition) -> MergedLists:
-        first_word = partition.key * words_per_range
-        best = Neighbours.empty(words_per_range, wanted)
-        highest_cut = np.full(words_per_range, -np.inf)
-        for lists in partition.tables:
-            word, neighbour, score, ends_list = columns(lists, "word", "neighbour", "score", "ends_list")
-            insert_all(best, word - first_word, neighbour, score)
-            np.maximum.at(highest_cut, word[ends_list] - first_word, score[ends_list])
-        # A list that was cut above the last neighbour kept may have hidden a better one.
-        is_doubtful = np.isfinite(highest_cut) & ((best.sizes < wanted) | (highest_cut >= best.scores[:, -1]))
-        doubtful = np.flatnonzero(is_doubtful & (kept < wanted))
-        row, neighbour, score = best.flattened()
-        ids = np.argsort(shared.value[0]).astype(np.int32)
-        rows = {
-            "word_id": ids[row + first_word],
-            "neighbour_id": ids[neighbour],
-            "rank": place_in_run(row) + 1,
-            "similarity": score,
-        }
-        return MergedLists(partition.key, pa.table(rows), ids[doubtful + first_word])
-
-    return _pair_blocks(entries, blocks, block_pairs, scratch).flat_map(search_blocks).shuffle(ranges).map(merge)
+    tasks = [[(path, ids, corrections.get(range_number))] for range_number, path, ids in first_pass]
+    return Flow.of_tasks(join.cluster, tasks).flat_map(read_back)
 
 
-def _shallow_depth(neighbours: int, blocks: int) -> int:
-    mean = neighbours / blocks
-    return min(neighbours, math.ceil(mean + SPARE_DEVIATIONS * math.sqrt(mean * (1 - 1 / blocks))))
+class BlockJoin:
+    """What the passes of one search have in common. It stays on the driver, so no task's function may refer to it."""
 
+    def __init__(self, weights: Weights, words: pa.Array, search: Search, scratch: Scratch | None) -> None:
+        self.cluster = weights.rows.cluster
+        self.weights = weights
+        self.search = search
+        self.scratch = scratch
+        self.shape = len(words), weights.attributes
+        self.labels = self.cluster.broadcast(alphabetical_ranks(words))
+        measure = search.measure.value
+        totals = weights.table_totals(len(words), measure.signed) if measure.needs_table_totals else None
+        self.table_totals = self.cluster.broadcast(totals)
 
-def _table_totals(entries: Flow[pa.Table], weights: Weights, words: int) -> tuple[Array, int]:
-    """The sum of each attribute's weights, and the most attributes that a word has or may have."""
+    def _size(self, queries: Array) -> plan.Size:
+        words, attributes = self.shape
+        depth = self.search.neighbours * HEURISTIC_DEPTH if self.search.heuristic else self.search.neighbours
+        return plan.Size(words, len(queries), attributes, self.weights.size, depth)
 
-    def amounts(rows: pa.Table) -> list[Amounts]:
-        word, attribute, weight = columns(rows, "word", "attribute", "weight")
-        return [Amounts(attribute, weight), Amounts(word, 1)]
-
-    # Extended precision, so that the rounded sums do not depend on how the rows were split.
-    sums, lengths = entries.map(amounts).reduce(Total(weights.attributes, np.longdouble), Total(words, np.int64))
-    return sums.astype(float), weights.attribute_cap or int(lengths.max(initial=1))
-
-
-@kernel
-def _place(words: Array, attributes: Array, weights: Array, next_free: Array, indices: Array, data: Array) -> None:
-    for at, word in enumerate(words):
-        indices[next_free[word]] = attributes[at]
-        data[next_free[word]] = weights[at]
-        next_free[word] += 1
-
-
-def _matrix(tables: list[pa.Table], ids: Array, words: int, attributes: int) -> sparse.csr_array:
-    """The rows of these words, in this order. It empties `tables`, so as never to hold a third copy."""
-    lengths = np.zeros(words, np.int64)
-    for entries in tables:
-        np.add.at(lengths, entries["word"].to_numpy(), 1)
-    offsets = offsets_of(lengths[ids])
-    next_free = np.zeros(words, np.int64)
-    next_free[ids] = offsets[:-1]
-    indices = np.empty(offsets[-1], np.int32)
-    data = np.empty(offsets[-1])
-    tables.reverse()
-    while tables:
-        _place(*columns(tables.pop(), "word", "attribute", "weight"), next_free, indices, data)
-        if len(tables) % TABLES_BETWEEN_RELEASES == 0:
-            release_memory()
-    matrix = sparse.csr_array((data, indices, offsets.astype(np.int32)), shape=(len(ids), attributes))
-    matrix.sort_indices()  # So that exact sums are always taken in one order.
-    return matrix
-
-
-def _pair_blocks(
-    entries: Flow[pa.Table], blocks: int, block_pairs: list[tuple[int, int]], scratch: Scratch | None
-) -> Flow[Partition]:
-    """A task for each pair of blocks, keyed by its place in `block_pairs`, with the entries of both.
-
-    A shuffle holds a copy of each block for each of its pairs. Past a few blocks that would fill the disks, so
-    each is written once and read by the tasks that need it.
-    """
-    by_block = entries.flat_map(lambda rows: split_by(rows["word"].to_numpy() % blocks, rows))
-
-    def copies(keyed: tuple[int, pa.Table]) -> Iterable[tuple[int, pa.Table]]:
-        block, rows = keyed
-        return [(number, rows) for number, pair in enumerate(block_pairs) if block in pair]
-
-    if scratch is None or blocks <= MOST_SHUFFLED_BLOCKS:
-        return by_block.flat_map(copies).shuffle(len(block_pairs))
-
-    paths = dict(by_block.shuffle(blocks).map(lambda block: (block.key, scratch.write(block.tables))).collect())
-
-    def read_pair(number: int) -> Partition:
-        return Partition(
-            number, (rows for block in set(block_pairs[number]) for rows in scratch.read(paths.get(block)))
+    def _count_blocks(self, queries: Array, shortens_lists: bool) -> int:
+        size = self._size(queries)
+        return self.search.blocks or plan.count_blocks(
+            size, self.cluster.worker_bytes, self.cluster.cores, shortens_lists
         )
 
-    return Flow.of_tasks(entries.cluster, [[number] for number in range(len(block_pairs))]).map(read_pair)
+    def shortened_depth(self, queries: Array) -> int:
+        return plan.shortened_depth(self._size(queries), self._count_blocks(queries, shortens_lists=True))
+
+    def run(self, queries: Array, shortens_lists: bool) -> Flow[MergedLists]:
+        """Search every pair of blocks for these words' neighbours, and merge the lists."""
+        blocks = self._count_blocks(queries, shortens_lists)
+        depth = self.shortened_depth(queries) if shortens_lists else self.search.neighbours
+        # A block against itself is half the work, so those tasks come last and fill the gaps.
+        block_pairs = [*combinations(range(blocks), 2), *((block, block) for block in range(blocks))]
+        lists = self._search_pairs(self._bring_together(blocks, block_pairs), blocks, block_pairs, queries, depth)
+        return self._merge(lists)
+
+    def _bring_together(self, blocks: int, block_pairs: list[tuple[int, int]]) -> Flow[Partition]:
+        """Start a task for each pair of blocks, keyed by its position in `block_pairs`, with the runs of both.
+
+        A shuffle holds a copy of each block for each of its pairs. Past a few blocks that would fill the disks, so
+        each is written once and read by the tasks that need it.
+        """
+        shape = self.shape
+        scratch = self.scratch
+        entries = self.weights.entries(self.search.measure.value.signed)
+        by_block = entries.flat_map(lambda rows: deal_into_blocks(rows, shape, blocks))
+
+        def copy_for_each_pair(keyed: tuple[int, pa.Table]) -> list[tuple[int, pa.Table]]:
+            block, runs = keyed
+            return [(number, runs) for number, pair in enumerate(block_pairs) if block in pair]
+
+        if scratch is None or blocks <= MOST_SHUFFLED_BLOCKS:
+            return by_block.flat_map(copy_for_each_pair).shuffle(len(block_pairs))
+
+        paths = dict(by_block.shuffle(blocks).map(lambda block: (block.key, scratch.write(block.tables))).collect())
+
+        def read_pair(number: int) -> Partition:
+            pair_paths = [paths.get(block) for block in set(block_pairs[number])]
+            return Partition(number, (runs for path in pair_paths for runs in scratch.read(path)))
+
+        return Flow.of_tasks(self.cluster, [[number] for number in range(len(block_pairs))]).map(read_pair)
+
+    def _search_pairs(
+        self, pairs: Flow[Partition], blocks: int, block_pairs: list[tuple[int, int]], queries: Array, depth: int
+    ) -> Flow[pa.Table]:
+        """Return each query's list from each block, as rows of `word`, `neighbour`, `score` and `is_cut_here`."""
+        shape = self.shape
+        measure = self.search.measure
+        heuristic = self.search.heuristic
+        is_shortened = depth < self.search.neighbours
+        all_labels = self.labels
+        all_totals = self.table_totals
+        is_query = self.cluster.broadcast(np.isin(np.arange(shape[0]), queries))
+
+        def search_pair(partition: Partition) -> Iterator[pa.Table]:
+            tables = list(partition.tables)
+            first, second = block_pairs[partition.key]
+            ids = np.union1d(np.arange(first, shape[0], blocks), np.arange(second, shape[0], blocks))
+            query_count = int(is_query.value[ids].sum())
+            if not tables or not query_count:
+                return
+            ids = ids[np.argsort(~is_query.value[ids], kind="stable")]
+            labels = all_labels.value[ids]
+            totals = all_totals.value
+            matrix = assemble_matrix(tables, ids, shape, release_memory)
+            if matrix.shape[1] > matrix.nnz:  # The search's arrays by attribute would outweigh the matrix.
+                matrix, attributes = drop_empty_columns(matrix)
+                totals = totals and totals._replace(by_attribute=totals.by_attribute[attributes])
+            best = nearest(
+                matrix,
+                KernelMeasure(measure.value, measure.digest),
+                depth,
+                labels,
+                in_second_block=None if first == second else ids % blocks == second,
+                queries=query_count,
+                table_totals=totals,
+                heuristic=heuristic,
+                overwrite=True,
+            )
+            del matrix
+            rows, neighbours, scores = best.flattened()
+            is_cut_here = np.zeros(len(rows), bool)
+            is_cut_here[np.cumsum(best.sizes)[best.sizes == depth] - 1] = is_shortened
+            yield pa.table({"word": labels[rows], "neighbour": neighbours, "score": scores, "is_cut_here": is_cut_here})
+
+        return pairs.flat_map(search_pair)
+
+    def _merge(self, lists: Flow[pa.Table]) -> Flow[MergedLists]:
+        """Bring each word's lists together, in a task for each range of labels. Every pass has the same ranges."""
+        words = self.shape[0]
+        wanted = self.search.neighbours
+        all_labels = self.labels
+        ranges = self.cluster.partitions(words * wanted, BYTES_PER_MERGED_NEIGHBOUR)
+        words_per_range = max(1, math.ceil(words / ranges))
+
+        def merge_range(partition: Partition) -> MergedLists:
+            first_label = partition.key * words_per_range
+            pieces = (columns(rows, "word", "neighbour", "score", "is_cut_here") for rows in partition.tables)
+            best, is_doubtful = merge_lists(pieces, first_label, words_per_range, wanted)
+            id_of_label = np.empty(words, np.int32)
+            id_of_label[all_labels.value] = np.arange(words)
+            rows, neighbours, scores = best.flattened()
+            merged = {
+                "word_id": id_of_label[first_label + rows],
+                "neighbour_id": id_of_label[neighbours],
+                "rank": (place_in_run(rows) + 1).astype(np.int32),
+                "similarity": scores,
+            }
+            return MergedLists(partition.key, pa.table(merged), id_of_label[first_label + np.flatnonzero(is_doubtful)])
+
+        by_range = lists.flat_map(lambda rows: split_by(rows["word"].to_numpy() // words_per_range, rows))
+        return by_range.shuffle(ranges).map(merge_range)
