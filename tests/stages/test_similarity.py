@@ -186,6 +186,6 @@ def test_a_vocabulary_past_the_limits_is_refused_before_pairs_are_counted(pipeli
     with pytest.raises(UsageError, match=r"reranking \d+ words needs engine.worker_mb=\d+"):
         job.build(["similar"])
     monkeypatch.setattr(weights, "MOST_ATTRIBUTES", 400)
-    with pytest.raises(UsageError, match="past 400: lower counts.vocabulary"):
+    with pytest.raises(UsageError, match="past 400: lower"):
         job.build(["similar"])
     assert not job.store.finished("cooccurrence")

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, nodes_of, rows_of, save, sentences
+from corpora import WORDS, as_text, nodes_of, rows_of, save, sentences
 from scipy.stats import spearmanr
 from test_similarity import thesaurus_of, vectors_of
 
@@ -30,6 +30,7 @@ def corpus():
     }
     for words, sentences_of_words in frames.items():
         rows += [chance.choice(sentences_of_words).replace("_", chance.choice(words)).split() for _ in range(900)]
+    rows += [["either", chance.choice(WORDS), "or", chance.choice(WORDS)] for _ in range(6)]
     return rows + [["went", "from", "hot", "to", "cold"], ["one", "car", "(", "automobile", ")"]] * 6
 
 
