@@ -44,10 +44,12 @@ def report_requests(name, seconds, proxy):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--config", help="a file of settings")
     parser.add_argument("--word", default="water", help="the word to look up")
     parser.add_argument("--delay", type=float, default=0.03, help="seconds added to each request")
     parser.add_argument("--fails-one-in", type=int, default=50)
     arguments = parser.parse_args()
+    settings = ["--config", arguments.config] if arguments.config else []
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as folder, running_minio(Path(folder)) as minio:
@@ -56,13 +58,13 @@ def main():
         bucket.upload(arguments.corpus, "corpus")
 
         local = f"{folder}/local"
-        seconds, printed = timed_run(["refresh", arguments.corpus, "--store", local])
+        seconds, printed = timed_run(["refresh", arguments.corpus, "--store", local, *settings])
         report("refresh, local disk", seconds)
         expected = read_tables(printed, local, local)
 
         def refresh(name, variables=None):
             store = f"{bucket.url}/{name}"
-            seconds, printed = timed_run(["refresh", f"{bucket.url}/corpus", "--store", store], variables)
+            seconds, printed = timed_run(["refresh", f"{bucket.url}/corpus", "--store", store, *settings], variables)
             if read_tables(printed, store, bucket.download(name, f"{folder}/{name}")) != expected:
                 raise SystemExit(f"the tables in {store} differ from the local ones")
             return seconds

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from corpora import outside_spark, save
 from pyspark import cloudpickle
@@ -66,12 +68,18 @@ def test_a_container_s_limits_are_heeded(files, tmp_path, monkeypatch):
 
 
 def test_a_caller_s_session_gets_a_batch_limit_unless_it_has_chosen_one(spark):
+    def measure(batches):
+        return (pa.record_batch({"megabytes": [batch.nbytes >> 20]}) for batch in batches)
+
+    start = Flow.of_tasks(Cluster(spark.newSession(), 1024), [[80 << 20]])
+    shuffled = start.map(lambda size: (0, pa.table({"byte": np.zeros(size, np.int8)}))).shuffle(1)
+    largest = max(row.megabytes for row in shuffled.source.mapInArrow(measure, "megabytes long").collect())
+    assert largest <= (48 if spark.version < "4" else 4)
+
     key = "spark.sql.execution.arrow." + ("maxRecordsPerBatch" if spark.version < "4" else "maxBytesPerBatch")
-    plain, tuned = spark.newSession(), spark.newSession()
+    tuned = spark.newSession()
     tuned.conf.set(key, "1234")
-    Cluster(plain, 1024)
     Cluster(tuned, 1024)
-    assert plain.conf.get(key, None) in ("256", str(4 << 20))
     assert tuned.conf.get(key) == "1234"
 
 
