@@ -49,9 +49,12 @@ class Pipeline:
     def _build_release(self) -> Manifest:
         tables = self._tables(self.settings.refresh.stages, for_release=True)
         libraries = {name: metadata.version(name) for name in ("numpy", "numba", "pyarrow")}
+        settings = msgspec.to_builtins(self.request.recorded_settings)
+        # Version 0.1 reads the same format of store, but takes no null for patterns that are left to the language.
+        settings["patterns"] = {kind: given for kind, given in settings["patterns"].items() if given is not None}
         return Manifest(
             versions={"nearsyn": __version__, "pyspark": pyspark.__version__, **libraries},
-            settings=msgspec.to_builtins(self.request.recorded_settings),
+            settings=settings,
             tables=tables,
             corpus=self.request.corpus_paths,
             synsets=self.request.synsets,

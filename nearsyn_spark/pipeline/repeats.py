@@ -4,10 +4,11 @@ import posixpath
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from nearsyn_spark.errors import Damaged
-from nearsyn_spark.settings import flattened
+from nearsyn_spark.settings import Settings, flattened
 from nearsyn_spark.store.manifests import Manifest, hold_same_rows
 from nearsyn_spark.store.releases import Releases
 from nearsyn_spark.store.tables import read_table
@@ -69,7 +70,7 @@ def _has_same_cause(releases: Releases, built: Manifest, withdrawn: Manifest, cu
     current_settings = _table_settings(current)
     built_settings = _table_settings(built)
     for key, value in _table_settings(withdrawn).items():
-        if current_settings.get(key, value) != value and built_settings.get(key, value) != value:
+        if current_settings[key] != value and built_settings[key] != value:
             return False
     try:
         return _names_and_sizes(releases, withdrawn) == _names_and_sizes(releases, built)
@@ -82,7 +83,9 @@ def _fingerprints(manifest: Manifest) -> dict[str, str]:
 
 
 def _table_settings(manifest: Manifest) -> dict[str, Any]:
-    return {key: value for key, value in flattened(manifest.settings) if not key.startswith(OPERATIONAL)}
+    """A setting that the manifest lacks was at its default."""
+    settings = msgspec.to_builtins(Settings().recorded(manifest.settings))
+    return {key: value for key, value in flattened(settings) if not key.startswith(OPERATIONAL)}
 
 
 def _files_read(releases: Releases, manifest: Manifest) -> list[tuple[str, int]]:

@@ -59,3 +59,6 @@ def test_it_refreshes_and_its_withdrawn_release_stays_withdrawn(spark, old, near
     assert_same_tables(refresh("rebuilt"), refresh().folders)
     assert ["tea", "coffee"] in curation.saved(LocalFiles(), str(tmp_path / "store")).block
     assert nearsyn("verify", "--store", "store")[0] == 0
+    # The old version still reads the store, so long as it can read its settings.
+    newest = json.loads(nearsyn("releases", "--store", "store", "--json")[1])[0]
+    assert None not in newest["settings"]["patterns"].values()
