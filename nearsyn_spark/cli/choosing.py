@@ -15,7 +15,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
 from nearsyn_spark.stages.choice.query.chooser import Reason, check_method_name
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
-from nearsyn_spark.store.files import missing_path
+from nearsyn_spark.store.files import decode_file, missing_path
 
 
 def _list_features(reasons: Sequence[Reason], sign: int) -> str:
@@ -117,7 +117,10 @@ def choose(
 def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> None:
     """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
     release = nearsyn_spark.open(store)
-    texts = [(name, sys.stdin.read() if name == "-" else local_text(name)) for name in files]
+    texts = [
+        (name, decode_file(sys.stdin.buffer.read(), "standard input") if name == "-" else local_text(name))
+        for name in files
+    ]
     findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
     if as_json:
         return print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])

@@ -25,15 +25,14 @@ ORDINARY_NUMBER = re.compile(
         [
             r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?",  # with thousands marked, in the Indian way too
             r"\d{1,3}(?:\.\d{3})+(?:,\d+)?",
-            r"\d{1,6}[.,]\d+",  # a decimal fraction
+            r"\d{1,6}(?:\.\d+|,\d{1,8})",  # a decimal fraction
             rf"{YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{YEAR}",  # a date
             rf"{YEAR}(?:[-\u2010-\u2015./_, ]{{1,3}}{YEAR})+",  # years
-            r"\d\d?(?:\.\d\d?){1,2}\.\d{1,5}",  # a version
-            r"\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?:-\d\d?:\d\d)?",  # a time
+            r"\d\d?(?:\.\d\d?){1,2}\.\d{1,5}|\d\d?\.\d\d?\.\d{4,5}\.\d{1,4}",  # a version
         ]
     )
 )
-RANGE = re.compile(r"([\d.,]+)(?:[-\u2010-\u2015/ ]| - )([\d.,]+)")
+RANGE = re.compile(r"([\d.]+)(?:[-\u2010-\u2015/ ]| - )([\d.]+)")
 LONGEST_LIFE_YEARS = 120
 MOST_ROUND_DIGITS = 3  # 2500000000 is a round number, and 2500000001 may be someone's.
 
@@ -46,12 +45,13 @@ PREFIXED_KEY = re.compile(
 KEY_ALPHABET_RUN = re.compile(r"(?i)[a-z0-9_+/=-]{12,}")
 KEY_JOINTS = re.compile(r"[_+/=-]")
 # A part of an ordinary compound, as in `mid-19th-century` and `x86_64-linux-gnu`.
-WORDLIKE_PART = re.compile(r"(?i)[a-z]*|\d{1,4}[a-z]{0,5}|[a-z]{1,12}\d{1,4}[a-z]?\d?")
+WORDLIKE_PART = re.compile(r"(?i)\d{1,4}[a-z]{0,5}|[a-z]{1,12}\d{1,4}[a-z]?\d?")
+NUMBERED_WORD = re.compile(r"(?i)[a-z]+\d{1,4}")  # as in `compareexchange64`
 SHORTEST_KEY = 16
 LEAST_SWITCHES = 5  # between letters and digits, in a shorter key
 SHORTEST_KEY_OF_LETTERS = 32
 LEAST_VOWEL_SHARE = 0.25  # Even German compounds have this many, and random letters have 6 in 26.
-RARE_IN_WORDS = re.compile(r"(?i)q(?!u)|[jx](?![aeiouytpc])")
+RARE_IN_WORDS = re.compile(r"(?i)q(?!u)|(?<![aeiouy])(?:j(?![aeiouy])|x)")
 
 
 def why_sensitive(term: str) -> str | None:
@@ -74,6 +74,9 @@ def _is_personal_number(number: str) -> bool:
     digits = sum(map(str.isdigit, number))
     if digits < FEWEST_GROUPED_DIGITS or ORDINARY_NUMBER.fullmatch(number):
         return False
+    listed = re.split("[,:]", number)  # These marks part numbers, and not the groups of one.
+    if len(listed) > 1:
+        return any(map(_is_personal_number, listed))
     if number.isdigit():
         return digits >= FEWEST_UNBROKEN_DIGITS and not _is_round(number)
     bounds = RANGE.fullmatch(number)
@@ -90,7 +93,7 @@ def _is_round(digits: str) -> bool:
 
 
 def _is_range(first: str, last: str) -> bool:
-    """Whether two numbers are like `500-1000`, `987-1040` or `1,200-1,500`, and unlike `555-1234`."""
+    """Whether two numbers are like `500-1000`, `987-1040` or `0.001-0.005`, and unlike `555-1234`."""
     if not (first + last).isdigit():
         return all(ORDINARY_NUMBER.fullmatch(end) or len(end) <= len("999") for end in (first, last))
     if first.startswith("0") or last.startswith("0") or max(len(first), len(last)) >= FEWEST_UNBROKEN_DIGITS:
@@ -107,21 +110,24 @@ def _holds_key(term: str) -> bool:
 
 def _is_key_like(run: str) -> bool:
     """Whether a run of ASCII letters, digits and joints looks drawn at random."""
-    parts = KEY_JOINTS.split(run)
-    if not any(map(str.isalpha, run)):
-        return False
-    if any(len(part) >= SHORTEST_KEY_OF_LETTERS and not _is_pronounceable(part) for part in parts):
-        return True
+    parts = [part for part in KEY_JOINTS.split(run) if part and not part.isdigit()]
     switches = sum(left.isdigit() != right.isdigit() for part in parts for left, right in pairwise(part))
-    if switches >= LEAST_SWITCHES:
-        return True
-    mixed_parts = [part for part in parts if not part.isdigit() and not WORDLIKE_PART.fullmatch(part)]
-    return len(run) >= SHORTEST_KEY and bool(mixed_parts)
+    return switches >= LEAST_SWITCHES or any(_is_random(part, len(run)) for part in parts)
 
 
-def _is_pronounceable(letters: str) -> bool:
-    vowels = sum(letter in "aeiouy" for letter in letters.lower())
-    return vowels >= LEAST_VOWEL_SHARE * len(letters) and not RARE_IN_WORDS.search(letters)
+def _is_random(part: str, run_length: int) -> bool:
+    """The longer a part is, the less evidence is needed. Digits within a word are evidence too."""
+    has_few_vowels = sum(letter in "aeiouy" for letter in part.lower()) < LEAST_VOWEL_SHARE * len(part)
+    has_rare_letters = bool(RARE_IN_WORDS.search(part))
+    if part.isalpha():
+        if len(part) >= SHORTEST_KEY_OF_LETTERS:
+            return has_few_vowels or has_rare_letters
+        return len(part) >= SHORTEST_KEY and has_few_vowels and has_rare_letters
+    if WORDLIKE_PART.fullmatch(part):
+        return False
+    if NUMBERED_WORD.fullmatch(part):
+        return has_few_vowels or has_rare_letters
+    return run_length >= SHORTEST_KEY or has_rare_letters
 
 
 def redact(text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import webencodings
 from msgspec import inspect
 
 from nearsyn_spark.errors import UsageError, nearest_hint
@@ -150,7 +151,8 @@ def load_settings(
     settings = base or Settings()
     if config:
         try:
-            settings = settings.updated(tomllib.loads(Path(config).read_text("utf-8-sig")))
+            text, _ = webencodings.decode(Path(config).read_bytes(), "utf-8", errors="strict")
+            settings = settings.updated(tomllib.loads(text))
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot read the settings in {config}: {error}") from None
     for assignment in assignments:

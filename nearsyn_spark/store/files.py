@@ -1,6 +1,7 @@
 """One small interface to every file system, and its implementation for local disks."""
 
 import errno
+import io
 import os
 import posixpath
 import shutil
@@ -13,6 +14,7 @@ from typing import BinaryIO, Protocol
 from urllib.parse import unquote, urlsplit
 
 from nearsyn_spark.errors import InputError, UsageError, nearest_hint
+from nearsyn_spark.store.decoding import decode
 from nearsyn_spark.store.entries import Entry, expand_glob
 
 # These are reached directly. In a job, any other URL goes through Hadoop.
@@ -233,12 +235,24 @@ def read_text(files: Readable, path: str) -> str:
     from xopen import xopen  # Most look-ups read none.
 
     try:
-        with files.open(path) as stored, xopen(stored, "rb", threads=0) as stream:
-            return stream.read().decode("utf-8-sig")
-    except FileNotFoundError:
+        with files.open(path) as stream:
+            stored = stream.read()  # A passing fault here is no fault of the file's, and stays an OSError.
+    except (FileNotFoundError, NotADirectoryError):
         raise missing_path(files, path) from None
+    except (IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
+    try:
+        with xopen(io.BytesIO(stored), "rb", threads=0) as unpacked:
+            data = unpacked.read()
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise InputError(f"{path} cannot be read: {error}") from None
+    return decode_file(data, path)
+
+
+def decode_file(data: bytes, name: str) -> str:
+    """Return the text of a user's file, which is UTF-8 unless a byte-order mark says otherwise."""
+    try:
+        return decode(data)
     except UnicodeDecodeError as error:
         row = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, row {row}: the text is not UTF-8; save the file as UTF-8") from None
-    except (OSError, EOFError) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(f"{name}, row {row}: the text is not UTF-8; save the file as UTF-8") from None

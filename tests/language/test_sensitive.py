@@ -30,6 +30,7 @@ ORDINARY = """internationalization mid-19th-century 21st-century-style @home sau
 2147483647 4294967296 1048576 500-1000 987-1040 1,200-1,500 0.001-0.005 10.0.19041 12:30:45.123 09:00-17:30 covid-19 mp3
 x86_64-linux-gnu sha256_digest_length interleukin-1beta c6h12o6 donaudampfschifffahrtsgesellschaft c++ node.js i/o
 pneumonoultramicroscopicsilicovolcanoconiosis max_concurrent_requests_per_second_limit asp.net cyp3a4-mediated-pathway
+interlockedcompareexchange64 10.0.17134.0 255,255,255 9899:1999 schrijfwedstrijd geschichtsschreibung
 """
 
 

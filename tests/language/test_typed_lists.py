@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import find_header, list_rows, table_rows
 from nearsyn_spark.language.synonym_lists import Rule, read_rules
-from nearsyn_spark.language.wordlists import read_pairs, read_sets
+from nearsyn_spark.language.wordlists import local_text, read_pairs, read_sets
 from nearsyn_spark.release.evaluation.judgments import read_judged_synonyms
 from nearsyn_spark.release.evaluation.thesaurus import read_ratings
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
@@ -159,3 +159,15 @@ def test_one_odd_verdict_does_not_turn_judgments_into_sets(tmp_path):
     path = save(tmp_path / "judged.csv", "car,auto,yes\ncar,hot,no\ncar,bus,maybe\n")
     with pytest.raises(InputError, match="row 3: a judgment"):
         read_judged_synonyms(str(path))
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.txt.gz"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(tmp_path, name, encoding):
+    path = save(tmp_path / name, "\ufeffcafé\tbar\r\n".encode(encoding))
+    assert read_rules(local_text(str(path)), name) == [Rule(["café", "bar"])]
+
+
+def test_a_legacy_encoding_is_refused_and_never_guessed(tmp_path):
+    with pytest.raises(InputError, match="row 2: the text is not UTF-8"):
+        local_text(str(save(tmp_path / "list.txt", "a, b\nit’s, tis".encode("cp1252"))))

@@ -160,3 +160,15 @@ def test_the_gate_reads_only_the_frequent_words_lists(tmp_path, monkeypatch):
     assert "lost 67% of their neighbours" in reason
     assert groups_read == [0, 0]
     assert changes.measure_sizes(new, 0)["words with neighbours"] == len(words)
+
+
+@pytest.mark.slow
+def test_a_file_of_zeros_holds_a_release_back_only_while_it_is_there(spark, nearsyn, tmp_path):
+    refresh = "refresh", tmp_path / "text", "--store", tmp_path / "store", "--set", "refresh.stages=count"
+    save(tmp_path / "text/a.txt", "a b c\n" * 10)
+    unfinished = save(tmp_path / "text/b.txt", bytes(5000))
+    code, _, errors = nearsyn(*refresh)
+    assert code == 4
+    assert f"still zeros, as if not yet written: 1, such as {unfinished}" in errors
+    unfinished.unlink()
+    assert nearsyn(*refresh)[0] == 0
