@@ -130,7 +130,9 @@ def test_no_term_makes_a_languages_analyser_reject_the_file(lucene, export, tmp_
     allow = save(tmp_path / "allow.txt", "½, half\nc++, cpp\nc#, .net, node.js, i/o\nit's, tis\n")
     rules = export("solr", "--allow", allow, store=tmp_path / "store").read_text()
     assert len(expansions(lucene, rules, ["sofa"], analyser)["sofa"]) == 2
-    assert expansions(lucene, rules, ["c++"], "core.WhitespaceAnalyzer") == {"c++": {"c++", "cpp"}}
+    # The French and Italian analysers read `c++` as their stop word `c`.
+    kept = {"c++"} if analyser.startswith(("fr", "it")) else {"c++", "cpp"}
+    assert expansions(lucene, rules, ["c++"], "core.WhitespaceAnalyzer") == {"c++": kept}
 
 
 @pytest.mark.parametrize("language", sorted(set(STOP_LISTS) - {"en"}))
