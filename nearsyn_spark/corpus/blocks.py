@@ -47,6 +47,15 @@ class Block:
     def row(self, index: int | np.integer) -> bytes:
         return self.data[self.starts[index] : self.ends[index]].tobytes()
 
+    def to_strings(self) -> pa.Array:
+        """Copy the rows out. They must be valid UTF-8, and in the order of their places."""
+        if not len(self.starts):
+            return pa.array([], pa.large_string())
+        bounds = np.stack([self.starts, self.ends], axis=1).reshape(-1)
+        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self.data)]
+        rows_and_gaps = pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers)
+        return rows_and_gaps.take(np.arange(0, len(bounds), 2))
+
     def select(self, keep: Array) -> "Block":
         """Return the rows where `keep` is true."""
         if keep.all():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.corpus.segment import ARRAYS, UNKNOWN_ID, WORD_ARRAYS, Segment
+from nearsyn_spark.corpus.segment import ARRAYS, SENTENCES, UNKNOWN_ID, WORD_ARRAYS, Segment
 from nearsyn_spark.corpus.segmenter import SEGMENT_TOKENS, SEGMENT_WORDS
 
 # Joining holds the parts and the whole at once. The parts' dictionaries overlap, so together they may be larger.
@@ -49,7 +49,7 @@ def _trim(segment: Segment) -> Segment:
 def _can_join(waiting: list[Segment], new: Segment) -> bool:
     together = [*waiting, new]
     return (
-        new.order <= 0  # N-grams never share a segment, since each file's orders are judged apart.
+        new.order == SENTENCES  # Counts never share a segment, since each file's are judged apart.
         and _shape_of(new) == _shape_of(waiting[0])
         and sum(len(segment.tokens) for segment in together) <= MOST_JOINED_TOKENS
         and sum(len(segment.words) for segment in together) <= MOST_JOINED_WORDS

@@ -45,6 +45,7 @@ def discover(
 
     repeats.leave_by_neighbours_names([item for item in inputs if item.source.member])
     repeats.leave_copies(inputs)
+    repeats.leave_repeated_leipzig_words(inputs)
     settle_mixtures(inputs)
     repeats.leave_repeated_arcs(inputs)
     repeats.join_volumes(inputs)

@@ -33,6 +33,9 @@ NOT_DATA = {
     r"\.(_COPYING_|crdownload|filepart|inprogress|part|partial|tmp)": "still being written",
     r"\.(crc|md5|sha\d+)|/(MD5|SHA\d+)SUMS": "a checksum",
     r"/(\dgm\.idx|\dgms/total)(\.\w+)?": "an index or total, not data",
+    r"_\d+[KM]-(co_[ns]|inv_w|inv_so|sources|meta|import|sim_w_co|words_pos_base|sentences_tagged\w*)(\.\w+)+": (
+        "an index or table that comes with a Leipzig corpus"
+    ),
     r"/[^/]*total_?counts[^/]*": "yearly totals, not data",
 }
 _NOT_DATA_ENDING = re.compile(f"({'|'.join(NOT_DATA)})$")

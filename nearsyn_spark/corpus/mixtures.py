@@ -67,7 +67,7 @@ def _is_a_guess(item: Input) -> bool:
 def _settle_odd_page(item: Input) -> None:
     verdict = item.verdict
     assert verdict
-    is_short_note = verdict.reader == "counts" and verdict.sample_rows < FEW_ROWS
+    is_short_note = verdict.reader in ("counts", "count-first") and verdict.sample_rows < FEW_ROWS
     if verdict.reader == "text" or is_short_note:
         item.verdict = msgspec.structs.replace(verdict, reader="text", layout={}, doubt="")
     else:

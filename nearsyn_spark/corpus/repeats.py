@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from nearsyn_spark.corpus.archives import ARCHIVE_NAME
+from nearsyn_spark.corpus.formats.numbered import leipzig_part
 from nearsyn_spark.corpus.inputs import Input, group_inputs
 from nearsyn_spark.corpus.sources import without_compression
 
@@ -66,6 +67,15 @@ def _unpacked_names(item: Input) -> list[str]:
         return [without_compression(source.path)]
     folders = [posixpath.dirname(source.path), ARCHIVE_NAME.sub("", source.path)]
     return [without_compression(f"{folder}/{source.member}") for folder in folders]
+
+
+def leave_repeated_leipzig_words(inputs: list[Input]) -> None:
+    """Leave the word list of a Leipzig corpus if its sentences are there, since it counts those again."""
+    parts = [(item, *leipzig_part(item.source.name)) for item in inputs if item.content and "-" in item.basename]
+    with_sentences = {corpus for _, corpus, part in parts if part == "sentences"}
+    for item, corpus, part in parts:
+        if part == "words" and corpus in with_sentences:
+            item.leave("repeats the sentences")
 
 
 def leave_repeated_arcs(inputs: list[Input]) -> None:

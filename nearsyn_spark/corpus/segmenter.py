@@ -54,8 +54,10 @@ class SegmentBuilder:
         separators = WHITE_SPACE if block.lengths is None else CONTROLS  # A word of a tree may hold a space.
         tokens, tokens_a_span = self._interner.intern(block.data, block.starts, block.ends, separators)
         arrays: dict[str, Any] = {"tokens": tokens, "lengths": tokens_a_span, "weights": block.counts}
-        if block.label_spans:
-            labels, _ = self._interner.intern(block.data, *block.label_spans, separators)
+        if block.lengths is not None:
+            labels = tokens  # A label is read only where there is a head, so words without arcs need none.
+            if block.label_spans:
+                labels, _ = self._interner.intern(block.data, *block.label_spans, separators)
             arrays |= {"lengths": block.lengths, "heads": block.heads, "labels": labels}
         elif self.content == "text":
             arrays["lengths"] = tokens_a_span[tokens_a_span > 0]

@@ -19,11 +19,12 @@ from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.sources import Opener, Source
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.tokeniser import Tokeniser
+from nearsyn_spark.numeric.arrays import offsets_of
 from nearsyn_spark.numeric.hashing import hash_words
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.parts import PartWriter, create_part, open_part
-from nearsyn_spark.store.tables import part_name, read_row_groups
+from nearsyn_spark.store.tables import fingerprint, part_name, read_row_groups
 
 SKETCH_SIZE = 128
 
@@ -35,32 +36,58 @@ class StoredSegment(msgspec.Struct):
     row_group: int
     order: int
     pieces: list[int]
-    rows: int
-    tokens: int
-    words: int
-    mass: float  # the rows' summed weights
-    least: int  # and the least of them
-    first_words: list[int]  # of n-grams: the lowest hashes of the words that begin a row
+    piece_rows: list[int]
+    piece_tokens: list[int]
+    words: int  # In its dictionary.
+    mass: float  # The sum of the rows' weights.
+    least: int  # The least of them.
+    first_words: list[int]  # For n-grams, the lowest hashes of the words that begin a row.
 
-    def only(self, pieces: list[int]) -> "StoredSegment":
-        """`tokens` is then an estimate."""
-        return msgspec.structs.replace(self, pieces=pieces, tokens=self.tokens * len(pieces) // len(self.pieces))
+    @property
+    def rows(self) -> int:
+        return sum(self.piece_rows)
+
+    @property
+    def tokens(self) -> int:
+        return sum(self.piece_tokens)
+
+    def only(self, pieces: Iterable[int]) -> "StoredSegment":
+        """Describe some of its pieces. Only sentences share a segment, and each of them weighs 1."""
+        wanted = set(pieces)
+        places = [place for place, key in enumerate(self.pieces) if key in wanted]
+        if len(places) == len(self.pieces):
+            return self
+        piece_rows = [self.piece_rows[place] for place in places]
+        return msgspec.structs.replace(
+            self,
+            pieces=[self.pieces[place] for place in places],
+            piece_rows=piece_rows,
+            piece_tokens=[self.piece_tokens[place] for place in places],
+            mass=float(sum(piece_rows)),
+        )
 
 
 class PieceReport(msgspec.Struct):
+    """What was found in reading a piece. `rejected` counts its bad rows by reason."""
+
     key: int
     rows: int
     records: int
     rejected: dict[str, int]
     lines: int = 0
+    name_hash: int = 0  # The same for every version of the file.
 
 
 class Contents(msgspec.Struct):
-    """Of a shard."""
+    """What a shard holds."""
 
     segments: list[StoredSegment] = []
     pieces: list[PieceReport] = []
     rejects_file: str = ""
+
+
+def hash_name(source: Source) -> int:
+    return int(fingerprint(source.name), 16) >> 1
 
 
 def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
@@ -93,8 +120,8 @@ def read_pieces(
         with _checked_unchanged(files, file), Opener() as opener:
             for piece, _ in jobs:
                 reader = READERS[piece.reader]
-                # Small files of sentences share segments. N-grams do not, since each file's orders are judged apart.
-                if reader.content == "ngrams" or reader.content != builder.content:
+                # Small files of sentences share segments. Counts do not, since each file's are judged apart.
+                if reader.content not in ("text", "trees") or reader.content != builder.content:
                     yield from builder.flush()
                     builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
                 with opener.open(files, piece.source) as content:
@@ -111,75 +138,101 @@ def _read_piece(
         builder.add(key, block)
         if builder.is_full:
             yield from builder.flush()
-    on_piece(PieceReport(key, reading.rows, builder.records_of_piece[key], dict(reading.rejected), reading.line_count))
+    records = builder.records_of_piece[key]
+    name_hash = hash_name(reading.piece.source)
+    on_piece(PieceReport(key, reading.rows, records, dict(reading.rejected), reading.line_count, name_hash))
 
 
 def describe(segment: Segment, file: str = "", row_group: int = 0) -> StoredSegment:
-    sketch = np.zeros(0, np.uint64)
-    if segment.order > 0:
-        begins_row = np.zeros(len(segment.words), bool)
-        begins_row[segment.tokens[:: segment.order]] = True
-        begins_row[: UNKNOWN_ID + 1] = False
-        sketch = np.sort(hash_words(segment.words)[begins_row] >> np.uint64(32))[:SKETCH_SIZE]
-    sizes = len(segment.lengths), len(segment.tokens), len(segment.words)
-    mass = float(segment.weights.sum(dtype=np.float64))
+    piece_tokens = np.diff(segment.offsets[offsets_of(segment.piece_rows)])
     return StoredSegment(
-        file,
-        row_group,
-        segment.order,
-        segment.pieces.tolist(),
-        *sizes,
-        mass,
-        int(segment.weights.min()),
-        sketch.tolist(),
+        file=file,
+        row_group=row_group,
+        order=segment.order,
+        pieces=segment.pieces.tolist(),
+        piece_rows=segment.piece_rows.tolist(),
+        piece_tokens=piece_tokens.tolist(),
+        words=len(segment.words),
+        mass=float(segment.weights.sum(dtype=np.float64)),
+        least=int(segment.weights.min()),
+        first_words=_sketch_first_words(segment) if segment.order > 0 else [],
     )
 
 
-class _Writer(ExitStack):
+def _sketch_first_words(ngrams: Segment) -> list[int]:
+    begins_row = np.zeros(len(ngrams.words), bool)
+    begins_row[ngrams.tokens[:: ngrams.order]] = True
+    begins_row[: UNKNOWN_ID + 1] = False
+    hashes = hash_words(ngrams.words)[begins_row] >> np.uint64(32)
+    return np.sort(hashes)[:SKETCH_SIZE].tolist()
+
+
+class _ShardWriter(ExitStack):
+    """Writes a shard's file of segments and its file of bad rows, each only if there is something to put in it."""
+
     def __init__(self, files: Files, folder: str) -> None:
         super().__init__()
-        self.files, self.folder, self.name, self.contents = files, folder, part_name(0), Contents()
+        self.contents = Contents()
+        self._files = files
+        self._folder = folder
+        self._name = part_name(0)
         self._writers: dict[str, PartWriter] = {}
 
     def _write(self, file: str, rows: pa.Table) -> None:
         if file not in self._writers:
             options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-            part = create_part(self.files, f"{self.folder}/{file}", rows.schema, **options)
+            part = create_part(self._files, f"{self._folder}/{file}", rows.schema, **options)
             self._writers[file] = self.enter_context(part)
         self._writers[file].write_table(rows)
 
     def add_segments(self, segments: Iterable[Segment]) -> None:
         for segment in segments:
-            self._write(self.name, segment.to_row().cast(SHARD_SCHEMA))
-            self.contents.segments.append(describe(segment, self.name, len(self.contents.segments)))
+            self._write(self._name, segment.to_row().cast(SHARD_SCHEMA))
+            self.contents.segments.append(describe(segment, self._name, len(self.contents.segments)))
 
     def add_rejects(self, rows: list[dict[str, Any]]) -> None:
         if rows:
-            self.contents.rejects_file = f"_rejects-{self.name}"
+            self.contents.rejects_file = f"_rejects-{self._name}"
             schema = REJECTS.append(pa.field("piece", pa.int64()))
             self._write(self.contents.rejects_file, pa.Table.from_pylist(rows, schema))
 
 
 def write_shard(pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings, files: Files, folder: str) -> Contents:
-    with _Writer(files, folder) as writer:
+    """Read pieces of corpus files, each from its own file system, into a shard."""
+    with _ShardWriter(files, folder) as writer:
         writer.add_segments(read_pieces(pieces, settings, writer.contents.pieces.append, writer.add_rejects))
     return writer.contents
 
 
-def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
-    """One shard with the pieces that these list."""
-    with _Writer(files, folder) as writer:
-        writer.add_segments(compact(read_segment(files, stored) for own in old for stored in own.segments))
-        for own in old:
-            writer.contents.pieces += own.pieces
-            keys = pa.array([report.key for report in own.pieces], pa.int64())
-            for rows in read_row_groups(files, own.rejects_file) if own.rejects_file else ():
-                writer.add_rejects(rows.filter(pc.is_in(rows["piece"], keys)).to_pylist())
+def write_segments(segments: Iterable[Segment], reports: Iterable[PieceReport], files: Files, folder: str) -> Contents:
+    """Write a shard of segments that were made from others."""
+    with _ShardWriter(files, folder) as writer:
+        writer.add_segments(segments)
+        writer.contents.pieces += reports
     return writer.contents
 
 
+def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
+    """Write one shard with the pieces that these list."""
+    with _ShardWriter(files, folder) as writer:
+        writer.add_segments(compact(read_segment(files, stored) for contents in old for stored in contents.segments))
+        for contents in old:
+            writer.contents.pieces += contents.pieces
+            for rows in read_rejects(files, contents):
+                writer.add_rejects(rows.to_pylist())
+    return writer.contents
+
+
+def read_rejects(files: Readable, contents: Contents) -> Iterator[pa.Table]:
+    """Yield the bad rows of `contents.pieces`, numbered within their pieces."""
+    keys = pa.array([report.key for report in contents.pieces if report.rejected], pa.int64())
+    if contents.rejects_file and len(keys):
+        for rows in read_row_groups(files, contents.rejects_file):
+            yield rows.filter(pc.is_in(rows["piece"], keys))
+
+
 def read_segment(files: Readable, stored: StoredSegment) -> Segment:
-    """The rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
+    """Read the rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
     with open_part(files, stored.file) as parquet:
         row = parquet.read_row_group(stored.row_group, use_threads=False)
     segment = Segment.from_row(row)

@@ -2,7 +2,8 @@ import gzip
 
 import pytest
 from corpora import as_text, count_plainly, counts_of, nodes_of, rows_of, save, sentences
-from test_formats import CONLLU, read_in_process
+from in_process import read_rows
+from test_formats import CONLLU
 
 import nearsyn_spark
 from nearsyn_spark.corpus.build import scan as scanning
@@ -46,7 +47,7 @@ GOOD = "".join(f"word{number} x\t{number + 1}\n" for number in range(300))
 )
 def test_the_file_the_row_and_the_cause_are_named(tmp_path, name, reader, content, message):
     with pytest.raises(InputError, match=message) as error:
-        read_in_process(save(tmp_path / name, content), reader)
+        read_rows(save(tmp_path / name, content), reader=reader)
     assert str(tmp_path / name) in str(error.value)
 
 
@@ -55,15 +56,15 @@ def test_an_archive_cut_short_is_named(tmp_path, packing):
     path = save(tmp_path / f"a{packing}", as_text(sentences(0, 40_000)))
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(InputError, match=f"a{packing}: it"):
-        read_in_process(path, "text")
+        read_rows(path)
 
 
 def test_a_book_on_one_line_is_read_but_an_endless_line_is_refused(tmp_path, monkeypatch):
     book = save(tmp_path / "book.txt", "Call me later. " * 300_000 + "日" * 5000)
-    assert len(read_in_process(book, "text")) == 300_001
+    assert len(read_rows(book)) == 300_001
     monkeypatch.setattr(text, "MAX_TEXT_LINE_BYTES", 2 << 20)
     with pytest.raises(InputError, match="row 1: the line is longer"):
-        read_in_process(book, "text")
+        read_rows(book)
 
 
 def test_a_bad_file_exits_3_and_leaves_the_release(spark, nearsyn, tmp_path):

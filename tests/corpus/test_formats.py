@@ -3,20 +3,15 @@ import io
 import json
 import random
 import unicodedata
-from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from corpora import as_text, count_plainly, counts_of, ngrams, rows_of, save, sentences, tabbed
+from in_process import read_counts, read_rows
 
 from nearsyn_spark.corpus import streams
 from nearsyn_spark.corpus.build import scan as scanning
-from nearsyn_spark.corpus.discover import discover
-from nearsyn_spark.corpus.reading import Piece
-from nearsyn_spark.corpus.shards import read_pieces
-from nearsyn_spark.settings.sections import CorpusSettings
-from nearsyn_spark.store.files import LocalFiles
 
 
 def by_year(count):
@@ -66,7 +61,7 @@ LAYOUTS = {
 PACKINGS = ["", ".gz", ".bz2", ".xz", ".zst", ".zip"]
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_complete_counts_in_any_format_equal_their_text(pipeline, tmp_path, layout, seed):
     """However the rows are ordered, split into files, and compressed."""
@@ -76,9 +71,10 @@ def test_complete_counts_in_any_format_equal_their_text(pipeline, tmp_path, layo
         lines = [row(ngram, count) for ngram, count in ngrams(rows, order, start, end).items()]
         chance.shuffle(lines)
         cut = chance.randrange(20, len(lines) - 20)
-        for part, own in enumerate([lines[:cut], lines[cut:]]):
+        for part, part_lines in enumerate([lines[:cut], lines[cut:]]):
             save(
-                tmp_path / "corpus" / (name.format(n=order, part=part) + chance.choice(PACKINGS)), header + "".join(own)
+                tmp_path / "corpus" / (name.format(n=order, part=part) + chance.choice(PACKINGS)),
+                header + "".join(part_lines),
             )
     job = pipeline(tmp_path / "corpus", counts__window=2 + 2 * seed)
     assert counts_of(job) == count_plainly(rows, 2 + 2 * seed)
@@ -135,19 +131,6 @@ CONLLU = """# text = Le café du coin
 SYNTACTIC = "cafés\tand/or/CC/cc/2 Cafés/NNS/dobj/0\t12\t1990,5\t2001,7\nx\tbig/JJ/amod/2 x/NN/ROOT/0\t3\t2001,3\n"
 
 
-def read_in_process(path, reader, settings=None):
-    settings = settings or CorpusSettings()
-    [item] = discover([str(path)], lambda _: LocalFiles(), settings)
-    assert item.verdict.reader == reader
-    pieces, rows = [(Piece(item.source, reader, item.verdict.layout), LocalFiles())], []
-    for segment in read_pieces(pieces, settings, lambda _: None, print):
-        words, bounds = segment.words.take(segment.tokens).to_pylist(), segment.offsets
-        rows += [
-            (" ".join(words[bounds[row] : bounds[row + 1]]), int(weight)) for row, weight in enumerate(segment.weights)
-        ]
-    return rows
-
-
 @pytest.mark.parametrize("habit", HABITS)
 @pytest.mark.parametrize("reader", [*LAYOUTS, "text", "text-jsonl", "conllu", "syntactic-ngrams"])
 def test_how_a_file_was_saved_does_not_matter(tmp_path, monkeypatch, reader, habit):
@@ -157,26 +140,10 @@ def test_how_a_file_was_saved_does_not_matter(tmp_path, monkeypatch, reader, hab
         _, start, end, header, row = LAYOUTS[reader]
         text = (header + "".join(row(*item) for item in ngrams(rows, 2, start, end).items())).replace("\r", "")
     text = text or "".join(json.dumps({"text": " ".join(row)}, ensure_ascii=False) + "\n" for row in rows)
-    clean = read_in_process(save(tmp_path / "clean", text), reader)
+    clean = read_counts(save(tmp_path / "clean", text), reader=reader)
     monkeypatch.setattr(streams, "BLOCK_BYTES", 4099)
-    changed = read_in_process(save(tmp_path / "changed", HABITS[habit](text)), reader)
-    assert clean and sum_rows(changed) == sum_rows(clean)
-
-
-def sum_rows(rows):
-    totals = Counter()
-    for text, weight in rows:
-        totals[text] += weight
-    return totals
-
-
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "cp1252"])
-def test_other_encodings(tmp_path, encoding):
-    path = save(tmp_path / "a.txt", "Café\r\nnaïve".encode(encoding))
-    assert read_in_process(path, "text", CorpusSettings(encoding=encoding)) == [
-        ("<s> café </s>", 1),
-        ("<s> naïve </s>", 1),
-    ]
+    changed = read_counts(save(tmp_path / "changed", HABITS[habit](text)), reader=reader)
+    assert clean and changed == clean
 
 
 @pytest.mark.parametrize(
@@ -192,7 +159,7 @@ def test_other_encodings(tmp_path, encoding):
 )
 def test_tables_as_spreadsheets_save_them(tmp_path, text):
     reader = "table-csv" if "freq" in text.lower() or "count" in text else "table-csv-unnamed"
-    assert read_in_process(save(tmp_path / "a.csv", text), reader) == [("red fox", 1234), ('say "hi"', 5)]
+    assert read_rows(save(tmp_path / "a.csv", text), reader=reader) == [("red fox", 1234), ('say "hi"', 5)]
 
 
 RED_FOX = "red fox\t1990,2,1\t1991,3,1\t1992,4,2\n"

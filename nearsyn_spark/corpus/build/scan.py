@@ -21,13 +21,13 @@ from nearsyn_spark.corpus.inputs import Input, log_left
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
-from nearsyn_spark.corpus.shards import PieceReport, StoredSegment
+from nearsyn_spark.corpus.shards import Contents, PieceReport, StoredSegment
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster, pack
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.store.tables import code_version, fingerprint, read_row_groups
+from nearsyn_spark.store.tables import code_version, fingerprint
 
 log = logging.getLogger("nearsyn")
 PIECE_BYTES = 32 << 20
@@ -47,7 +47,8 @@ class Corpus:
     pieces: dict[int, Input]  # By key, in the order of files and bytes.
     reports: dict[int, PieceReport]
     segments: list[StoredSegment]
-    rejects_files: list[str]
+    with_rejects: list[Contents]  # What the shards that have bad rows hold.
+    lines_before: dict[int, int]  # For each piece of a split file but the first, the lines in the earlier ones.
     shard_index: ShardIndex
 
     def read(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[Segment, Any]]:
@@ -68,26 +69,15 @@ class Corpus:
     def rejects(self) -> Flow[pa.Table]:
         """Read the bad rows, numbered from the start of their files."""
         files = self.store.files
-        lines_before = self._lines_before_pieces()
+        lines_before = self.lines_before
 
         def renumber(rows: pa.Table) -> pa.Table:
-            rows = rows.filter(np.isin(rows["piece"].to_numpy(), list(lines_before)))
-            offsets = np.array([lines_before[key] for key in rows["piece"].to_pylist()], np.int64)
+            offsets = np.array([lines_before.get(key, 0) for key in rows["piece"].to_pylist()], np.int64)
             numbers = pa.array(rows["row"].to_numpy() + offsets)
             return rows.drop_columns("row").append_column("row", numbers).select(REJECTS.names)
 
-        tasks = Flow.of_tasks(self.store.cluster, [[path] for path in self.rejects_files])
-        return tasks.flat_map(lambda path: read_row_groups(files, path)).map(renumber)
-
-    def _lines_before_pieces(self) -> dict[int, int]:
-        """For each piece that has bad rows, count the lines of its file that come before it."""
-        lines_before = {}
-        lines_of_file: Counter[str] = Counter()
-        for key, item in self.pieces.items():
-            if self.reports[key].rejected:
-                lines_before[key] = lines_of_file[item.source.name]
-            lines_of_file[item.source.name] += self.reports[key].lines
-        return lines_before
+        tasks = Flow.of_tasks(self.store.cluster, [[contents] for contents in self.with_rejects])
+        return tasks.flat_map(lambda contents: shards.read_rejects(files, contents)).map(renumber)
 
 
 def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: Sequence[str] = ()) -> Corpus:
@@ -103,14 +93,16 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: 
             inputs_of_pieces[key] = item
     shard_index = ShardIndex(store, read_with)
     contents = [shard.contents for shard in shard_index.holding(pieces, settings)]
+    reports = {report.key: report for shard in contents for report in shard.pieces}
     corpus = Corpus(
         store=store,
         fingerprint=fingerprint(read_with, list(pieces)),
         inputs=inputs,
         pieces=inputs_of_pieces,
-        reports={report.key: report for shard in contents for report in shard.pieces},
+        reports=reports,
         segments=[stored for shard in contents for stored in shard.segments],
-        rejects_files=[shard.rejects_file for shard in contents if shard.rejects_file],
+        with_rejects=[shard for shard in contents if shard.rejects_file],
+        lines_before=_count_lines_before(pieces, reports),
         shard_index=shard_index,
     )
     _check_bad_rows(corpus, settings)
@@ -157,6 +149,19 @@ def _cut_into_pieces(item: Input) -> Iterator[Piece]:
         return
     for start in range(0, item.source.size, PIECE_BYTES):
         yield msgspec.structs.replace(whole, start=start, end=min(start + PIECE_BYTES, item.source.size))
+
+
+def _count_lines_before(pieces: dict[int, Piece], reports: dict[int, PieceReport]) -> dict[int, int]:
+    lines_before = {}
+    lines = 0
+    for key, piece in pieces.items():
+        if piece.start:
+            lines_before[key] = lines
+        else:
+            lines = 0
+        if key in reports:  # A dry run reads nothing.
+            lines += reports[key].lines
+    return lines_before
 
 
 def _check_bad_rows(corpus: Corpus, settings: CorpusSettings) -> None:

@@ -13,6 +13,7 @@ _PLACES = [
     "formats.json_records:JSON",
     "formats.json_records:JSON_LINES",
     "formats.conllu:CONLLU",
+    "formats.vertical:VERTICAL",
     "formats.syntactic_ngrams:SYNTACTIC_NGRAMS",
     "formats.google_books:EDITION_2012",
     "formats.google_books:EDITION_2020",
@@ -20,10 +21,14 @@ _PLACES = [
     "formats.table:ANTCONC",
     "formats.table:WITH_HEADER",
     "formats.text_columns:CSV",
+    "formats.numbered:SENTENCES",
+    "formats.numbered:COLUMNS",
     "formats.coca:COCA",
+    "formats.numbered:COUNT_FIRST_ROWS",
     "formats.counts:WEB1T",
     "formats.counts:COUNTS",
     "formats.table:WITHOUT_HEADER",
+    "formats.tagged_text:TAGGED_TEXT",
     "formats.text:TEXT",
 ]
 _LISTED: list[Reader] = [pkgutil.resolve_name(f"nearsyn_spark.corpus.{place}") for place in _PLACES]

@@ -7,21 +7,13 @@ from collections.abc import Iterator
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import WRONG_FIELDS
 from nearsyn_spark.corpus.formats.fields import TAB, find, parse_number, trim_end
+from nearsyn_spark.corpus.formats.tags import KNOWN_TAG, TAGS_THAT_ARE_WORDS
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
 ROW = r"\d+ *(\t[^\t ]+ *)+"
-# CLAWS 7, which COCA uses, and the Penn Treebank's, with CLAWS's marks of doubt and ditto numbers.
-_ONE_TAG = (
-    r"(appge|at1?|bcl|ccb?|cs[antw]?|da[12rt]?|db2?|dd([12]|q(ge|v)?)?|ex|f[ouw]|ge|i[fiow]|jj[rts]?|jk"
-    r"|mc([12]|ge|mc)?|m[df]|nd1|nn[a-z12]{0,2}|np[dm]?[12]?|pn(1|q[osv]|x1)?|pp[a-z]{1,2}[12]?"
-    r"|r[ap]|rex|rg(qv?|[rt])?|rl|rpk|rr(qv?|[rt])?|rt|to|uh|v[bdhv][0dgimnrz][krz]?|vmk?|xx|y|zz[12]"
-    r"|dt|in|cd|prp\$?|rb[rs]?|vb|w(dt|p|rb)|pos)(\d\d)?[@%]?"
-)
-TAG = re.compile(rf"{_ONE_TAG}(_{_ONE_TAG})*", re.IGNORECASE)
-TAGS_THAT_ARE_WORDS = {"at", "if", "in", "to"}
 # The later columns are tags if the first share of their cells are known ones, and words if less than the second are.
 TAGGED_SHARE = 0.8
 PLAIN_SHARE = 0.2
@@ -71,7 +63,7 @@ def _count_words_a_row(sample: Sample, rows: list[list[str]], fields: int) -> in
     half = fields // 2
     front = [cell for row in rows for cell in row[:half]]
     back = [cell for row in rows for cell in row[half:]]
-    tags = [cell for cell in back if TAG.fullmatch(cell)]
+    tags = [cell for cell in back if KNOWN_TAG.fullmatch(cell)]
     sure_tags = [tag for tag in tags if tag not in TAGS_THAT_ARE_WORDS]
     if sure_tags and len(tags) >= TAGGED_SHARE * len(back):
         return half

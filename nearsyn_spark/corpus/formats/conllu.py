@@ -1,5 +1,9 @@
-"""CoNLL-U: a word a line in ten columns. Ranges (`3-4`) and empty nodes (`5.1`) are not words."""
+"""CoNLL-U: a word a line in ten columns, or in those that CoNLL-U Plus declares.
 
+Ranges (`3-4`) and empty nodes (`5.1`) are not words.
+"""
+
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,12 +13,13 @@ from nearsyn_spark.corpus.faults import BAD_HEAD, WRONG_FIELDS
 from nearsyn_spark.corpus.formats.fields import TAB, byte_at, find, parse_number, trim_end
 from nearsyn_spark.corpus.formats.trees import parse_trees
 from nearsyn_spark.corpus.reading import Reader, Reading
-from nearsyn_spark.corpus.samples import recognise_by_lines
+from nearsyn_spark.corpus.samples import Layout, Sample, recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
 STANDARD_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 WANTED_COLUMNS = ["FORM", "HEAD", "DEPREL"]
+DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
 FIRST_WORD = b"1\t"
 HASH, HYPHEN, DOT, UNDERSCORE = b"#-._"
 
@@ -64,5 +69,19 @@ def _read(reading: Reading) -> Iterator[Block]:
         yield parse_trees(reading, lines, len(lines.starts), _parse, len(names), *places)
 
 
-_recognise = recognise_by_lines(r"[\d.-]+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}", ignoring="#")
+def declared_columns(sample: Sample) -> list[str]:
+    """Return the columns that the first line of a CoNLL-U Plus file names."""
+    declaration = DECLARATION.fullmatch(sample.lines[0]) if sample.lines else None
+    return declaration[1].upper().split() if declaration else []
+
+
+def _recognise(sample: Sample) -> Layout | None:
+    names = declared_columns(sample)
+    if not names:
+        return _recognise_standard(sample)
+    # A file with no trees is a vertical corpus.
+    return {"columns": names} if names[0] == "ID" and set(WANTED_COLUMNS) <= set(names) else None
+
+
+_recognise_standard = recognise_by_lines(r"[\d.-]+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}", ignoring="#")
 CONLLU = Reader("conllu", "conllu", "trees", _recognise, _read, FIRST_WORD)

@@ -149,7 +149,8 @@ def _parse_leniently(reading: Reading, number: int, line: bytes) -> dict[str, An
 def _recognise_whole(sample: Sample) -> Layout | None:
     if not JSON_OPENING.match(sample.head) or _has_a_record_a_line(sample):
         return None
-    items = _sample_items(sample)
+    stream = JsonStream([sample.text.encode()])
+    items = _sample_items(sample, stream)
     if items is None:
         return None
     fields = find_fields((item.path, item.value) for item in items)
@@ -158,7 +159,7 @@ def _recognise_whole(sample: Sample) -> Layout | None:
     category = choose_category(sample, fields)
     wanted = [*texts, category] if category else texts
     envelopes = (path for path in dict.fromkeys(lists) if all(field[: len(path)] == path for field in wanted))
-    return _layout(texts, category, next(envelopes, ()))
+    return _layout(texts, category, next(envelopes, ()) if stream.documents == 1 else ())
 
 
 def _has_a_record_a_line(sample: Sample) -> bool:
@@ -168,12 +169,11 @@ def _has_a_record_a_line(sample: Sample) -> bool:
     return all(line.lstrip().startswith("{") for line in sample.lines[:2])
 
 
-def _sample_items(sample: Sample) -> list[Item] | None:
+def _sample_items(sample: Sample, stream: JsonStream) -> list[Item] | None:
     """Return the first values in the file, or None if it is not JSON."""
-    valid_text = sample.text.encode()
     items: list[Item] = []
     try:
-        items.extend(islice(JsonStream([valid_text]).items(lambda path: len(path) < ENVELOPE_DEPTH), ITEMS_SAMPLED))
+        items.extend(islice(stream.items(lambda path: len(path) < ENVELOPE_DEPTH), ITEMS_SAMPLED))
     except BadJson:
         if not items or (sample.is_whole and sample.suffix != ".json"):
             return None

@@ -39,10 +39,12 @@ class JsonStream:
         self._text = ""
         self._position = 0
         self._lines_dropped = 0
+        self.documents = 0  # How many values have begun at the top level.
 
     def items(self, should_enter: Callable[[Path], bool]) -> Iterator[Item]:
         """Yield the values in the stream. A list is taken apart, and so is an object whose path should be entered."""
         while self._peek():
+            self.documents += 1
             yield from self._items_at((), should_enter)
 
     def _items_at(self, path: Path, should_enter: Callable[[Path], bool]) -> Iterator[Item]:

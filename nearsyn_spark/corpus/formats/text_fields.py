@@ -85,12 +85,13 @@ def _find_named(sample: Sample, fields: Mapping[Path, Field], records: int) -> l
     if whole := _find_by_name(sample.settings.text_field, fields):  # A field's own name may hold a comma.
         return [whole]
     matches = {name: _find_by_name(name, fields) for name in named_text_fields(sample)}
-    others = [name_of(path) for path in fields if path not in matches.values()]
-    may_lack_some = any(matches.values()) and records < ENOUGH_RECORDS
+    unmatched = [path for path in fields if path and path not in matches.values()]
+    others = list(dict.fromkeys([*map(name_of, unmatched), *(path[-1] for path in unmatched)]))
+    may_lack_some = any(matches.values()) and sample.is_whole and records < ENOUGH_RECORDS
     for name in (name for name, path in matches.items() if not path):
         if not may_lack_some or difflib.get_close_matches(name, others, cutoff=0.75):
             raise Ambiguous(f"{sample.name} has no field {name!r}: set corpus.text_field{nearest_hint(name, others)}")
-    return list(dict.fromkeys(path or tuple(name.split(".")) for name, path in matches.items()))
+    return list(dict.fromkeys(filter(None, matches.values())))
 
 
 def _find_by_name(name: str, paths: Collection[Path]) -> Path | None:

@@ -4,19 +4,32 @@ A pair at distance d spans d + 1 tokens, and a word spans one. Each span comes f
 trustworthy order that is at least that long.
 """
 
-import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
 
-from nearsyn_spark.corpus.formats import READERS
-from nearsyn_spark.corpus.inputs import ORDER_IN_NAME, Input
+from nearsyn_spark.corpus.inputs import ORDER_IN_NAME, Input, group_inputs
 from nearsyn_spark.corpus.shards import SKETCH_SIZE, StoredSegment
 
+# A set of spans is a mask in which bit s stands for span s.
 ALL_SPANS = -1
+LONGEST_SPAN = 61  # Its mask still fits a signed 64-bit integer.
+
 ONE_ORDER_A_FILE = re.compile(r"/\dgms/[^/]*$|/\dgm-\d+[^/]*$")
+FILE_NUMBER = re.compile(r"(?:gm-|/\d-)(?P<number>\d{4,5})(?:-of-(?P<total>\d+))?[^/]*$")
+# Of the words that begin longer rows, a whole list of words has the first share; an order with the second is a scrap.
+WHOLE_COVERAGE = 0.95
+POOR_COVERAGE = 0.5
+STRAY_SHARE = 1 / 1000  # Fewer longer rows than this among those of one order are words with a space in them.
+
+SegmentsByFile = Mapping[str, list[StoredSegment]]
+
+
+def span_mask(shortest: int, longest: int) -> int:
+    """Return the mask of the spans from `shortest` to `longest`."""
+    return (2 << min(longest, LONGEST_SPAN)) - (1 << min(shortest, LONGEST_SPAN + 1))
 
 
 @dataclass
@@ -36,35 +49,39 @@ class Order:
 
     @property
     def first_words(self) -> list[int]:
+        """The lowest hashes of the words that begin a row, which are an even sample of those words."""
         return sorted({word for segment in self.segments for word in segment.first_words})[:SKETCH_SIZE]
 
-    def covers(self, longer: "Order") -> float:
-        """Of the words that begin a longer row, the share that begin one of ours. In a whole corpus, all."""
-        ours, theirs = self.first_words, longer.first_words
-        comparable = [word for word in theirs if len(ours) < SKETCH_SIZE or word <= ours[-1]]
+    def coverage_of(self, longer: "Order") -> float:
+        """Estimate the share of the words that begin a longer row which begin one of ours. In a whole corpus all do."""
+        ours = self.first_words
+        comparable = [word for word in longer.first_words if len(ours) < SKETCH_SIZE or word <= ours[-1]]
         return len(set(comparable) & set(ours)) / len(comparable) if comparable else 1.0
 
     @property
     def lacks_files(self) -> bool:
-        """Whether the files' own numbering shows that some are missing."""
-        numbered = [re.search(r"(?:gm-|/\d-)(\d{4,5})(?:-of-(\d+))?[^/]*$", name) for name in self.files]
-        return any(found and max(int(found[1]) + 1, int(found[2] or 0)) > len(self.files) for found in numbered)
+        """Whether the numbers in the files' names show that some are missing."""
+        numbered = filter(None, map(FILE_NUMBER.search, self.files))
+        due = [max(int(name["number"]) + 1, int(name["total"] or 0)) for name in numbered]
+        return max(due, default=0) > len(self.files)
 
 
 @dataclass
 class NgramCorpus:
     name: str
     orders: dict[int, Order]
-    strays: Counter[str]
+    strays: Counter[str]  # The rows of each file that are of another order than the file.
 
     def is_displaced(self, length: int) -> bool:
-        """Whether a longer order shows that this one is only part of what it should be."""
+        """Tell whether a longer order shows that this one is only part of what it should be."""
         order = self.orders[length]
         for longer in (other for size, other in self.orders.items() if size > length):
-            coverage = order.covers(longer)
+            coverage = order.coverage_of(longer)
             # Lists of words are often counted on another scale than the n-grams that they come with.
-            lighter = order.mass < longer.mass and (length > 1 or coverage < 0.95 or order.lacks_files)
-            if lighter or (coverage <= 0.5 and order.rows <= longer.rows):
+            is_whole_word_list = length == 1 and coverage >= WHOLE_COVERAGE and not order.lacks_files
+            if order.mass < longer.mass and not is_whole_word_list:
+                return True
+            if coverage <= POOR_COVERAGE and order.rows <= longer.rows:
                 return True
         return False
 
@@ -73,10 +90,8 @@ class NgramCorpus:
         return [length for length in sorted(self.orders) if not self.is_displaced(length)]
 
     def spans(self) -> dict[int, int]:
-        """For each trusted order, a mask with bit s set if it supplies span s."""
-        lengths = self.trusted
-        below = [0, *lengths]
-        return {n: (2 << min(n, 61)) - (2 << min(low, 61)) for n, low in zip(lengths, below, strict=False)}
+        """Return for each trusted order the spans that it supplies: those that no shorter one reaches."""
+        return {length: span_mask(shorter + 1, length) for shorter, length in pairwise([0, *self.trusted])}
 
     def notes(self) -> list[str]:
         trusted = self.trusted
@@ -88,60 +103,71 @@ class NgramCorpus:
 
 
 def ngram_corpora(segments: Iterable[StoredSegment], inputs: Mapping[int, Input]) -> list[NgramCorpus]:
-    """Files of one format in one folder are one corpus, unless their names or their words say otherwise."""
-    by_file: dict[str, list[StoredSegment]] = defaultdict(list)
-    items: dict[str, Input] = {}
+    """Group n-grams into corpora: the files of one format in one home, unless their names or words say otherwise."""
+    segments_by_file = defaultdict(list)
+    files = {}
     for segment in segments:
         if segment.order > 0:
             item = inputs[segment.pieces[0]]
-            by_file[item.source.name].append(segment)
-            items[item.source.name] = item
-    folders = _grouped(items.values(), lambda item: (item.home, _format(item).replace("web1t", "counts")))
-    corpora = []
-    for (home, _), members in sorted(folders.items()):
-        families = _grouped(members, _family)
-        for family, files in families.items() if len(families.keys() - {None}) > 1 else [("", members)]:
-            corpus = _corpus(f"{home}/{family}*" if family else home, files, by_file)
-            named_alone = all(item.source.name == item.argument and _family(item) is None for item in files)
-            if named_alone and len(corpus.trusted) < len(corpus.orders):
-                corpora += [_corpus(item.source.name, [item], by_file) for item in files]
-            else:
-                corpora.append(corpus)
-    return corpora
+            segments_by_file[item.source.name].append(segment)
+            files[item.source.name] = item
+    by_home = group_inputs(files.values(), lambda item: (item.home, _kind_of(item)))
+    return [
+        corpus
+        for (home, _), members in sorted(by_home.items())
+        for corpus in _corpora_of_home(home, members, segments_by_file)
+    ]
 
 
-def _grouped(items: Iterable[Input], key: Callable[[Input], Any]) -> dict[Any, list[Input]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
+def _corpora_of_home(home: str, files: list[Input], segments: SegmentsByFile) -> Iterator[NgramCorpus]:
+    families = group_inputs(files, _family_of)
+    if len(families.keys() - {None}) <= 1:
+        families = {None: files}
+    for family, members in families.items():
+        corpus = _gather(f"{home}/{family}*" if family else home, members, segments)
+        are_named_alone = all(item.is_named and _family_of(item) is None for item in members)
+        if are_named_alone and len(corpus.trusted) < len(corpus.orders):  # They do not fit together.
+            yield from (_gather(item.source.name, [item], segments) for item in members)
+        else:
+            yield corpus
 
 
-def _format(item: Input) -> str:
-    return READERS[item.verdict.reader].format if item.verdict else ""
+def _kind_of(item: Input) -> str:
+    """Return the file's format. Web 1T's is that of counts, with one order a file."""
+    assert item.reader
+    return "counts" if item.reader.format == "web1t" else item.reader.format
 
 
-def _family(item: Input) -> str | None:
-    """`news-` for `news-2grams.tsv`; None if the name shows no order."""
-    name = posixpath.basename(item.source.name)
-    mark = ORDER_IN_NAME.search(name)
-    return name[: mark.start()] if mark else "" if ONE_ORDER_A_FILE.search(item.source.name) else None
+def _family_of(item: Input) -> str | None:
+    """Return `news-` for `news-2grams.tsv`, and None if the name shows no order."""
+    if mark := ORDER_IN_NAME.search(item.basename):
+        return item.basename[: mark.start()]
+    return "" if ONE_ORDER_A_FILE.search(item.source.name) else None
 
 
-def _corpus(name: str, files: list[Input], segments: Mapping[str, list[StoredSegment]]) -> NgramCorpus:
-    corpus = NgramCorpus(name, defaultdict(Order), Counter())
+def _gather(name: str, files: list[Input], segments: SegmentsByFile) -> NgramCorpus:
+    orders: dict[int, Order] = defaultdict(Order)
+    strays: Counter[str] = Counter()
     for item in files:
-        rows: Counter[int] = Counter()
-        for segment in segments[item.source.name]:
-            rows[segment.order] += segment.rows
-        usual = max(rows, key=lambda length: (rows[length], length))
-        one_order = _format(item) == "google-books" or ONE_ORDER_A_FILE.search(item.source.name)
-        for segment in segments[item.source.name]:
-            rare_and_long = segment.order > usual and rows[segment.order] < rows.total() / 1000
-            if segment.order != usual and (one_order or (len(rows) == 2 and rare_and_long)):
-                corpus.strays[item.source.name] += segment.rows
+        file = item.source.name
+        stray_orders = _find_stray_orders(item, segments[file])
+        for segment in segments[file]:
+            if segment.order in stray_orders:
+                strays[file] += segment.rows
             else:
-                corpus.orders[segment.order].segments.append(segment)
-                corpus.orders[segment.order].files.add(item.source.name)
-    corpus.orders = dict(sorted(corpus.orders.items()))
-    return corpus
+                orders[segment.order].segments.append(segment)
+                orders[segment.order].files.add(file)
+    return NgramCorpus(name, dict(sorted(orders.items())), strays)
+
+
+def _find_stray_orders(item: Input, segments: list[StoredSegment]) -> set[int]:
+    rows: Counter[int] = Counter()
+    for segment in segments:
+        rows[segment.order] += segment.rows
+    usual = max(rows, key=lambda length: (rows[length], length))
+    others = rows.keys() - {usual}
+    if _kind_of(item) == "google-books" or ONE_ORDER_A_FILE.search(item.source.name):
+        return others
+    if len(others) == 1:
+        return {length for length in others if length > usual and rows[length] < STRAY_SHARE * rows.total()}
+    return set()

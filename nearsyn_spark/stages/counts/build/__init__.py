@@ -20,8 +20,9 @@ from nearsyn_spark.stages.counts import pairs
 from nearsyn_spark.stages.counts.build.counting import count_words, distances, sum_by_key, unpacker
 from nearsyn_spark.stages.counts.build.increment import Increments, counted_pieces
 from nearsyn_spark.stages.counts.build.inputs import describe_files
-from nearsyn_spark.stages.counts.build.supply import LONGEST_SPAN, StoredSupply, Supply, span_mask
+from nearsyn_spark.stages.counts.build.supply import StoredSupply, Supply
 from nearsyn_spark.stages.counts.cells import KeyPacking
+from nearsyn_spark.stages.counts.orders import LONGEST_SPAN, span_mask
 from nearsyn_spark.stages.counts.phrases import associated_pairs
 from nearsyn_spark.stages.counts.tables import (
     Cooccurrence,

@@ -16,7 +16,7 @@ from nearsyn_spark.corpus.shards import StoredSegment
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings.sections import Context
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.stages.counts.orders import ALL_SPANS, NgramCorpus, ngram_corpora
+from nearsyn_spark.stages.counts.orders import ALL_SPANS, LONGEST_SPAN, NgramCorpus, ngram_corpora, span_mask
 from nearsyn_spark.stages.counts.phrases import Phrases
 from nearsyn_spark.store.tables import fingerprint
 
@@ -25,15 +25,9 @@ T = TypeVar("T")
 Segments = Flow[tuple[Segment, int]]
 
 DEFAULT_WINDOW = 2
-LONGEST_SPAN = 61  # The highest bit of a mask that arithmetic on 64-bit integers can use safely.
 MOST_OCCURRENCES = 2.0**62  # Sums must fit 64 bits.
 CONTENTS_FOR_CONTEXT = {"dependency": {"trees", "tree fragments"}, "document": {"text", "trees"}}
 CONTENTS_FOR_WINDOWS = {"text", "trees", "ngrams"}
-
-
-def span_mask(shortest: int, longest: int) -> int:
-    """The mask with the bits from `shortest` to `longest` set."""
-    return (2 << min(longest, LONGEST_SPAN)) - (1 << shortest)
 
 
 def join_phrases(segments: Flow[tuple[Segment, T]], phrases: Sequence[str]) -> Flow[tuple[Segment, T]]:
@@ -162,6 +156,8 @@ class StoredSupply(Supply):
                     f"association.context={context} cannot be counted from {item.source.name}, which holds "
                     f"{item.content}: choose another context, or leave that file out"
                 )
+            if context == "dependency" and item.reader and item.reader.format == "vertical":
+                raise UsageError(f"association.context=dependency needs trees, and {item.source.name} has no heads")
         return context
 
     def google_unigram_files(self) -> list[str]:
