@@ -13,11 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.full_stops import mark_full_stops
 from nearsyn_spark.corpus.interner import CONTROLS, WHITE_SPACE, Interner
+from nearsyn_spark.corpus.run_splitting import spell_words, split_runs
 from nearsyn_spark.corpus.segment import ARRAYS, END_ID, SENTENCES, START_ID, TREE_FRAGMENTS, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.sentences import expand_runs
 from nearsyn_spark.language.tokeniser import GOOGLE_TAGS, MARKERS, Tokeniser
-from nearsyn_spark.numeric.arrays import Array, offsets_of, positions_in, ranges, take
+from nearsyn_spark.numeric.arrays import Array, offsets_of, positions_in, take
 
 # A segment is full at any of these sizes, which keep a worker that holds one within its memory.
 SEGMENT_TOKENS = 12_000_000
@@ -100,38 +102,19 @@ class SegmentBuilder:
             segments = [self._to_trees(self._respell(raw))]
         return [segment for segment in segments if len(segment.lengths)]
 
-    def _spell(self, words: pa.Array) -> pa.Array:
-        """Spell words as the tables do. Most are ASCII, and need no trip through Python."""
-        plain = pc.ascii_lower(words) if self.tokeniser.lowercase else words
-        needs_python = pc.or_(pc.invert(pc.string_is_ascii(words)), self.tokeniser.tagged)
-        spelled = [self.tokeniser.spell(word) for word in words.filter(needs_python).to_pylist()]
-        return pc.replace_with_mask(plain, needs_python, pa.array(spelled, pa.string()))
-
     def _respell(self, raw: Segment) -> Segment:
         """Give rows that came as tokens the dictionary that the tables use."""
         markers = GOOGLE_MARKER_IDS if self.has_google_tags else MARKER_IDS
-        words, ids = _make_dictionary(self._spell(raw.words), markers)
+        words, ids = _make_dictionary(spell_words(raw.words, self.tokeniser), markers)
         if self.has_google_tags:
             raw = raw.select(self._is_wanted_kind(raw))
         return replace(raw, words=words, tokens=take(ids, raw.tokens), labels=ids.take(raw.labels))
 
-    def _split_runs(self, runs: pa.Array) -> tuple[pa.Array, Array]:
-        """Return the tokens of all the runs, in order, and how many each run has. END marks a sentence's end."""
-        is_one_word = pc.ascii_is_alpha(runs).to_numpy(zero_copy_only=False)
-        others = "".join(f"{run}\n" for run in runs.filter(~is_one_word).to_pylist())
-        split = pa.array(self.tokeniser.split_runs(others) if others else [], pa.string())
-        ends_run = pc.equal(split, "\n").to_numpy(zero_copy_only=False)
-        split = pc.if_else(pc.equal(split, ""), MARKERS[END_ID], split).filter(~ends_run)
-
-        # The single words are listed first and the tokens of the other runs after them. Put them back in order.
-        tokens = pa.concat_arrays([self._spell(runs.filter(is_one_word)), split])
-        other_sizes = np.diff(np.flatnonzero(ends_run), prepend=-1) - 1
-        sizes = np.concatenate([np.ones(is_one_word.sum(), np.int64), other_sizes])
-        places = np.argsort(np.argsort(~is_one_word, kind="stable"), kind="stable")
-        return tokens.take(ranges(offsets_of(sizes)[places], sizes[places])), sizes[places]
-
     def _to_sentences(self, raw: Segment, categories: pa.Array) -> Segment:
-        run_tokens, tokens_a_run = self._split_runs(raw.words)
+        runs = mark_full_stops(raw.words, raw.tokens, raw.lengths)
+        tokens_of_run = split_runs(runs, self.tokeniser)
+        run_tokens = tokens_of_run.flatten()
+        tokens_a_run = tokens_of_run.value_lengths().to_numpy()
         words, ids = _make_dictionary(pa.concat_arrays([run_tokens, categories]), MARKER_IDS)
         run_ids, category_ids = np.split(ids, [len(run_tokens)])
         tokens, lengths, lines = expand_runs(raw.tokens, raw.lengths, offsets_of(tokens_a_run), run_ids)

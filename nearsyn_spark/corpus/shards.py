@@ -18,6 +18,7 @@ from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.sources import Opener, Source
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.languages import DOTLESS_I_LANGUAGES
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import offsets_of
 from nearsyn_spark.numeric.hashing import hash_words
@@ -91,7 +92,8 @@ def hash_name(source: Source) -> int:
 
 
 def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
-    return Tokeniser(lowercase=settings.lowercase, tagged=settings.tagged)
+    dotless_i = settings.language in DOTLESS_I_LANGUAGES
+    return Tokeniser(lowercase=settings.lowercase, tagged=settings.tagged, dotless_i=dotless_i)
 
 
 @contextmanager

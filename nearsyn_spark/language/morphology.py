@@ -1,11 +1,11 @@
 """Which words are forms of one another.
 
-English lemmas come from LemmInflect, and those of some fifty other languages from simplemma. For the rest they are
-learnt from the vocabulary's own endings.
+English lemmas come from LemmInflect, and those of some fifty other languages from simplemma. That gives an ambiguous
+word only one lemma, and knows no jargon, so outside English forms are also learnt from the vocabulary's endings.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable
 from functools import cache, partial
 from importlib import import_module
 from itertools import combinations, islice
@@ -35,18 +35,14 @@ def untagged(word: str) -> str:
     return word.lower()
 
 
-def make_lemmatiser(language: str, vocabulary: Mapping[str, int]) -> Callable[[str], list[str]]:
-    """Give a function that lists a word's lemmas. A word in its base form is among its own.
-
-    `vocabulary` has the untagged words as its keys, the most frequent first.
-    """
+def make_lemmatiser(language: str, vocabulary: Container[str]) -> Callable[[str], list[str]]:
+    """Give a function that lists a word's lemmas. A word in its base form is among its own."""
     if language == ENGLISH:
         return partial(english_lemmas, vocabulary=vocabulary)
     code = DICTIONARY_CODES.get(language, language)
     if code in _simplemma().strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES:
         return partial(_dictionary_lemmas, code=code)
-    relatives = _learn_relatives(list(islice(vocabulary, WORDS_LEARNT_FROM)))
-    return lambda word: [word, *relatives.get(word, ())]
+    return lambda word: [word]
 
 
 @cache
@@ -70,8 +66,9 @@ def _dictionary_lemmas(word: str, code: str) -> list[str]:
     return list(dict.fromkeys(lemmas))
 
 
-def _learn_relatives(words: Sequence[str]) -> dict[str, list[str]]:
-    """List for each word the more frequent words that differ from it by a common pair of endings."""
+def learn_relatives(vocabulary: Iterable[str]) -> dict[str, list[str]]:
+    """List for each word the earlier, more frequent words that differ from it by a common pair of endings."""
+    words = list(dict.fromkeys(islice(vocabulary, WORDS_LEARNT_FROM)))
     endings_of_stem = defaultdict(list)
     for word in filter(str.isalpha, words):
         for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):

@@ -1,51 +1,32 @@
 """The one tokeniser, for counting and for look-ups.
 
-No token or sentence end depends on anything beyond the nearest white space. Counting relies on that: it
-tokenises each distinct run of non-space characters once, however often the run occurs.
+Text is cut into runs at ASCII white space. A run's tokens depend on nothing but the run and the mark that
+`judge_full_stop` gives it. Counting relies on that: it splits each distinct run once, however often it occurs.
 """
 
-import unicodedata
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
 import msgspec
-import regex
+
+from nearsyn_spark.language.full_stops import mark_full_stops
+from nearsyn_spark.language.spelling import fold_case, fold_typography
+from nearsyn_spark.language.token_patterns import MARKS, UNSPACED_LETTER, compiled, is_address, token_pattern
+from nearsyn_spark.language.unspaced import mark_word_breaks
 
 START, END, UNKNOWN = MARKERS = "<s>", "</s>", "<unk>"
 GOOGLE_TAGS = "NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|\\."
+# A corpus split its compounds if lone hyphens are this many times as common as they are. Some are always left whole.
+HYPHENS_PER_COMPOUND = 10
 
-_UNSPACED = r"\p{Han}\p{Hiragana}"  # Written without spaces, so each character is a token.
-_RUN = rf"[\p{{L}}\p{{N}}--{_UNSPACED}][\p{{L}}\p{{M}}\p{{N}}\u00ad\u200c\u200d--{_UNSPACED}]*+"
-_JOINT = r"(?:[-\u2010\u2011'’_&]|(?<=\d)[.,:](?=\d))"
-_ABBREVIATION = (
-    r"(?:(?:\p{L}\p{M}*\.){2,8}|(?!I)\p{Lu}\p{M}*\."
-    r"|(?i:mr|mrs|ms|dr|prof|st|mt|jr|sr|vs|cf|inc|ltd|corp|gen|col|lt|sgt|capt|rev|vol|pp|approx)\.)"
-)
-_TOKEN = "|".join(
-    [
-        r"[A-Za-z]++(?=\s|\Z)",  # Most tokens: nothing below need be tried.
-        _ABBREVIATION,
-        r"(?i:[cdjlmnst]|qu)['’](?=(?i:[aeiouyhàâéèêëîïôœû])\p{M}*\p{L})",  # French elision
-        rf"{_RUN}(?:{_JOINT}{_RUN})*+",
-        r"(?i:</?s>|<unk>)",
-        r"\.{2,}|-{2,}",
-        r"[^\s\p{Cc}\p{Cf}]\p{M}*",
-    ]
-)
-_CLOSERS = r"[\"'”’»)\]」』]"
-_SENTENCE_END = (
-    rf"(?<=(?:[!?…।؟]|(?<!\.)\.){_CLOSERS}{{0,4}})(?![^\s\x00-\x1f])(?<!\b{_ABBREVIATION}{_CLOSERS}{{0,4}})"
-    rf"|(?<=[。！？]{_CLOSERS}{{0,4}})(?![。！？]|{_CLOSERS})"
-)
-_PLAIN_TYPOGRAPHY = str.maketrans({"’": "'", "\u2010": "-", "\u2011": "-", "\u00ad": None})
-
-
-@cache
-def _pattern() -> "regex.Pattern[str]":
-    """Matches a token, a line feed, or the empty string at the end of a sentence."""
-    return regex.compile(rf"{_SENTENCE_END}|\n|{_TOKEN}", regex.V1 | regex.MULTILINE)
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f]")
+_MARK = re.compile(f"[{MARKS}]")
+_WIDE_RUN = re.compile(r"(?<![^ \n])[!-\x7f]*+[^\x00-\x7f][^ \n]*+")  # a run that is not all ASCII
+_INNER_HYPHEN = r"(?<=\p{L}\u00ad*)([-\u2010\u2011])(?=\p{L})"
+_BEFORE_CLITIC = r"(?i)(?<=\p{L}\u00ad*)(?=['’](?:s|re|ve|ll|d|m)\u00ad*$)"
 
 
 class Token(NamedTuple):
@@ -54,70 +35,103 @@ class Token(NamedTuple):
     end: int
 
 
+def _mark_inside(run: str) -> str:
+    """Mark what lies inside a run: full stops before Unicode's other spaces, and breaks between unspaced words."""
+    if run.isascii() or not compiled(rf"[\s{UNSPACED_LETTER}]").search(run):
+        return run
+    return mark_word_breaks(mark_full_stops(compiled(r"\s").sub(" ", run)))
+
+
+def mark_text(text: str) -> str:
+    """Add the MARKS to a text. Its runs can then be split in any order, by `ids_of_runs`."""
+    if not text.isprintable():
+        text = _CONTROLS.sub(" ", text)
+    text = mark_full_stops(text)
+    return text if text.isascii() else _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text)
+
+
 class Tokeniser(msgspec.Struct, frozen=True):
     lowercase: bool = True
-    tagged: bool = False
-    split_clitics: bool = False
-    split_hyphens: bool = False
+    tagged: bool = False  # Words end in Google's `_TAG`.
+    split_clitics: bool = False  # `John's` is two words.
+    split_hyphens: bool = False  # `well-known` is three.
+    dotless_i: bool = False  # The lower case of `I` is always `ı`.
 
     def fitted(self, counts: Mapping[str, int]) -> "Tokeniser":
-        """Split `John's` and `well-known` if the corpus with these word counts did."""
+        """Give a copy that splits `John's` and `well-known` if the corpus with these word counts did."""
         possessives = sum(count for word, count in counts.items() if word.endswith("'s") and word != "'s")
         compounds = sum(count for word, count in counts.items() if "-" in word[1:-1] and word[0].isalpha())
         return msgspec.structs.replace(
-            self, split_clitics=counts.get("'s", 0) > possessives, split_hyphens=counts.get("-", 0) > 10 * compounds
+            self,
+            split_clitics=counts.get("'s", 0) > possessives,
+            split_hyphens=counts.get("-", 0) > HYPHENS_PER_COMPOUND * compounds,
         )
 
     def spell(self, text: str) -> str:
-        """Words, one a line, as the tables spell them."""
-        text = unicodedata.normalize("NFC", text.lower() if self.lowercase else text)
+        """Spell a word, or several on a line each, as the tables do."""
+        text = fold_typography(text)
+        if self.lowercase:
+            text = fold_case(text, self.dotless_i)
         if self.tagged:
-            return regex.sub(rf"(?im)_(?:{GOOGLE_TAGS})$", lambda tag: tag[0].upper(), text)
+            return compiled(rf"(?im)_(?:{GOOGLE_TAGS})$").sub(lambda tag: tag[0].upper(), text)
         return text
 
-    def split_runs(self, runs: str) -> list[str]:
-        """For counting: the tokens of runs given one a line, with "" at a sentence end and "\\n" after a run."""
-        tokens = "\0".join(_pattern().findall(runs))
-        for fancy, plain in _PLAIN_TYPOGRAPHY.items():
-            tokens = tokens.replace(chr(fancy), plain or "")
-        return self.spell(tokens).split("\0")
+    def split_runs(self, runs: Iterable[str]) -> list[str]:
+        """List the tokens of runs whose full stops are marked, with "" at a sentence end and "\\n" after a run."""
+        return self._split_marked(map(_mark_inside, runs))
+
+    def _split_marked(self, runs: Iterable[str]) -> list[str]:
+        # Spelling all the tokens as one string is several times quicker than a call for each.
+        tokens = "\0".join(token_pattern().findall("\n".join([*runs, ""])))
+        return self.spell(tokens).split("\0") if tokens else []
 
     def ids_of_runs(self, runs: Iterable[str], ids: Mapping[str, int], unknown: int) -> dict[str, tuple[int, ...]]:
-        """For each run without white space, the ids of the words that `tokens` gives; but much sooner."""
-        distinct, otherwise = set(runs), repeat(unknown)
-        simple = list(filter(str.isascii, filter(str.isalpha, distinct)))
-        spelled = map(str.lower, simple) if self.lowercase else simple
-        found: dict[str, tuple[int, ...]] = dict(zip(simple, zip(map(ids.get, spelled, otherwise)), strict=True))
-        if others := list(distinct.difference(simple)):
-            words = [word or END for word in self.split_runs("\n".join(others) + "\n")]
-            if self.split_clitics or self.split_hyphens:
-                words = [part for word in words for part in self._parts(word)]
-            numbers, ends = tuple(map(ids.get, words, otherwise)), [at for at, word in enumerate(words) if word == "\n"]
-            found |= {run: numbers[start + 1 : end] for run, start, end in zip(others, [-1, *ends], ends, strict=False)}
-        return found
+        """For each run of a text that `mark_text` gave, list the ids of the words that `tokens` would; but sooner."""
+        distinct = set(runs)
+        one_word_runs = list(filter(str.isascii, filter(str.isalpha, distinct)))
+        spelled = self.spell("\n".join(one_word_runs)).split()
+        ids_of_run = {run: (id,) for run, id in zip(one_word_runs, map(ids.get, spelled, repeat(unknown)), strict=True)}
+        other_runs = list(distinct.difference(one_word_runs))
+        if not other_runs:
+            return ids_of_run
+
+        words = [word or END for word in self._split_marked(other_runs)]
+        if self.split_clitics or self.split_hyphens:
+            words = [part for word in words for part in self._split_as_corpus(word)]
+        word_ids = tuple(map(ids.get, words, repeat(unknown)))
+        start = 0
+        for run in other_runs:
+            end = words.index("\n", start)
+            ids_of_run[run] = word_ids[start:end]
+            start = end + 1
+        return ids_of_run
 
     def tokens(self, text: str) -> Iterator[Token]:
-        """Tokens with their offsets in `text`, and an END token after each sentence or line."""
-        for match in _pattern().finditer(text):
+        """Give the tokens with their offsets in `text`, and an END token after each sentence or line."""
+        marked = mark_text(text)
+        marks = [match.start() for match in _MARK.finditer(marked)]
+        for match in token_pattern().finditer(marked):
+            start = match.start() - bisect_left(marks, match.start())
             if match[0] in ("", "\n"):
-                yield Token(END, match.start(), match.start())
+                yield Token(END, start, start)
                 continue
-            start = match.start()
-            for part in self._parts(match[0]):
-                yield Token(self.spell(part.translate(_PLAIN_TYPOGRAPHY)), start, start + len(part))
+            for part in self._split_as_corpus(match[0]):
+                yield Token(self.spell(part), start, start + len(part))
                 start += len(part)
 
     def word(self, typed: str) -> str:
-        """A word or phrase that a user typed, as the tables spell it."""
-        if self.tagged:
+        """Spell a word or phrase that a user typed as the tables do."""
+        if self.tagged or (typed.isascii() and typed.isalpha()):
             return self.spell(typed.strip())
-        return " ".join(token.word for token in self.tokens(typed) if token.word != END)
+        # A term is read as in the middle of a sentence, where `Jr.` and `etc.` keep their full stops.
+        tokens = self.tokens(f"X {typed} x")
+        words = [token.word for token in tokens if token.word != END]
+        return " ".join(words[1:-1])
 
-    def _parts(self, token: str) -> list[str]:
-        if token.isalpha():
+    def _split_as_corpus(self, token: str) -> list[str]:
+        if token.isalpha() or not (self.split_hyphens or self.split_clitics) or is_address(token):
             return [token]
-        hyphen = r"(?<=\p{L}\u00ad*)([-\u2010\u2011])(?=\p{L})"
-        parts = regex.split(hyphen, token) if self.split_hyphens else [token]
+        parts = compiled(_INNER_HYPHEN).split(token) if self.split_hyphens else [token]
         if self.split_clitics:
-            parts[-1:] = regex.split(r"(?i)(?<=\p{L}\u00ad*)(?=['’](?:s|re|ve|ll|d|m)\u00ad*$)", parts[-1])
+            parts[-1:] = compiled(_BEFORE_CLITIC).split(parts[-1])
         return parts

@@ -1,5 +1,6 @@
 """The tables of one release, opened without a JVM."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from os import PathLike
@@ -161,9 +162,27 @@ class ReleaseTables:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def spell(self, typed: str) -> str:
-        """Spell a word as the vocabulary would. That of a tokenised corpus may hold what we would split, as `a|b`."""
+        """Give the vocabulary's spelling of a term that a user typed, or the likeliest if it has none.
+
+        Its words may have been cut and spelled by other rules than today's: a corpus may come tokenised, with words
+        such as `a|b`, and an older release has ligatures, and phrases such as `node . js`.
+        """
         whole = self.tokeniser.spell(typed.strip())
-        return whole if whole in self.ids else self.tokeniser.word(typed)
+        if whole in self.ids:
+            return whole
+        tokenised = self.tokeniser.word(typed)
+        if tokenised in self.ids:
+            return tokenised
+        unfolded = unicodedata.normalize("NFC", typed.strip().lower() if self.tokeniser.lowercase else typed.strip())
+        if unfolded in self.ids:
+            return unfolded
+        return self._phrases_by_letters.get(whole.replace(" ", ""), tokenised)
+
+    @cached_property
+    def _phrases_by_letters(self) -> dict[str, str]:
+        """Each phrase under its spelling without spaces, unless it is of ASCII words, which spaces do tell apart."""
+        phrases = {word.replace(" ", ""): word for word in self.words if " " in word}
+        return {letters: word for letters, word in phrases.items() if not (letters.isascii() and letters.isalnum())}
 
     def id_of(self, typed: str) -> int:
         word = self.spell(typed)

@@ -135,7 +135,7 @@ def spanish(spark, tmp_path_factory):
     ]
     frames = ["hay que _ los precios de la casa", "no se puede _ el gasto en su país", "para _ las ventas del año"]
     rows = [chance.choice(frames).replace("_", chance.choice(fillers)).split() for _ in range(600)]
-    rows += [["sin", "ni", "aumentar", "ni", "reducir", "nada"]] * 5
+    rows += [["ni", "aumentar", "ni", "reducir"]] * 5
     text = save(tmp_path_factory.mktemp("spanish") / "a.txt", as_text(rows))
     return text, nearsyn_spark.refresh(spark, text, text.parent / "store", settings={"refresh.stages": "similar"})
 

@@ -113,7 +113,8 @@ def _how_files_are_read(settings: CorpusSettings) -> str:
     """Return a name for the code and the settings that decide what a shard holds of a file."""
     as_default = {name: getattr(CorpusSettings(), name) for name in SETTINGS_NOT_IN_SHARDS}
     effective = msgspec.structs.replace(settings, category=settings.category_field, **as_default)
-    return fingerprint([code_version(module) for module in (__name__, *READER_MODULES)], effective)
+    tokeniser = shards.tokeniser_of(settings)  # The language counts only where it changes this.
+    return fingerprint([code_version(module) for module in (__name__, *READER_MODULES)], effective, tokeniser)
 
 
 def _find_inputs(

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.tokeniser import END
+from nearsyn_spark.language.tokeniser import END, mark_text
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.stages.estimation.bigrams import Bigrams
@@ -55,7 +55,7 @@ class EstimateReport(msgspec.Struct):
 
 def bigrams_of(release: Release, text: str) -> tuple[Array, Array]:
     """The ids of the adjacent words of a text, where both are in the vocabulary."""
-    runs = [run for line in text.split("\n") for run in (*line.split(), END)]
+    runs = [run for line in mark_text(text).split("\n") for run in (*line.split(), END)]
     ids_of_run = release.tables.tokeniser.ids_of_runs(runs, release.tables.ids, -1)
     tokens = np.array([id for run in runs for id in ids_of_run[run]], np.int64)
     are_known = (tokens[:-1] >= 0) & (tokens[1:] >= 0)

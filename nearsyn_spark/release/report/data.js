@@ -40,5 +40,5 @@ function listOf(kind, id) {
 
 function spelled(typed) {
   const word = typed.trim().normalize("NFC").replace(/\s+/g, " ");
-  return ids.has(word) || !facts.tokeniser.lowercase ? word : word.toLowerCase().replaceAll("’", "'");
+  return ids.has(word) || !facts.tokeniser.lowercase ? word : word.replaceAll("İ", "i").toLowerCase().replaceAll("’", "'");
 }

@@ -9,7 +9,7 @@ from itertools import chain, filterfalse
 import numpy as np
 
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language.tokeniser import END, START, UNKNOWN, Tokeniser
+from nearsyn_spark.language.tokeniser import END, START, UNKNOWN, Tokeniser, mark_text
 from nearsyn_spark.numeric.arrays import Array
 
 REACH = 16
@@ -94,7 +94,7 @@ class GapReader:
     def contexts(self, sentences: Iterable[str]) -> Array:
         runs = [_SENTENCE_BREAK_RUN]
         for sentence in sentences:
-            sides = split_at_gap(sentence)
+            sides = split_at_gap(mark_text(sentence))
             if sides is None:
                 raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
             before, after = sides

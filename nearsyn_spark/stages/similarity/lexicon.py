@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.language.languages import negated_roots
-from nearsyn_spark.language.morphology import make_lemmatiser, untagged
+from nearsyn_spark.language.languages import ENGLISH, negated_roots
+from nearsyn_spark.language.morphology import WORDS_LEARNT_FROM, learn_relatives, make_lemmatiser, untagged
 from nearsyn_spark.language.token_patterns import compiled, is_address
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
@@ -60,6 +60,8 @@ def describe_words(words: Sequence[str], language: str, ids: range) -> pa.Table:
     for id, word in enumerate(words):
         id_of_plain.setdefault(untagged(word), id)
     lemmas_of = make_lemmatiser(language, id_of_plain)
+    needs_relatives = language != ENGLISH and ids.start < WORDS_LEARNT_FROM
+    relatives = learn_relatives(map(untagged, words)) if needs_relatives else {}
     begins_with_letter = compiled(r"[^\p{L}\p{N}]*\p{L}").match
 
     rows = []
@@ -68,13 +70,14 @@ def describe_words(words: Sequence[str], language: str, ids: range) -> pa.Table:
         lemmas = lemmas_of(plain)
         lemma_ids = [id_of_plain[lemma] for lemma in lemmas if lemma in id_of_plain]
         root_ids = [id_of_plain.get(root, NO_WORD) for root in negated_roots(plain, language)]
+        family = list(dict.fromkeys([plain, *lemmas, *relatives.get(plain, ())]))
         address = is_address(plain)
         rows.append(
             {
                 "plain": plain,
                 "is_word": bool(begins_with_letter(plain)) and not address,
                 "is_address": address,
-                "lemmas": [plain, *lemmas, *[plain] * LEMMAS_PER_WORD][:LEMMAS_PER_WORD],
+                "lemmas": (family + [plain] * LEMMAS_PER_WORD)[:LEMMAS_PER_WORD],
                 "base": id if plain in lemmas else min(lemma_ids, default=id),
                 "negates": max(root_ids, default=NO_WORD),
             }
