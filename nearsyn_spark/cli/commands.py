@@ -22,6 +22,7 @@ COMMANDS = {
     "neighbours": ("lookups", "Show the words nearest to a word."),
     "collocates": ("lookups", "Show the contexts most strongly tied to a word."),
     "compare": ("lookups", "Show the contexts that two words share, and the others."),
+    "expand": ("expand", "Expand a search query by synonyms and by its topic."),
     "choose": ("choosing", "Rank candidates for a gap in a sentence."),
     "check": ("choosing", "Find words where a near-synonym fits better."),
     "clusters": ("grouping", "Show the cluster of a word or document, or all clusters."),

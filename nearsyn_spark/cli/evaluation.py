@@ -1,5 +1,6 @@
 """The command that measures a release."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +15,9 @@ from nearsyn_spark.release.evaluation.choice import ChoiceReport
 from nearsyn_spark.release.evaluation.estimates import EstimateReport
 from nearsyn_spark.release.evaluation.judgments import ThesaurusReport
 from nearsyn_spark.release.evaluation.reports import Given, reports
+from nearsyn_spark.release.evaluation.search import SearchReport
+
+QUERY_CHARACTERS = 90
 
 MOST_SETS_LISTED = 30  # about a screenful
 
@@ -63,6 +67,35 @@ def _print_estimates(report: EstimateReport) -> None:
     print_columns(rows, ("recovery of pairs", "pairs", "by similarity", "by frequency"))
 
 
+def _print_search(report: SearchReport) -> None:
+    kind = "judged queries" if report.judged else "titles as queries, which can show harm but hardly any gain"
+    click.echo(f"{report.queries:,} {kind}")
+    plain = report.runs[0]
+
+    def change(score: float, baseline: float) -> str:
+        return f"{score / baseline - 1:+.1%}" if baseline else ""
+
+    rows = (
+        (
+            run.method,
+            run.map,
+            change(run.map, plain.map),
+            run.ndcg_at_10,
+            change(run.ndcg_at_10, plain.ndcg_at_10),
+            run.better,
+            run.worse,
+        )
+        for run in report.runs
+    )
+    print_columns(rows, ("", "MAP", "", "nDCG@10", "", "better", "worse"))
+    for run in report.runs:
+        for label, moves in (("gain", run.gain_most), ("lose", run.lose_most)):
+            if moves:
+                click.echo()
+                moved = ((move.before, move.after, textwrap.shorten(move.query, QUERY_CHARACTERS)) for move in moves)
+                print_columns(moved, ("before", "after", f"{label} most {run.method}"))
+
+
 PRINTERS: dict[str, Callable[[Any], None]] = {
     "thesaurus": _print_thesaurus,
     "clusters": lambda scores: _print_rows(list(scores.values())),
@@ -70,6 +103,7 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
     "estimate": _print_estimates,
     "terms": _print_rows,
     "translations": _print_rows,
+    "search": _print_search,
 }
 
 
@@ -80,6 +114,7 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
 @click.option("--gaps", metavar="GAPS.tsv", help="Test the classifiers on `candidates`, `sentence` and `answer`.")
 @click.option("--terms", metavar="FILE", help="Rank these known terms by each measure of topicality.")
 @click.option("--translations", nargs=3, metavar="SOURCE TARGET DICTIONARY", help="Parallel CoNLL-U files.")
+@click.option("--search", metavar="DIR", help="Test the export and `expand` on a collection in BEIR's layout.")
 @options.as_json
 def evaluate(store: str, as_json: bool, **given: Any) -> None:
     """Measure a release against what is given. With nothing, show how its classifiers did on held-out examples."""

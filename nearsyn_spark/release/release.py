@@ -8,6 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.forks import delays_forks, methods_delay_forks
+from nearsyn_spark.release.expansion import Expander, Group
 from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.stages.association.query import Collocate, Collocations
 from nearsyn_spark.stages.choice.query.checker import Checker, Finding
@@ -47,6 +48,7 @@ class Release:
         self.clustering = Clustering(tables)
         self.estimator = Estimator(tables)
         self._disambiguator = Disambiguator(tables)
+        self.expander = Expander(tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the same release, without what this one has read of it."""
@@ -93,6 +95,10 @@ class Release:
     def similarity(self, word: str, other: str) -> float | None:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
+
+    def expand(self, query: str) -> list[Group]:
+        """A search query's words, weighed and with their synonyms, and then the words of its topic."""
+        return self.expander.expand(query)
 
     def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""

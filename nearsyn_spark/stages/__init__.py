@@ -25,6 +25,7 @@ STAGES = {
     "similar": Stage(
         "Find each word's neighbours", "similarity.build", "reranking_patterns weight_totals thesaurus", "synonyms"
     ),
+    "topics": Stage("Find the words of each topic, for `expand`", "topics.build", "topics"),
     "vectors": Stage("Make dense word vectors", "vectors.build", "vectors"),
     "train": Stage(
         "Train the classifiers", "choice.build", "synsets members vectors examples choice_counts classifiers evaluation"

@@ -43,6 +43,9 @@ THESAURUS = _layout(
     "thesaurus", "word", 1 << 12, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
 SYNONYMS = _layout("synonyms", word=TEXT, synonym=TEXT, probability=REAL, evidence=TEXT)
+TOPICS = _layout(
+    "topics", stem=TEXT, word=TEXT, documents=COUNT, idf=REAL, topicality=REAL, vector=pa.list_(pa.float32())
+)
 CLUSTERS = _layout("clusters", cluster=ID, path=TEXT, item=TEXT, id=ID, leaf=ID, probability=REAL)
 DENDROGRAM = _layout("dendrogram", left=ID, right=ID, height=REAL, size=ID)
 CLASSES = _layout("classes", id=ID, class_id=ID)

@@ -37,7 +37,7 @@ def test_every_parameter_names_a_node_a_setting_or_something_given():
     ("node", "module"),
     [
         ("supply", "language.tokeniser"),
-        ("supply", "corpus.formats.conllu"),
+        ("supply", "corpus.segmenter"),
         ("window_pairs", "stages.counts.pairs"),
         ("associations", "stages.association.measures"),
         ("candidates", "stages.similarity.sweep"),

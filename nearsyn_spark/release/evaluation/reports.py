@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.language.wordlists import local_text, read_words
-from nearsyn_spark.release.evaluation import choice, estimates, groups, translations
+from nearsyn_spark.release.evaluation import choice, estimates, groups, search, translations
+from nearsyn_spark.release.evaluation.collections import read_collection
 from nearsyn_spark.release.evaluation.judgments import Judgments
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
@@ -23,6 +24,7 @@ class Given(NamedTuple):
     gaps: str | None
     terms: str | None
     translations: tuple[str, str, str] | None  # the source's treebank, the target's, and a dictionary
+    search: str | None
 
 
 def reports(release: Release, given: Given) -> dict[str, Any]:
@@ -34,7 +36,8 @@ def reports(release: Release, given: Given) -> dict[str, Any]:
     needs_classifiers = not any(given) or given.gaps or (given.text and not has_estimates)
     if needs_classifiers and not has_classifiers:
         raise UsageError(
-            "this release has no classifiers; to measure its thesaurus, give --wordnet, --judgments or --ratings"
+            "this release has no classifiers; to measure its thesaurus, give --wordnet, --judgments or --ratings, "
+            "and for its effect on search, --search"
         )
     if not any(given):
         if not release.tables.record("evaluation").rows:
@@ -59,6 +62,8 @@ def reports(release: Release, given: Given) -> dict[str, Any]:
     if given.translations:
         source, target, dictionary = given.translations
         results["translations"] = translations.on_treebanks(release, source, target, read_dictionary(dictionary))
+    if given.search:
+        results["search"] = search.on_collection(release, read_collection(given.search))
     return results
 
 
