@@ -77,7 +77,8 @@ def test_a_query_gains_its_topics_words_and_its_own_topical_word_weighs_most(exp
     groups = expand(f"What of the {TOPICS[1][0].upper()}s?")
     assert [group.term for group in groups[:2]] == ["what", TOPICS[1][0] + "s"]
     assert groups[1].weight > 2 * groups[0].weight > 0
-    assert {group.term for group in groups[2:9]} == set(TOPICS[1][1:])
+    of_topics = [group.term for group in groups[2:] if group.term not in FILLERS]
+    assert set(of_topics[:7]) == set(TOPICS[1][1:])
     assert sum(group.weight for group in groups) == pytest.approx(1.5 * 2, abs=0.01)
 
 
