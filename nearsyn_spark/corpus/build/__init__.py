@@ -1,0 +1,1 @@
+"""Reading a corpus into shards, on Spark."""
