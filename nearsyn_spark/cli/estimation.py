@@ -38,20 +38,26 @@ def estimate(
     pair: tuple[str, ...], path: str | None, output: str | None, model: str, store: str, as_json: bool
 ) -> None:
     """Show P(CONTEXT | WORD) and the pair's expected count, whether or not it was seen."""
-    if len(pair) != (0 if path else 2):
+    words_expected = 0 if path else 2
+    if len(pair) != words_expected:
         raise UsageError("give either --input, or a word and a context: estimate drink tea")
     release = nearsyn_spark.open(store)
     if path:
         pairs = read_pairs(local_text(path), path)
     else:
+        # This gives each word as the vocabulary spells it, and refuses one that it lacks.
         word, context = (release.tables.words[release.tables.id_of(typed)] for typed in pair)
         pairs = [(word, context)]
-    tables = []
-    for name in release.estimator.names if model == "all" else [model]:
+    models = release.estimator.names if model == "all" else [model]
+    rows_by_model = []
+    for name in models:
         estimates = release.estimate(pairs, name)
-        tables.append(estimates.add_column(0, "model", pa.repeat(name, len(estimates))))
-    rows = pa.concat_tables(tables)
-    return _write_parquet(rows, output) if output else print_table(rows, as_json)
+        rows_by_model.append(estimates.add_column(0, "model", pa.repeat(name, len(estimates))))
+    rows = pa.concat_tables(rows_by_model)
+    if output:
+        _write_parquet(rows, output)
+    else:
+        print_table(rows, as_json)
 
 
 def _parse_link(typed: str) -> list[str]:

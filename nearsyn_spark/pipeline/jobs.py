@@ -21,13 +21,16 @@ T = TypeVar("T")
 
 
 def run_refresh(store: Catalog, settings: Settings, exports: Exports, build: Callable[[], Manifest]) -> Manifest:
-    """Build, publish if the gate allows, delete what is no longer needed, and export. Return the current release."""
+    """Build, publish if the gate allows, delete what is no longer needed, and export. Return the current release.
+
+    If the gate refuses, the release that stays current is exported, and then the refusal is raised.
+    """
     retention = Retention(store, REFRESH, settings.refresh.keep, settings.refresh.lock_seconds)
     with retention.locked() as lease:
         publisher = Publisher(store, lease)
         releases = publisher.releases
         releases.check_current()
-        exports.check_lists(store.files, store.path)
+        exports.check_lists(store.files, store.path)  # A bad allow or block list fails now, and not after the build.
         judge = partial(gate.refusals, releases, settings=settings.gate, exports=exports)
         offered = _despite_damage(store, lambda: publisher.offer(build(), judge))
         retention.prune(lease)

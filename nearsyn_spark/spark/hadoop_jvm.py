@@ -78,11 +78,11 @@ def _launch(user: str, classpath: str, properties: str) -> Any:
     ).jvm
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=4)  # Every task of a job sends the same arguments, until its tokens are renewed.
 def _configure(jvm: Any, xml: str, tokens: str) -> Any:
     """Load the driver's configuration, and log in with its delegation tokens."""
     hadoop = jvm.org.apache.hadoop
-    configuration = hadoop.conf.Configuration(False)
+    configuration = hadoop.conf.Configuration(False)  # False leaves out this machine's default files.
     configuration.addResource(jvm.java.io.ByteArrayInputStream(xml.encode()))
     hadoop.security.UserGroupInformation.setConfiguration(configuration)
     credentials = hadoop.security.Credentials()

@@ -71,6 +71,7 @@ class Committer:
             watcher.result()
 
     def commit(self, finished: list[Table]) -> None:
+        """Commit those of the staged tables that this pass asked for, unless an earlier attempt has been."""
         new = [table for table in finished if table.key in self._wanted and table.fingerprint not in self.committed]
         if not new:
             return
@@ -78,5 +79,6 @@ class Committer:
         now = time.monotonic()
         seconds = round((now - self._last_commit) / len(new), 2)
         self._last_commit = now
-        for table in in_parallel(lambda table: self._store.commit(replace(table, seconds=seconds), self._staging), new):
+        timed = [replace(staged, seconds=seconds) for staged in new]
+        for table in in_parallel(lambda staged: self._store.commit(staged, self._staging), timed):
             self.committed[table.fingerprint] = self._store.use(table)

@@ -186,7 +186,7 @@ def segments_of_texts(cluster: Cluster, texts: DataFrame, settings: CorpusSettin
         builder = SegmentBuilder("text", shards.tokeniser_of(settings))
         for chunk in (chunk for batch in batches for chunk in batch.column(0).chunks):
             for block in split_long_rows(text_block(chunk, np.arange(len(chunk)))):
-                builder.add(0, block)
+                builder.add(piece=0, block=block)  # With no files, all the text is one piece.
                 if builder.is_full:
                     yield from builder.flush()
         yield from builder.flush()

@@ -70,11 +70,11 @@ class PairSelection:
 
 
 def select_pairs(job: Export) -> Expansions:
-    """Select the pairs for one export, and note on it what was left."""
+    """Select the pairs for one export, and record on it the doubtful pairs and the words that were left out."""
     selection = PairSelection(job.tables, job.lists)
     job.doubtful += selection.doubtful
     job.left_out |= selection.left_out
-    job.may_be_empty |= selection.has_blocked  # If nothing is left, a curator chose that.
+    job.may_be_empty |= selection.has_blocked  # If no pair remains, a curator chose that.
     _warn_of_idle_blocks(job, selection.allowed)
     return selection.expansions
 

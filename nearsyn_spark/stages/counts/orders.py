@@ -103,12 +103,15 @@ class NgramCorpus:
 
 
 def ngram_corpora(segments: Iterable[StoredSegment], inputs: Mapping[int, Input]) -> list[NgramCorpus]:
-    """Group n-grams into corpora: the files of one format in one home, unless their names or words say otherwise."""
+    """Group n-grams into corpora: the files of one format in one home, unless their names or words say otherwise.
+
+    A file's home is the folder of the corpus that it is part of. `inputs` has the file of each piece, by its key.
+    """
     segments_by_file = defaultdict(list)
     files = {}
     for segment in segments:
-        if segment.order > 0:
-            item = inputs[segment.pieces[0]]
+        if segment.order > 0:  # Running text has order 0.
+            item = inputs[segment.pieces[0]]  # A segment of n-grams comes from one file.
             segments_by_file[item.source.name].append(segment)
             files[item.source.name] = item
     by_home = group_inputs(files.values(), lambda item: (item.home, _kind_of(item)))

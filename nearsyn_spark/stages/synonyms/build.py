@@ -70,9 +70,9 @@ def has_substitutes(context: Context) -> bool:
 def synonyms(
     near_pairs: NearPairs, vocabulary: Vocabulary, listing_pairs: Cooccurrence | None, language: str
 ) -> pa.Table:
-    """The likeliest pair comes first."""
-    is_proven = listing_pairs is not None and language == ENGLISH
-    batches = [classifier.judge_pairs(pairs, vocabulary.words, is_proven) for pairs in near_pairs]
+    """Give each near pair its probability of being synonyms. The likeliest pair comes first."""
+    is_like_training = listing_pairs is not None and language == ENGLISH
+    batches = [classifier.judge_pairs(pairs, vocabulary.words, is_like_training) for pairs in near_pairs]
     rows = pa.concat_tables([layouts.SYNONYMS.schema.empty_table(), *batches])
     return rows.sort_by([("probability", "descending"), ("word", "ascending"), ("synonym", "ascending")])
 

@@ -65,10 +65,13 @@ def _describe_evidence(features: Mapping[str, Array], rows: Array) -> list[str]:
     return descriptions
 
 
-def judge_pairs(pairs: Pairs, words: pa.Array, is_proven: bool) -> pa.Table:
-    """Give a row of `synonyms` for each likely pair. `is_proven` says that the network knows such corpora."""
+def judge_pairs(pairs: Pairs, words: pa.Array, is_like_training: bool) -> pa.Table:
+    """Give a row of `synonyms` for each likely pair.
+
+    The network learnt from English with counts of listed words. On a corpus unlike that, its probabilities are capped.
+    """
     probabilities = load_network().predict(pairs.features)
-    if not is_proven:
+    if not is_like_training:
         capped = np.minimum(probabilities, MOST_IF_UNPROVEN)
         probabilities = np.where(pairs.features["respelling"], probabilities, capped)
     kept = np.flatnonzero(probabilities >= LEAST_PROBABILITY)

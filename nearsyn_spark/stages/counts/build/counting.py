@@ -17,7 +17,11 @@ BYTES_PER_WORD = 256  # while Arrow groups them
 
 
 def count_words(segments: Segments, dictionary_words: int, most_words: int, min_count: int, order: int = 1) -> pa.Table:
-    """The `most_words` most frequent words, with their ids and counts. `order` is that of the longest n-grams."""
+    """Return the `most_words` most frequent words, with their ids and counts.
+
+    `dictionary_words` is the summed size of the segments' dictionaries, which bounds the rows to be added up.
+    Words are counted at each of the first `order` places of an n-gram: see `pairs.word_counts`.
+    """
     cluster = segments.cluster
     words_per_batch = cluster.worker_bytes // BYTES_PER_WORD
 
@@ -34,12 +38,13 @@ def count_words(segments: Segments, dictionary_words: int, most_words: int, min_
             best = _most_frequent(pa.concat_tables([best, batch]), most_words, min_count)
         return best
 
-    sums = segments.map(lambda item: pairs.word_counts(*item, order)).pipe(sum_batches)
+    sums = segments.map(lambda segment_and_spans: pairs.word_counts(*segment_and_spans, order)).pipe(sum_batches)
     if segments.tasks <= FEW_TASKS and dictionary_words <= words_per_batch:
         words = most_frequent(sums.collect())
     else:  # Each task picks the most frequent of some of the words, and one task the most frequent of those.
         partitions = cluster.partitions(dictionary_words, BYTES_PER_WORD)
         by_hash = sums.flat_map(lambda rows: split_by(hash_words(rows["word"].combine_chunks()) % partitions, rows))
+        # All the finalists get the key 0, which brings them to one task.
         finalists = by_hash.shuffle(partitions).map(lambda partition: (0, most_frequent(partition.tables)))
         winners = finalists.shuffle(1).map(lambda partition: most_frequent_of_all(partition.tables))
         words = most_frequent_of_all(winners.collect())
