@@ -28,7 +28,7 @@ def job(name, command):
 
 
 def jobs(corpus, sets, store):
-    """Each job finds the tables of those before it, so it times its own stage and a session start."""
+    """Each job finds the tables of those before it, so it times one stage and a session start."""
     common = [corpus, "--synsets", sets, "--store", store]
     for name in ("count", "associate", "similar", "train", "terms", "smooth", "cluster"):
         job(f"nearsyn {name}", [*NEARSYN, name, *common])

@@ -1,4 +1,4 @@
-"""Exact top-k neighbours of every word: our kernel and our stage, beside libraries and Spark's own ways.
+"""Exact top-k neighbours of every word: our kernel and our stage, beside libraries and what Spark offers.
 
 The matrix is the `associations` table that the corpus and settings give. Kernels run on one thread each; the
 stage, and similaripy beside it, on all cores.

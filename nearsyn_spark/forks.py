@@ -7,7 +7,7 @@ regex and the BLAS. So a fork waits until the other threads' look-ups have ended
 
 import functools
 import inspect
-import logging  # noqa: F401  It holds its own lock across a fork, and must take it only after our wait.
+import logging  # noqa: F401  It holds a lock across a fork, and must take it only after our wait.
 import os
 import threading
 from collections.abc import Callable

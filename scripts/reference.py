@@ -1,4 +1,4 @@
-"""Write the pages of docs/ that come from the code's own descriptions."""
+"""Write the pages of docs/ that come from descriptions in the code."""
 
 import json
 import re

@@ -34,14 +34,14 @@ def pipeline(spark, tmp_path):
     """Makes a Pipeline, in a new store unless one is named. Settings are given as `counts__window=3`."""
     numbers = itertools.count()
 
-    def make(*corpus, store=None, synsets=None, worker_bytes=None, own=None, **changes):
+    def make(*corpus, store=None, synsets=None, worker_bytes=None, **changes):
         changes = {key.replace("__", "."): value for key, value in changes.items()}
         cluster = Cluster(spark, 1024)
         # A tiny budget cuts even a small corpus into several partitions.
         cluster.worker_bytes = worker_bytes or cluster.worker_bytes
         opened = Store(cluster, str(store or tmp_path / f".store-{next(numbers)}"))
         settings = Settings().updated({"counts.min_count": 1, **changes})
-        return Pipeline(opened, list(map(str, corpus)), settings, synsets and str(synsets), **(own or {}))
+        return Pipeline(opened, list(map(str, corpus)), settings, synsets and str(synsets))
 
     return make
 
@@ -62,7 +62,8 @@ def nearsyn(capsys):
 def folder(spark, tmp_path_factory):
     """Holds a.txt, sets.txt and a refreshed store/, which tests must not publish to."""
     folder = tmp_path_factory.mktemp("choice")
-    text, sets = save(folder / "a.txt", as_text(english(0))), save(folder / "sets.txt", SETS)
+    text = save(folder / "a.txt", as_text(english(0)))
+    sets = save(folder / "sets.txt", SETS)
     nearsyn_spark.refresh(spark, text, folder / "store", sets, {"counts.min_count": 1})
     return folder
 

@@ -17,7 +17,9 @@ WORDS += [f"w{number}" + "x" * (number % 13) for number in range(150)]
 
 
 def sentences(seed, count=300, shortest=1, words=WORDS):
-    chance, zipf = random.Random(seed), [1 / rank for rank in range(1, len(words) + 1)]
+    """Make lists of words, which are drawn with the frequencies of Zipf's law."""
+    chance = random.Random(seed)
+    zipf = [1 / rank for rank in range(1, len(words) + 1)]
     return [chance.choices(words, zipf, k=chance.randint(shortest, 12)) for _ in range(count)]
 
 
@@ -26,7 +28,7 @@ def as_text(rows):
 
 
 def save(path, content):
-    """Compressed as the name says."""
+    """Write text or bytes, compressed as the name says, and return the path."""
     data = content.encode() if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".zip":
@@ -40,19 +42,24 @@ def save(path, content):
 
 
 def count_plainly(rows, window=2):
+    """Count the words, and each (first word, second word, distance) within the window."""
     words = Counter(word for row in rows for word in row)
-    distances = range(1, window + 1)
-    return words, Counter(
-        (row[at], row[at + d], str(d)) for row in rows for d in distances for at in range(len(row) - d)
-    )
+    pairs = Counter()
+    for row in rows:
+        for distance in range(1, window + 1):
+            for at in range(len(row) - distance):
+                pairs[row[at], row[at + distance], str(distance)] += 1
+    return words, pairs
 
 
 def ngrams(rows, order, start="<S>", end="</S>"):
+    """Count the n-grams of one order. With no `start`, sentences get no markers."""
     marked = [[start, *row, end] if start else row for row in rows]
     return Counter(tuple(row[at : at + order]) for row in marked for at in range(len(row) - order + 1))
 
 
 def tabbed(counts):
+    """Write counts of n-grams in Web 1T's format."""
     return "".join(f"{' '.join(ngram)}\t{count}\n" for ngram, count in sorted(counts.items()))
 
 
@@ -75,7 +82,9 @@ def words_of(pipeline):
 
 
 def counts_of(pipeline):
-    words, pairs = words_of(pipeline), rows_of(pipeline, "cooccurrence")
+    """Return the stored counts, in the form that `count_plainly` gives."""
+    words = words_of(pipeline)
+    pairs = rows_of(pipeline, "cooccurrence")
     by_pair = {(words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in pairs}
     assert len(by_pair) == len(pairs)
     return {row["word"]: row["count"] for row in rows_of(pipeline, "vocabulary")}, by_pair
@@ -83,20 +92,23 @@ def counts_of(pipeline):
 
 def choice_corpus(seed, count=3000):
     """`strong` goes with drinks and `powerful` with machines, but for one time in twenty."""
-    chance, rows = random.Random(seed), []
+    chance = random.Random(seed)
+    rows = []
     nouns = {"strong": ["tea", "coffee", "brew", "cocoa"], "powerful": ["engine", "computer", "motor", "turbine"]}
     verbs = {"strong": ["drank", "poured", "sipped"], "powerful": ["built", "started", "repaired"]}
     for _ in range(count):
         kind = chance.choices(list(nouns), [2, 1])[0]
         word = kind if chance.random() > 0.05 else chance.choice(list(nouns))
-        subject, ending = (chance.choice(["we", "they", "she", "he"]), chance.choice(["today", "again", "there"]))
+        subject = chance.choice(["we", "they", "she", "he"])
+        ending = chance.choice(["today", "again", "there"])
         rows.append([subject, chance.choice(verbs[kind]), "a", word, chance.choice(nouns[kind]), ending, "."])
     return rows
 
 
 def english(seed):
     """Each member has its own nouns, in every form; `hot` and `cold` are also set against each other."""
-    chance, rows = random.Random(seed), []
+    chance = random.Random(seed)
+    rows = []
     frames = [
         "the program printed an error message",
         "the program printed two errors today",
@@ -117,9 +129,9 @@ def english(seed):
         "we ate gelato in rome",
     ]
     for _ in range(150):
-        rows += [
-            [*frame.split(), *chance.choices(["of", "note", "then", "there", "now"], k=2), "."] for frame in frames
-        ]
+        for frame in frames:
+            filler = chance.choices(["of", "note", "then", "there", "now"], k=2)
+            rows.append([*frame.split(), *filler, "."])
     return rows + choice_corpus(seed) + sentences(seed, 4000)
 
 
@@ -130,8 +142,9 @@ def assert_same_tables(expected, folders):
     """`expected` is a release. Only `inputs` may differ, since it names the files."""
     assert expected.folders.keys() == folders.keys()
     for name in folders.keys() - {"inputs"}:
-        rows = pq.read_table(folders[name]).to_pylist(), expected.table(name).to_pylist()
-        assert sorted(map(repr, rows[0])) == sorted(map(repr, rows[1])), name
+        rows = pq.read_table(folders[name]).to_pylist()
+        expected_rows = expected.table(name).to_pylist()
+        assert sorted(map(repr, rows)) == sorted(map(repr, expected_rows)), name
 
 
 def outside_spark(**added):

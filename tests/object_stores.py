@@ -47,7 +47,7 @@ class Minio:
 
 
 class Bucket:
-    """A new bucket, seen through AWS's own client, which shares no code with the one under test."""
+    """A new bucket, seen through AWS's client, which shares no code with the one under test."""
 
     def __init__(self, minio):
         self.name = f"test-{secrets.token_hex(4)}"

@@ -32,14 +32,14 @@ def examples(page):
     return [pytest.param(command, output, id=f"{page.stem}: {command[:30]}") for command, output in found]
 
 
-@pytest.mark.parametrize(("command", "shown"), [own for page in PAGES for own in examples(page)])
+@pytest.mark.parametrize(("command", "shown"), [example for page in PAGES for example in examples(page)])
 def test_the_examples_print_what_they_show(nearsyn, demo, monkeypatch, command, shown):
     monkeypatch.chdir(demo)
     code, output, _ = nearsyn(*shlex.split(command))
     assert code == 0
     if shown:
         assert re.sub(NUMBER, "", output).split() == re.sub(NUMBER, "", shown).split()
-        numbers = [[float(own.replace(",", "")) for own in re.findall(NUMBER, text)] for text in (output, shown)]
+        numbers = [[float(number.replace(",", "")) for number in re.findall(NUMBER, text)] for text in (output, shown)]
         assert numbers[0] == pytest.approx(numbers[1], abs=0.02)
 
 
@@ -50,20 +50,19 @@ def test_the_generated_pages_are_current():
 
 def test_every_table_is_described_with_its_columns():
     described = dict(re.findall(r"(?m)^\| `(\w+)` \| (.*?) \|", (ROOT / "docs/tables.md").read_text()))
-    stored = {own.name: own.schema.names for own in vars(layouts).values() if isinstance(own, Layout)}
+    stored = {layout.name: layout.schema.names for layout in vars(layouts).values() if isinstance(layout, Layout)}
     assert {name: re.findall(r"\w+", columns) for name, columns in described.items()} == stored
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_and_settings_exist(page):
     text = page.read_text()
-    for target, _, anchor in (own.partition("#") for own in re.findall(r"\]\(([^)]+)\)", text)):
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", text)):
         path = page.parent / (target or page.name)
         assert path.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else []
-        assert not anchor or anchor in (re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings), (
-            anchor
-        )
+        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in anchors, anchor
     sections = "|".join({key.partition(".")[0] for key in setting_fields()})
     assert set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!md|py|features)\w+)", text)) <= setting_fields().keys()
 

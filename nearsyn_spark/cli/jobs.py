@@ -14,7 +14,7 @@ from nearsyn_spark.errors import NearsynError, Terminated, UsageError
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store.files import local_path
 
-IS_RECORDED = "nearsyn.is_recorded"  # A key in click's context: the job has begun, and records its own outcome.
+IS_RECORDED = "nearsyn.is_recorded"  # A key in click's context: the job has begun, and records its outcome itself.
 
 
 def _terminate(*_: object) -> None:

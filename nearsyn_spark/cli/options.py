@@ -27,7 +27,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 def _use_remote(_context: click.Context, _option: click.Parameter, url: str | None) -> None:
     if url:
-        os.environ["SPARK_REMOTE"] = url  # as spark-submit's own --remote does
+        os.environ["SPARK_REMOTE"] = url  # as spark-submit's --remote does
 
 
 remote = click.option(

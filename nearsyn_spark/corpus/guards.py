@@ -15,7 +15,7 @@ SKIP_BYTES = 1 << 20
 
 @contextmanager
 def blaming(name: str, quote_error: bool = False) -> Iterator[None]:
-    """Report whatever a library raises as damage to this file. Put only the library's own calls inside.
+    """Report whatever a library raises as damage to this file. Put only the library's calls inside.
 
     A parser's message may hold the corpus's text, so it is shown only with `quote_error`.
     """

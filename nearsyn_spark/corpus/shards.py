@@ -200,7 +200,7 @@ class _ShardWriter(ExitStack):
 
 
 def write_shard(pieces: Iterable[tuple[Piece, Files]], settings: CorpusSettings, files: Files, folder: str) -> Contents:
-    """Read pieces of corpus files, each from its own file system, into a shard."""
+    """Read pieces of corpus files, each from its file system, into a shard."""
     with _ShardWriter(files, folder) as writer:
         writer.add_segments(read_pieces(pieces, settings, writer.contents.pieces.append, writer.add_rejects))
     return writer.contents

@@ -161,7 +161,7 @@ def list_rows(text: str, name: str, comments: bool = True) -> list[Row]:
 
 
 def split_lines(lines: Sequence[tuple[int, str]], name: str) -> list[Row]:
-    """Cut each line at the separator that most of the lines have; or at its own, if it lacks that one."""
+    """Cut each line at the separator that most of the lines have; a line that lacks it, at one that it has."""
     usual = _usual_separator([line for _, line in lines])
     rows = (Row(number, _split_line(line, usual, f"{name}, row {number}")) for number, line in lines)
     return [row for row in rows if row.filled]

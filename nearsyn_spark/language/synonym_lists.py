@@ -25,7 +25,7 @@ ARROW = re.compile(r"(?<![\\<])=>|(?<=\s)->(?=\s)|[→⇒]")
 ESCAPE = re.compile(r"\\[,#\\]")
 RULE_TERM = re.compile(r"(?:\\.|;(?=\S)|[^,;\t\\，、；،؛])+")
 WEIGHT = re.compile(r"(?<=\S)\s*\|\s*\d*\.?\d+$")
-# What parts the terms of a line that has no tab, comma, semicolon or bar of its own; or that is one quoted cell.
+# What parts the terms of a line that has no tab, comma, semicolon or bar; or that is one quoted cell.
 OTHER_SEPARATOR = re.compile(r"[，、；،؛↔]|<=>|<->|\s[=/]\s|[,;]\s")
 
 JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')

@@ -92,7 +92,7 @@ def _describe_type(numba_type: Any) -> Any:
 
 
 def compiled(function: Function, cache: bool = True, **options: Any) -> Function:
-    """Compile a function with further options of numba's. Only the package's own functions are cached."""
+    """Compile a function with further options of numba's. Only this package's functions are cached."""
     dispatcher = numba.njit(function, error_model="numpy", nogil=True, **options)
     if cache and function.__module__.startswith(f"{PACKAGE}."):
         dispatcher._cache = _KernelCache(function, options)

@@ -1,4 +1,4 @@
-"""Digests of the package's own code, so that nothing made by older code is ever reused.
+"""Digests of this package's code, so that nothing made by older code is ever reused.
 
 The source is read and never imported, so a digest is quick and loads neither Spark nor numba.
 """
@@ -20,7 +20,7 @@ PACKAGE = __name__.partition(".")[0]
 # These carry data, or do arithmetic that is exactly specified, so upgrading them changes no result.
 _NEUTRAL_LIBRARIES = frozenset({"msgspec", "numpy", "pyarrow", "pyspark", "scipy"})
 
-# Python's own parser is many times slower than these patterns.
+# Python's parser is many times slower than these patterns.
 _STRING_OR_COMMENT = re.compile(
     r"""(
           \#[^\n]*

@@ -1,4 +1,4 @@
-"""The stages from DataFrame to DataFrame: the jobs' own graph, with the caller's frames in the place of some nodes."""
+"""The stages from DataFrame to DataFrame: the jobs' graph, with the caller's frames in the place of some nodes."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -51,7 +51,7 @@ class Request:
 
     @property
     def recorded_settings(self) -> Settings:
-        """A user's own measure is recorded by the name that its code gives it."""
+        """A user's measure is recorded by the name that its code gives it."""
         names = {f"{stage}.measure": self.given[f"{stage}_measure"].name for stage in ("association", "similarity")}
         return self.settings.updated(names)
 

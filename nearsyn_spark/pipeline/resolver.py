@@ -46,7 +46,7 @@ class Storage(Protocol):
 
 class Resolver:
     def __init__(self, storage: Storage, settings: Settings, given: Mapping[str, Any]) -> None:
-        """`given` has the job's own arguments, and may stand in for any node."""
+        """`given` has the job's arguments, and may stand in for any node."""
         self.storage = storage
         self.settings = settings
         self._by_name = {name: constant(value) for name, value in given.items()}

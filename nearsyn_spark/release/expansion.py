@@ -1,4 +1,4 @@
-"""A query as weighted groups of terms: its own words with their synonyms, and then the words of its topic."""
+"""A query as weighted groups of terms: its words with their synonyms, and then the words of its topic."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""An expanded query in the engines' own languages. Every term is a quoted phrase, so no query is read as syntax."""
+"""An expanded query in the engines' languages. Every term is a quoted phrase, so no query is read as syntax."""
 
 from collections.abc import Sequence
 from typing import Any

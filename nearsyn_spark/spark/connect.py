@@ -28,7 +28,7 @@ log = logging.getLogger("nearsyn")
 T = TypeVar("T")
 
 SENT_IN_THE_TASK = 64 << 10  # A larger value is sent to each executor once, as a file.
-FIRST_CONTACT_RETRIES = 3  # a second or two, where Spark's own policy waits in silence for ten minutes
+FIRST_CONTACT_RETRIES = 3  # a second or two, where Spark's policy waits in silence for ten minutes
 
 
 def is_remote(spark: SparkSession) -> bool:
@@ -126,7 +126,7 @@ class RemoteBroadcast(Generic[T]):
             return pickle.load(stream)
 
     def unpersist(self) -> None:
-        """There is nothing to free: each task loads its own copy, which goes when the task ends."""
+        """There is nothing to free: each task loads a copy, which goes when the task ends."""
 
 
 class _TaskCounter:

@@ -77,6 +77,6 @@ class FileSystems:
     def _add_secret(self, find_content: Callable[[], Content]) -> Secret:
         secret = Secret(find_content)
         self._secrets.append(secret)
-        if self._given:  # The caller's own DataFrames may use the files next.
+        if self._given:  # The caller's DataFrames may use the files next.
             self.send_secrets(self._given)
         return secret

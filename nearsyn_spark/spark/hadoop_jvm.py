@@ -1,4 +1,4 @@
-"""A JVM with Hadoop's file systems in it: Spark's own on the driver, and a small new one in any other process.
+"""A JVM with Hadoop's file systems in it: Spark's on the driver, and a small new one in any other process.
 
 A Python worker cannot call into its executor, so the driver tells it what the executor would have had.
 """
@@ -69,7 +69,7 @@ def _launch(user: str, classpath: str, properties: str) -> Any:
     if user:
         options.append(f"-DHADOOP_USER_NAME={user}")  # Hadoop heeds it only where Kerberos is off.
     return JavaGateway.launch_gateway(
-        jarpath=f"{spark_home}/jars",  # Py4J's own jar is among Spark's, but it insists on a path that exists.
+        jarpath=f"{spark_home}/jars",  # Py4J's jar is among Spark's, but it insists on a path that exists.
         classpath=os.pathsep.join(filter(None, [classpath, *inherited, f"{spark_home}/jars/*", *handed_out])),
         javaopts=options,
         java_path=f"{java_home}/bin/java" if java_home else "java",

@@ -148,7 +148,7 @@ def set_defaults(spark: SparkSession, defaults: Mapping[str, str]) -> list[str]:
 
 @contextmanager
 def with_defaults(spark: SparkSession, defaults: Mapping[str, str]) -> Iterator[None]:
-    """Set defaults for the block only, since they would slow the caller's own queries."""
+    """Set defaults for the block only, since they would slow the caller's queries."""
     given = set_defaults(spark, defaults)
     try:
         yield

@@ -31,7 +31,7 @@ def add_densely(stream: Iterable[Sequence[Amounts]], totals: Sequence[Total]) ->
     arrays: list[Array] = [np.zeros(total.size, total.dtype) for total in totals]
     for item in stream:
         for array, amounts in zip(arrays, item, strict=True):
-            # NumPy's quick path needs values of the array's own type.
+            # NumPy's quick path needs values of the array's type.
             np.add.at(array, amounts.keys, np.asarray(amounts.values, array.dtype))
     return arrays
 

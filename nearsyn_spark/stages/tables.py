@@ -1,4 +1,4 @@
-"""A finished table, as the functions that build later ones see it. Each stage's tables.py has its own kinds."""
+"""A finished table, as the functions that build later ones see it. Each stage's tables.py adds kinds of table."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, get_args

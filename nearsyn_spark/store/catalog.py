@@ -127,7 +127,7 @@ class Catalog:
         return True
 
     def commit(self, table: Table, staging: str) -> Table:
-        """Move a table's parts from a staging folder to its own, and write the record that makes it exist."""
+        """Move a table's parts from a staging folder to its final one, and write the record that makes it exist."""
         if self.lease:
             self.lease.confirm()
         folder = table.folder(self.path)

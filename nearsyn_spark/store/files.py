@@ -244,7 +244,7 @@ def read_text(files: Readable, path: str) -> str:
     try:
         with xopen(io.BytesIO(stored), "rb", threads=0) as unpacked:
             data = unpacked.read()
-    except Exception as error:  # Each decompressor has errors of its own.
+    except Exception as error:  # Each decompressor raises different errors.
         raise InputError(f"{path} cannot be read: {error}") from None
     return decode_file(data, path)
 

@@ -3,7 +3,7 @@
     the data | a CRC-32 for each block of the data | the seal | parquet's footer
 
 Parquet finds its footer from the end of the file and its data by offsets, so other readers never see what lies between
-them. Parquet's own checksums would leave out the page headers and the footer. Files of version 0.1 have no seal.
+them. Parquet's checksums would leave out the page headers and the footer. Files of version 0.1 have no seal.
 """
 
 import io
@@ -26,7 +26,7 @@ SEAL = struct.Struct("<II8s")  # How many blocks there are, the CRC-32 of their 
 SEAL_MAGIC = b"nearsyn1"
 ENDING = struct.Struct("<I4s")  # Every parquet file ends with the length of its footer and PARQUET_MAGIC.
 PARQUET_MAGIC = b"PAR1"
-TAIL_BYTES = 64 << 10  # Most footers fit, and so take one read. Arrow's own reader makes the same guess.
+TAIL_BYTES = 64 << 10  # Most footers fit, and so take one read. Arrow's reader makes the same guess.
 CHECK_BYTES = 256 * BLOCK_BYTES
 
 
@@ -155,7 +155,7 @@ class _CheckedStream(io.RawIOBase):
     """Gives parquet's reader no byte before the block that it lies in has been checked."""
 
     def __init__(self, stream: BinaryIO, path: str, footer: Footer) -> None:
-        self.failure: Exception | None = None  # Arrow may wrap what `read` raises in an error of its own.
+        self.failure: Exception | None = None  # Arrow may wrap what `read` raises in another error.
         self._stream = stream
         self._path = path
         self._footer = footer

@@ -27,7 +27,7 @@ CODED_COLUMN = "relation"
 # These tables are no part of what a release holds. The first two describe the corpus's files. Any change to the
 # other two shows in the tables that are made from them, so they are spared the cost of a digest.
 WITHOUT_DIGEST = {"inputs", "rejects", "contexts", "candidates"}
-# These hold runs of the corpus's own text, and no look-up reads them.
+# These hold runs of the corpus's text, and no look-up reads them.
 CORPUS_TEXT = {"examples", "rejects"}
 # These move and keep rows, but do not decide them.
 STORE_PLUMBING = ("store.files", "store.parts", "store.staging", "store.tables")
@@ -84,7 +84,7 @@ def code_version(module_name: str) -> str:
 
 
 def fingerprint(*inputs: Any) -> str:
-    """Make a name for these settings and tables. A table stands for its own fingerprint."""
+    """Make a name for these settings and tables. A table stands for its fingerprint."""
     plain = [item.fingerprint if isinstance(item, Table) else item for item in inputs]
     return hashlib.sha256(msgspec.json.encode(plain, order="deterministic")).hexdigest()[:FINGERPRINT_DIGITS]
 
@@ -109,7 +109,7 @@ def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Ite
     part = Part(part_name(task), rows=0)
     key = layout.sorted_by
     options = {
-        "store_schema": False,  # Without Arrow's own schema, a dictionary column reads back as plain strings.
+        "store_schema": False,  # Without Arrow's schema, a dictionary column reads back as plain strings.
         "use_dictionary": [field.name for field in layout.schema if field.type == pa.string()],
         "write_statistics": [key] if key else False,
     }

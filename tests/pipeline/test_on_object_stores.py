@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 
 def downloaded(bucket, folders, tmp_path):
-    """Copy the store with AWS's own client, and return where each table's folder then is."""
+    """Copy the store with AWS's client, and return where each table's folder then is."""
     shutil.rmtree(tmp_path / "copy", ignore_errors=True)
     bucket.download("store", tmp_path / "copy")
     return {name: folder.replace(f"{bucket.url}/store", str(tmp_path / "copy")) for name, folder in folders.items()}

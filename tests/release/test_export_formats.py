@@ -70,7 +70,7 @@ def lucene():
 
 
 def expansions(lucene, rules, words, analyser="core.KeywordAnalyzer"):
-    """What Lucene's own parser and filter make of each word."""
+    """What Lucene's parser and filter make of each word."""
     analysis = lucene.org.apache.lucene.analysis
     analyser = getattr(lucene, f"org.apache.lucene.analysis.{analyser}")()
     parser = analysis.synonym.SolrSynonymParser(True, True, analyser)

@@ -26,7 +26,7 @@ def server(tmp_path_factory, spark_scratch):
 
 @pytest.fixture(scope="module")
 def session(server):
-    """A session whose workers run our own Python, as on a cluster where the libraries are installed."""
+    """A session whose workers run this Python, as on a cluster where the libraries are installed."""
     session = RemoteSession.builder.remote(server).create()
     session.conf.set("spark.sql.execution.pyspark.python", sys.executable)
     yield session
@@ -35,7 +35,7 @@ def session(server):
 
 @pytest.fixture
 def remote(session, spark, built, monkeypatch):
-    """That session, with PySpark's functions switched to Spark Connect as its own builder switches them."""
+    """That session, with PySpark's functions switched to Spark Connect as its builder switches them."""
     monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
     return session
 

@@ -127,9 +127,9 @@ def test_degenerate_and_huge_tables_give_finite_weights(pipeline, tmp_path, cont
     _, cells = marginals.cells(nodes_of(job)["contexts"].read())
     with np.errstate(all="raise"):
         weights = {name: measure(cells) for name, measure in MEASURES.items()}
-    assert (
-        len(cells.O) and all(np.isfinite(own).all() for own in weights.values()) and (abs(weights["npmi"]) <= 1).all()
-    )
+    assert len(cells.O)
+    assert all(np.isfinite(values).all() for values in weights.values())
+    assert (abs(weights["npmi"]) <= 1).all()
     if "5000000000" in content:
         margins = 5e9, (5e9, 5e9), 2e10
         assert cells.O.tolist() == [5e9] * 4 and weights["pmi"].tolist() == [2] * 4

@@ -166,7 +166,7 @@ def test_document_contexts(pipeline, tmp_path, monkeypatch, document):
     )
     words = words_of(job)
     found = {(words[row["word_id"]], row["context_id"]): row["count"] for row in rows_of(job, "contexts")}
-    assert found == Counter((word, number) for number, own in enumerate(documents) for word in own)
+    assert found == Counter((word, number) for number, document in enumerate(documents) for word in document)
 
 
 def test_listed_phrases_count_as_single_words(pipeline, tmp_path):

@@ -76,10 +76,12 @@ def test_ngrams_and_phrases_are_updated_too(pipeline, tmp_path):
 
 def test_a_removed_file_leaves_the_store_with_the_last_release_that_needs_it(pipeline, tmp_path):
     def holds_secret(job):
-        found = shard_index.ShardIndex(job.store, nodes_of(job)["supply"].corpus.shard_index.read_with).shards
-        segments = [shards.read_segment(LocalFiles(), own) for shard in found for own in shard.contents.segments]
+        indexed = shard_index.ShardIndex(job.store, nodes_of(job)["supply"].corpus.shard_index.read_with).shards
+        segments = [
+            shards.read_segment(LocalFiles(), stored) for shard in indexed for stored in shard.contents.segments
+        ]
         words = [job.store.read(table)["word"] for table in job.store.finished("vocabulary")]
-        return any("secretword" in own.to_pylist() for own in words + [segment.words for segment in segments])
+        return any("secretword" in column.to_pylist() for column in words + [segment.words for segment in segments])
 
     text = tmp_path / "text"
     for name in "abcde":
@@ -128,8 +130,8 @@ def test_a_file_that_changes_while_it_is_read_is_noticed(tmp_path, added):
 @given(st.lists(st.tuples(st.sampled_from([0, 1, 2**40]), st.integers(-(2**40), 2**40) | st.integers(-3, 3))))
 def test_counts_of_either_sign_add_up(rows):
     keys, counts = np.array(rows, np.int64).reshape(-1, 2).T
-    totals = dict(zip(*(own.tolist() for own in cells.add_up([(keys, counts)])), strict=True))
-    assert totals == {key: sum(count for own, count in rows if own == key) for key, _ in rows}
+    totals = dict(zip(*(array.tolist() for array in cells.add_up([(keys, counts)])), strict=True))
+    assert totals == {key: sum(count for row_key, count in rows if row_key == key) for key, _ in rows}
 
 
 @pytest.mark.parametrize("change", [{"corpus__lowercase": False}, {"counts__window": 1}, {"counts__vocabulary": 58}])

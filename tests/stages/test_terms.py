@@ -15,9 +15,9 @@ from nearsyn_spark.errors import InputError, UsageError
 PLAIN = [f"w{number}" for number in range(40)]
 DOCUMENTS = {
     (kind, number): [
-        word for row in sentences(f"{kind}{number}", 8, words=[*PLAIN[:3], own, *PLAIN[3:]]) for word in row
+        word for row in sentences(f"{kind}{number}", 8, words=[*PLAIN[:3], term, *PLAIN[3:]]) for word in row
     ]
-    for kind, own in [("Law", "tort"), ("sport", "goal")]
+    for kind, term in [("Law", "tort"), ("sport", "goal")]
     for number in range(6)
 }
 
@@ -43,13 +43,14 @@ def test_each_measure_follows_its_definition(release):
         count_plainly(sentences(0, 500, words=PLAIN)),
     )
     for row in release.table("terms").to_pylist():
-        word, spread = row["word"], [own.count(row["word"]) for own in DOCUMENTS.values() if row["word"] in own]
+        word = row["word"]
+        spread = [document.count(word) for document in DOCUMENTS.values() if word in document]
         contexts = [
             n
             for pair, n in pairs.items()
             if set(pair[:2]) <= set(release.tables.words)
-            for own in pair[:2]
-            if own == word
+            for member in pair[:2]
+            if member == word
         ]
         assert row == pytest.approx(
             {
@@ -71,8 +72,10 @@ def test_each_measure_follows_its_definition(release):
 
 def test_the_words_of_a_category_and_of_a_document(release, nearsyn, tmp_path):
     assert set(release.terms()["word"][:2].to_pylist()) == {"tort", "goal"}
-    kept = {key: Counter(word for word in own if word in release.tables.ids) for key, own in DOCUMENTS.items()}
-    law, sport = (sum((own for key, own in kept.items() if key[0] == kind), Counter()) for kind in ("Law", "sport"))
+    kept = {key: Counter(word for word in text if word in release.tables.ids) for key, text in DOCUMENTS.items()}
+    law, sport = (
+        sum((counts for key, counts in kept.items() if key[0] == kind), Counter()) for kind in ("Law", "sport")
+    )
     best = release.keywords("Law").to_pylist()[0]
     expected = signed_llr(law["tort"], law.total() - law["tort"], 0, sport.total())
     assert (best["word"], best["count"], best["weight"]) == ("tort", law["tort"], pytest.approx(expected))
@@ -83,17 +86,17 @@ def test_the_words_of_a_category_and_of_a_document(release, nearsyn, tmp_path):
     store = "--store", release.tables.store
     assert "goal" in nearsyn("keywords", "--category", "sport", *store)[1] and "tort" in nearsyn("keywords", *store)[1]
     scores = json.loads(nearsyn("evaluate", "--terms", save(tmp_path / "terms.txt", "Tort\ngoal"), *store, "--json")[1])
-    assert {own["measure"]: own["average_precision"] for own in scores["terms"]}["llr"] == 1
+    assert {score["measure"]: score["average_precision"] for score in scores["terms"]}["llr"] == 1
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
 def test_a_field_gives_the_same_categories_as_folders(pipeline, release, tmp_path, name):
     records = [{"Topic": kind, "text": " ".join(words)} for (kind, _), words in DOCUMENTS.items()]
     records.insert(3, {"Topic": "empty", "text": ""})
-    save(tmp_path / "a.jsonl", "".join(json.dumps(own) + "\n" for own in records))
+    save(tmp_path / "a.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
     with (tmp_path / "a.csv").open("w") as file:
-        csv.writer(file).writerows([records[0], *(own.values() for own in records)])
+        csv.writer(file).writerows([records[0], *(record.values() for record in records)])
     job = pipeline(tmp_path / name, corpus__category="topic", counts__vocabulary=30)
     assert job.store.read(job.build(["terms"])["category_terms"]) == release.table("category_terms")
     with pytest.raises(InputError, match="no field 'topics'"):
@@ -102,7 +105,7 @@ def test_a_field_gives_the_same_categories_as_folders(pipeline, release, tmp_pat
 
 @pytest.mark.parametrize("rows", ["{}\t1990\t{}\t{}\n", "{}\t1990,{},{}\n", "{}\t1990\t{}\t9\t{}\n"])
 def test_google_books_gives_documents_by_its_volumes(pipeline, tmp_path, rows):
-    save(tmp_path / "books/1grams", "".join(rows.format(*own) for own in [("the", 100, 16), ("fox", 10, 2)]))
+    save(tmp_path / "books/1grams", "".join(rows.format(*fields) for fields in [("the", 100, 16), ("fox", 10, 2)]))
     save(tmp_path / "books/2grams", rows.format("the fox", 5, 2))
     found = [
         (row["count"], row["documents"], row["idf"], row["burstiness"])

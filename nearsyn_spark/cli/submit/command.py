@@ -74,7 +74,7 @@ class Submission:
             return self.managing_command(scratch, [self.job, *shipment.arguments])
         if self.job in MANAGING:
             return self.managing_command(scratch, [self.job, *self.arguments])
-        if self.uses_connect:  # The job sends its own code, and its driver is here.
+        if self.uses_connect:  # The job sends the code itself, and its driver is here.
             return self._spark_submit(self.options.to_pass_on(scratch), self.job, self.arguments)
         is_local = not self.master or self.master.startswith("local")
         if self.driver_is_remote and (is_local or str(self.master).startswith("spark:")):

@@ -1,4 +1,4 @@
-"""The user's own files, which go with a job whose driver runs on another machine."""
+"""The user's files, which go with a job whose driver runs on another machine."""
 
 import os
 from importlib.util import find_spec

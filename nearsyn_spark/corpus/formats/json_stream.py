@@ -1,4 +1,4 @@
-"""Goes through JSON of any size a record at a time. Python's own decoder parses each of them."""
+"""Goes through JSON of any size a record at a time. Python's decoder parses each of them."""
 
 import codecs
 import json

@@ -42,7 +42,7 @@ class Field(NamedTuple):
 
 
 def find_fields(values: Iterable[tuple[Path, Any]]) -> dict[Path, Field]:
-    """Describe every field within these values, each of which is given with its own path."""
+    """Describe every field within these values, each of which is given with its path."""
     leaves: dict[Path, list[Any]] = {}
 
     def collect(path: Path, value: Any, depth: int) -> None:
@@ -82,7 +82,7 @@ def named_text_fields(sample: Sample) -> list[str]:
 
 
 def _find_named(sample: Sample, fields: Mapping[Path, Field], records: int) -> list[Path]:
-    if whole := _find_by_name(sample.settings.text_field, fields):  # A field's own name may hold a comma.
+    if whole := _find_by_name(sample.settings.text_field, fields):  # A field's name may hold a comma.
         return [whole]
     matches = {name: _find_by_name(name, fields) for name in named_text_fields(sample)}
     unmatched = [path for path in fields if path and path not in matches.values()]

@@ -1,4 +1,4 @@
-"""The accuracy of the classifiers: as measured in training, on the user's own text, or on a file of gaps."""
+"""The accuracy of the classifiers: as measured in training, on the user's text, or on a file of gaps."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -5,7 +5,7 @@ import regex
 from nearsyn_spark.language.stop_words import is_stop_word
 
 # The letters and digits that Lucene 8's StandardTokenizer drops. Nearly all were added to Unicode after version 9.
-# The tests compare these ranges with Lucene's own behaviour, for every character.
+# The tests compare these ranges with Lucene's behaviour, for every character.
 UNKNOWN_TO_LUCENE = (
     "\u0558\u0560\u0588-\u058c\u05ef\u0860-\u088f\u08b5\u08be-\u08c9\u09fc\u0c5c-\u0c5d\u0cdc-\u0cdd\u0d04\u0e86"
     "\u0e89\u0e8c\u0e8e-\u0e93\u0e98\u0ea0\u0ea8-\u0ea9\u0eac\u170d\u171f\u1878\u1b4c\u1c89-\u1cbf\u1cf2-\u1cf3\u1cfa"

@@ -64,7 +64,7 @@ def _is_beginning_of(whole: Entries, part: Entries) -> bool:
 def spell_as_typed(tables: ReleaseTables, term: str) -> str:
     """Change only the letter case and the spaces, since the search engine has its own tokeniser."""
     if tables.tokeniser.lowercase:
-        term = term.replace("İ", "i")  # As Lucene does. Python would keep the dot as a mark of its own.
+        term = term.replace("İ", "i")  # As Lucene does. Python would keep the dot as a separate mark.
     return tables.tokeniser.spell(" ".join(term.split()))
 
 

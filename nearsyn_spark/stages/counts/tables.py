@@ -20,7 +20,7 @@ class Rejects(BuiltTable[RejectFacts]):
 
 
 class VocabularyFacts(msgspec.Struct):
-    tokeniser: Tokeniser  # It cuts typed words as the corpus's own were cut.
+    tokeniser: Tokeniser  # It cuts typed words as the corpus's were cut.
     language: str = AUTO  # an ISO 639 code; store format 1 recorded none
 
 

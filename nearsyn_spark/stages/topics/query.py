@@ -1,6 +1,6 @@
 """How much each word of a query matters, and which other words are nearest to the query as a whole.
 
-Words that are chosen for the whole query help a search more than each word's own neighbours (Qiu and Frei 1993).
+Words that are chosen for the whole query help a search more than each word's neighbours (Qiu and Frei 1993).
 """
 
 from collections.abc import Mapping, Sequence

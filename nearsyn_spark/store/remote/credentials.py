@@ -1,4 +1,4 @@
-"""Where an object store is and who we are to it, from the variables and files that its own tools read."""
+"""Where an object store is and who we are to it, from the variables and files that its vendor's tools read."""
 
 import functools
 import json

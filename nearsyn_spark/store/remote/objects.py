@@ -156,7 +156,7 @@ class ObjectFiles:
         with _as_os_errors(folder):
             listing = obstore.list_with_delimiter(self._client, key or None)
         folders = [Entry(f"{self._bucket}/{prefix}", 0, 0, is_folder=True) for prefix in listing["common_prefixes"]]
-        # Consoles and Hadoop mark a folder with an empty object of its own name.
+        # Consoles and Hadoop mark a folder with an empty object of the same name.
         files = [self._entry(details) for details in listing["objects"] if details["path"] != key]
         return sorted(folders + files)
 

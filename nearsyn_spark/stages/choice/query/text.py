@@ -1,4 +1,4 @@
-"""Finding the members of trained sets in a user's own text."""
+"""Finding the members of trained sets in a user's text."""
 
 from collections import defaultdict
 from typing import NamedTuple

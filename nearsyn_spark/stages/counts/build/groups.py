@@ -52,7 +52,7 @@ class DocumentGroups:
 @dataclass(frozen=True)
 class CategoryGroups:
     names: pa.Array
-    of_piece: dict[int, int] | None = None  # This is None where each record names its own category.
+    of_piece: dict[int, int] | None = None  # This is None where each record names its category.
 
     def __len__(self) -> int:
         return len(self.names)
