@@ -1,4 +1,4 @@
-"""spark-submit [options] jobs/manage.py COMMAND ARGUMENTS, for commands such as `rollback` on a cluster's store."""
+"""spark-submit [options] jobs/manage.py COMMAND ARGUMENTS, for any command: a stage, or `rollback` on a cluster."""
 
 from nearsyn_spark.cli import main
 

@@ -10,6 +10,7 @@ from servers import ROOT
 from nearsyn_spark.cli.submit.command import Submission
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.spark import machine, packing
+from nearsyn_spark.stages import STAGES
 
 JOB = ["refresh", "text", "--store", "store"]
 
@@ -42,6 +43,16 @@ def test_a_local_job_is_sized_to_the_machine_unless_the_operator_says_otherwise(
     assert not [word for word in words if word.startswith(("spark.master", "spark.driver.memory"))]
 
 
+@pytest.mark.parametrize("stage", STAGES)
+def test_every_stage_is_submitted_whether_or_not_it_has_a_script(command, stage):
+    arguments = ["text", "--store", "store"]
+    assert Submission.of(ROOT, [stage, *arguments]).needs_spark_submit
+    script = ROOT / f"jobs/{stage}.py"
+    entry = [str(script)] if script.exists() else [str(ROOT / "jobs/manage.py"), stage]
+    expected = [*entry, *arguments]
+    assert command(stage, *arguments)[-len(expected) :] == expected
+
+
 def test_on_kubernetes_the_image_has_the_libraries_and_a_measure_s_module_is_on_the_path(
     command, tmp_path, monkeypatch
 ):
@@ -67,6 +78,13 @@ def test_on_kubernetes_the_image_has_the_libraries_and_a_measure_s_module_is_on_
         (["rollback", "--store", "s3://bucket/store"], False),
         (["rollback", "--store=hdfs:///store"], True),
         (["choose", "a ___", "--store", "store"], False),
+        (["choose", "--input", "gaps", "--output", "choices", "--store", "store"], True),
+        (["ngrams", "text", "--output", "counts"], True),
+        (["sweep", "text", "--store", "store"], True),
+        (["expand", "a query", "--store", "store"], False),
+        (["plan", "text", "--store", "store"], False),
+        (["verify", "--store", "store"], False),
+        (["prune", "--store", "hdfs:///store"], True),
     ],
 )
 def test_a_jvm_is_started_only_where_it_is_needed(arguments, needed, monkeypatch):

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from nearsyn_spark.cli.commands import JOBS
 from nearsyn_spark.cli.submit.properties import Option, SparkOptions
 from nearsyn_spark.cli.submit.shipping import Shipment
 from nearsyn_spark.errors import UsageError
@@ -16,6 +17,8 @@ from nearsyn_spark.store.files import OBJECT_STORE_SCHEMES
 
 # These run on the machine that submits them, and use Spark only to reach Hadoop's file systems.
 MANAGING = {"releases", "diff", "publish", "rollback", "pull", "outcome", "export", "report", "verify", "prune", "plan"}
+# These run on Spark, as JOBS do, but record no outcome.
+OTHER_JOBS = {"ngrams", "sweep"}
 
 
 @dataclass
@@ -59,8 +62,9 @@ class Submission:
             return not self.uses_connect and (on_hadoop or bool(self.options.given) or "HADOOP_CONF_DIR" in os.environ)
         if self.uses_connect and not self.options.given:
             return False
-        is_look_up = self.job == "choose" and "--output" not in self.arguments
-        return not is_look_up and (self.root / f"jobs/{self.job}.py").exists()
+        if self.job == "choose":  # Without --output it is a look-up.
+            return "--output" in self.arguments
+        return self.job in JOBS or self.job in OTHER_JOBS
 
     def values_of(self, option: str) -> list[str]:
         return [value for name, value in itertools.pairwise(self.arguments) if name == option]
@@ -121,7 +125,11 @@ class Submission:
     def _spark_submit(self, options: list[Option], entry: str, arguments: list[str]) -> list[str]:
         if "spark.app.name" not in self.options.properties:
             options = [("--name", f"nearsyn-{self.job}"), *options]
-        return ["spark-submit", *itertools.chain(*options), str(self.root / f"jobs/{entry}.py"), *arguments]
+        script = self.root / f"jobs/{entry}.py"
+        if not script.exists():  # A stage needs no script of its name, since this one runs any command.
+            script = self.root / "jobs/manage.py"
+            arguments = [entry, *arguments]
+        return ["spark-submit", *itertools.chain(*options), str(script), *arguments]
 
 
 def _as_options(properties: dict[str, str]) -> list[Option]:
