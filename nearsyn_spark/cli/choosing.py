@@ -25,7 +25,8 @@ def _list_features(reasons: Sequence[Reason], sign: int) -> str:
 def _choose_one(store: str, sentence: str, among: str, method: str, as_json: bool) -> None:
     candidates = nearsyn_spark.open(store).choose(sentence, among, method)
     if as_json:
-        return print_json(candidates)
+        print_json(candidates)
+        return
     print_columns(
         (candidate.word, candidate.score if candidate.probability is None else round(candidate.probability, 3))
         for candidate in candidates
@@ -36,7 +37,6 @@ def _choose_one(store: str, sentence: str, among: str, method: str, as_json: boo
             click.echo(f"{label} {best.word}: {features}")
     if best.method != method:
         click.echo("These words are not a trained set, so they are ranked by co-occurrence counts alone.")
-    return None
 
 
 def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
@@ -51,9 +51,10 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
         )
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
     if as_json:
-        return print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
+        print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
+        return
     lines = ["\t".join(cell or "" for cell in cells) for cells in rows]
-    return click.echo("\n".join(["\t".join([*header, "choice"]), *lines]))
+    click.echo("\n".join(["\t".join([*header, "choice"]), *lines]))
 
 
 def _as_url(resolved: str) -> str:
@@ -123,9 +124,9 @@ def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> N
     ]
     findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
     if as_json:
-        return print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
+        print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
+        return
     for name, finding in findings:
         change = " ".join(f"{finding.original} -> {finding.replacement}".split())
         evidence = f"{finding.odds:,.0f} to 1: {_list_features(finding.reasons, 1)}"
         click.echo(f"{name}:{finding.line}:{finding.column}: {change} ({evidence})")
-    return None

@@ -109,11 +109,13 @@ def disambiguate(
     decisions = release.disambiguate(alternatives, links, fallback, inflect or bool(dictionary))
     rows = [{"place": place, **msgspec.structs.asdict(decision)} for place, decision in decisions.items()]
     if output:
-        return _write_parquet(pa.Table.from_pylist(rows), output)
+        _write_parquet(pa.Table.from_pylist(rows), output)
+        return
     if as_json:
-        return print_json(rows)
+        print_json(rows)
+        return
     lines = []
     for decision in decisions.values():
         among, *outcome = msgspec.structs.astuple(decision)
         lines.append((", ".join(among), *outcome))
-    return print_columns(lines, ("among", "choice", "by", "strength", "best", "next"))
+    print_columns(lines, ("among", "choice", "by", "strength", "best", "next"))

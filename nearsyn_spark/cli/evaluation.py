@@ -120,9 +120,9 @@ def evaluate(store: str, as_json: bool, **given: Any) -> None:
     """Measure a release against what is given. With nothing, show how its classifiers did on held-out examples."""
     by_subject = reports(nearsyn_spark.open(store), Given(**given))
     if as_json:
-        return print_json(by_subject)
+        print_json(by_subject)
+        return
     for number, (subject, report) in enumerate(by_subject.items()):
         if number > 0:
             click.echo()
         PRINTERS[subject](report)
-    return None

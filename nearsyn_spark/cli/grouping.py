@@ -27,14 +27,15 @@ def clusters(item: str | None, store: str, cut: int | None, plot: str | None, to
         leaf = release.clustering.leaf_of(item) if item else None
         draw(release.clustering.tree, release.table("clusters"), leaf, plot)
     if as_json:
-        return print_json(matching)
+        print_json(matching)
+        return
     is_soft = any(cluster.probability not in (None, 1) for cluster in matching)
     rows = []
     for cluster in matching:
         path = cluster.path if len(cluster.path) <= LONGEST_PATH_SHOWN else f"{cluster.path[:LONGEST_PATH_SHOWN]}…"
         probability = [cluster.probability] if is_soft else []
         rows.append((path, *probability, len(cluster.members), ", ".join(cluster.members[:top])))
-    return print_columns(rows)
+    print_columns(rows)
 
 
 @click.command()

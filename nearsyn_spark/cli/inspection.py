@@ -20,7 +20,8 @@ def inspect(corpus: tuple[str, ...], settings: Settings, as_json: bool) -> None:
     """Show from a sample how a corpus will be read, and what a refresh will cost."""
     report = inspection.inspect(options.cluster_for(settings), corpus, settings)
     if as_json:
-        return print_json(report)
+        print_json(report)
+        return
     for part in report.parts:
         click.secho(part.folder, bold=True)
         facts = [("format", part.format), ("files", f"{part.files:,}, {part.bytes / 1e6:,.1f} MB")]
@@ -33,4 +34,4 @@ def inspect(corpus: tuple[str, ...], settings: Settings, as_json: bool) -> None:
         label = click.style("NOT READ", bold=True) if kind.may_hold_text else "left"
         click.echo(f"{label} {kind}")
     cost = f"{_format_duration(report.seconds)} and {report.memory_mb / 1024:.1f} GB of memory"
-    return click.echo(f"A refresh on {report.cores} cores needs roughly {cost}.")
+    click.echo(f"A refresh on {report.cores} cores needs roughly {cost}.")

@@ -30,7 +30,10 @@ def _describe(context: Context) -> str:
 def tables(store: str, as_json: bool) -> None:
     """List the current release's tables and their folders."""
     folders = nearsyn_spark.open(store).folders
-    return print_json(folders) if as_json else print_folders(folders)
+    if as_json:
+        print_json(folders)
+    else:
+        print_folders(folders)
 
 
 @click.command()
@@ -43,14 +46,15 @@ def neighbours(word: str, store: str, top: int, why: bool, as_json: bool) -> Non
     """Show the words nearest to WORD."""
     nearest = nearsyn_spark.open(store).neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0)
     if as_json:
-        return print_json(nearest)
+        print_json(nearest)
+        return
     if not nearest:
         click.echo(f"{word!r} has no neighbours in this release", err=True)
     rows = []
     for neighbour in nearest:
         mark = "antonym?" if neighbour.antonym else ""
         rows.append((neighbour.word, neighbour.similarity, mark, ", ".join(map(_describe, neighbour.why))))
-    return print_columns(rows)
+    print_columns(rows)
 
 
 @click.command()
@@ -67,7 +71,8 @@ def collocates(
     """Show the contexts most strongly tied to WORD."""
     strongest = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count)
     if as_json:
-        return print_json(strongest)
+        print_json(strongest)
+        return
     if not strongest:
         hint = f"; as a dependent, its relation is {relation}-of" if relation and relation.isalpha() else ""
         click.echo(f"{word!r} has no such contexts{hint}", err=True)
@@ -75,7 +80,7 @@ def collocates(
         (row.context, row.relation, row.score, row.count, row.word_total, row.context_total, row.total)
         for row in strongest
     ]
-    return print_columns(rows, ("context", "relation", measure, "O", "R", "C", "N"))
+    print_columns(rows, ("context", "relation", measure, "O", "R", "C", "N"))
 
 
 @click.command()
@@ -89,7 +94,8 @@ def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
     release = nearsyn_spark.open(store)
     comparison = release.compare(word, other, top)
     if as_json:
-        return print_json(comparison)
+        print_json(comparison)
+        return
     if comparison.similarity is not None:
         click.echo(f"{release.settings.similarity.measure} {comparison.similarity:.3f}\n")
     shared = [
@@ -101,4 +107,3 @@ def compare(word: str, other: str, store: str, top: int, as_json: bool) -> None:
         click.echo()
         rows = [(_describe(context), context.weight or context.other_weight) for context in contexts]
         print_columns(rows, (f"only {name}", "weight"))
-    return None

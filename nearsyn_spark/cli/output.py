@@ -22,9 +22,10 @@ def print_folders(folders: Mapping[str, str]) -> None:
 def print_table(table: "pa.Table", as_json: bool) -> None:
     """Print an Arrow table. People are not shown the columns that are empty."""
     if as_json:
-        return print_json(table.to_pylist())
+        print_json(table.to_pylist())
+        return
     filled = [name for name in table.column_names if table[name].null_count < len(table)]
-    return print_columns((row.values() for row in table.select(filled).to_pylist()), filled)
+    print_columns((row.values() for row in table.select(filled).to_pylist()), filled)
 
 
 def _format_float(value: float) -> str:

@@ -112,10 +112,9 @@ class Store(Catalog):
         """Return a function with which any worker can stream the whole table."""
         return partial(tables.read_batches, self.files, self.path, table)
 
-    def scan(self, source: Table | list[Table], *columns: str, keep_order: bool = False) -> Flow[pa.Table]:
-        """Have the workers read the rows of one table or several. With `keep_order`, each file is a task."""
-        sources = source if isinstance(source, list) else [source]
-        whole_files = [Portion(table.path(self.path, part), part, 0, 1) for table in sources for part in table.parts]
+    def scan(self, table: Table, *columns: str, keep_order: bool = False) -> Flow[pa.Table]:
+        """Have the workers read the rows of a table. With `keep_order`, each file is a task."""
+        whole_files = [Portion(table.path(self.path, part), part, 0, 1) for part in table.parts]
         tasks = [[portion] for portion in whole_files] if keep_order else self._deal_evenly(whole_files)
         files = self.files
 
