@@ -10,8 +10,8 @@ from nearsyn_spark.language.token_patterns import is_address
 
 HIDDEN = "…"
 
-# A phrase or a feature may hold an address that another tokeniser cut at its marks.
-EMAIL = re.compile(r"[\w.+%-](?:@[\w-]+\.| @ [\w-]+ ?\. ?)\w")
+# A phrase or a feature may hold an address that another tokeniser cut at its marks. `amig@s` is a word.
+EMAIL = re.compile(r"[\w.+%-](?:@[\w-]+\.?| @ [\w-]+ ?\. ?)\w")
 PASSWORD_IN_URL = re.compile(r"(?<=://)[^\s@/:]+:[^\s@]*@")
 URL_WITH_QUERY = re.compile(r"[\w/]\?[\w.-]+=\S")
 

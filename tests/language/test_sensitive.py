@@ -58,7 +58,14 @@ def test_keys_as_their_issuers_draw_them():
 
 @pytest.mark.parametrize(
     "term",
-    ["ann_lee@example.com", "zoë@bücher.example", "ann @ example . com", "ftp://ann:pw@host", "example.org/reset?t=9"],
+    [
+        "ann_lee@example.com",
+        "zoë@bücher.example",
+        "ann@localhost",
+        "ann @ example . com",
+        "ftp://ann:pw@host",
+        "example.org/reset?t=9",
+    ],
 )
 def test_addresses(term):
     assert why_sensitive(term)

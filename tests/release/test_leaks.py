@@ -16,6 +16,11 @@ from nearsyn_spark.store import curation
 from nearsyn_spark.store.files import LocalFiles
 
 SECRETS = ["5500-0052-7413-9604", "378282246310005", "219-09-9871", "212.736.5018", "AKIAZQWTRNVBXKPLMHGD"]
+ADDRESSES = [
+    "<Ann_Lee@example.com>,",
+    "mailto:zoe.quist@example.org",
+    "https://bo:s3cr3t@example.org/?token=opensesame",
+]
 
 
 @pytest.fixture
@@ -56,7 +61,7 @@ def test_changes_settings_paths_and_refusals_are_screened(report, tmp_path):
 
 @pytest.mark.slow
 def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, report, tmp_path):
-    rows = [["we", "saw", "a", "strong", secret, "today", "."] for secret in SECRETS] * 60
+    rows = [["we", "saw", "a", "strong", secret, "today", "."] for secret in SECRETS + ADDRESSES] * 60
     rows += [["we", "saw", "a", "powerful", word, "today", "."] for word in ("1984", "engine")] * 150
     text = save(tmp_path / "a.txt", as_text(rows))
     release = nearsyn_spark.refresh(spark, text, tmp_path / "store", settings={"refresh.stages": "similar"})
@@ -66,6 +71,7 @@ def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, re
     shown = report(tmp_path / "store")
     handed_on = shown + (tmp_path / "th.dat").read_text() + (tmp_path / "th.idx").read_text()
     assert [secret for secret in SECRETS if secret.lower() in handed_on] == []
+    assert [part for part in ("ann_lee", "zoe", "quist", "s3cr3t", "opensesame") if part in handed_on] == []
     assert "1984" in json.loads(shown)["words"]
 
 
