@@ -72,6 +72,7 @@ class Reading:
     rows: int = 0
     line_count: int = 0  # Blank lines too, so that the rows of the file's later pieces can be numbered.
     rejected: Counter[str] = field(default_factory=Counter)
+    left: str = ""  # Why the file is left, if only reading it could show that it has no text.
     _first_byte: int = 0
 
     @property

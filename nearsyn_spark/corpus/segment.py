@@ -39,6 +39,8 @@ class Segment:
     weights: Array = field(metadata=_per("row", np.int64))
     # The line or record of its piece that the row came from.
     records: Array = field(metadata=_per("row"))
+    # The number of the row's paragraph in its piece.
+    paragraphs: Array = field(metadata=_per("row"))
     # The keys of the pieces of files that the rows came from.
     pieces: Array = field(metadata=_per("piece", np.int64))
     piece_rows: Array = field(metadata=_per("piece", np.int64))

@@ -37,6 +37,7 @@ class SegmentBuilder:
         self.tokeniser = tokeniser
         self.has_google_tags = has_google_tags
         self.records_of_piece: Counter[int] = Counter()
+        self._paragraphs_of_piece: Counter[int] = Counter()
         self._clear()
 
     def _clear(self) -> None:
@@ -117,7 +118,10 @@ class SegmentBuilder:
         tokens_a_run = tokens_of_run.value_lengths().to_numpy()
         words, ids = _make_dictionary(pa.concat_arrays([run_tokens, categories]), MARKER_IDS)
         run_ids, category_ids = np.split(ids, [len(run_tokens)])
-        tokens, lengths, lines = expand_runs(raw.tokens, raw.lengths, offsets_of(tokens_a_run), run_ids)
+        tokens, lengths, lines, opens_paragraph = expand_runs(
+            raw.tokens, raw.lengths, offsets_of(tokens_a_run), run_ids
+        )
+        piece_rows = np.diff(np.searchsorted(lines, offsets_of(raw.piece_rows)))
         return replace(
             raw,
             words=words,
@@ -126,8 +130,17 @@ class SegmentBuilder:
             weights=np.ones(len(lengths), np.int64),
             records=raw.records[lines],
             categories=category_ids[raw.categories[lines]] if len(categories) else category_ids,
-            piece_rows=np.diff(np.searchsorted(lines, offsets_of(raw.piece_rows))),
+            piece_rows=piece_rows,
+            paragraphs=self._number_paragraphs(raw.pieces, piece_rows, opens_paragraph),
         )
+
+    def _number_paragraphs(self, pieces: Array, piece_rows: Array, opens_paragraph: Array) -> Array:
+        """Number each piece's paragraphs from 1, going on from any earlier segment that holds some of them."""
+        numbers = []
+        for piece, opens in zip(pieces.tolist(), np.split(opens_paragraph, np.cumsum(piece_rows)[:-1]), strict=True):
+            numbers.append(self._paragraphs_of_piece[piece] + np.cumsum(opens, dtype=np.int32))
+            self._paragraphs_of_piece[piece] += int(opens.sum())
+        return np.concatenate(numbers)
 
     def _to_trees(self, rows: Segment) -> Segment:
         """Put each tree between the markers, which have no heads or labels."""
@@ -139,6 +152,7 @@ class SegmentBuilder:
             heads=np.insert(rows.heads, starts_and_ends, 0),
             labels=np.insert(rows.labels, starts_and_ends, 0),
             lengths=rows.lengths + 2,
+            paragraphs=rows.records,
         )
 
     def _is_wanted_kind(self, raw: Segment) -> Array:

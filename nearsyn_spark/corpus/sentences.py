@@ -8,11 +8,12 @@ from nearsyn_spark.numeric.jit import kernel
 
 
 @kernel
-def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -> tuple[Array, Array, Array]:
-    """Return the tokens of the sentences, the length of each sentence, and the line that it is on.
+def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -> tuple[Array, Array, Array, Array]:
+    """Return the tokens of the sentences, and for each its length, its line and whether it opens a paragraph.
 
     Run r stands for `words[offsets[r] : offsets[r + 1]]`. A marker among those ends a sentence, and so does the end
-    of a line. Each sentence is put between START_ID and END_ID, and an empty one is dropped.
+    of a line. Each sentence is put between START_ID and END_ID, and an empty one is dropped. A paragraph opens with
+    a line, or after START_ID.
     """
     most_words = 0
     most_sentences = len(runs_a_line)
@@ -23,12 +24,14 @@ def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -
     tokens = np.empty(most_words + 2 * most_sentences, np.int32)
     lengths = np.empty(most_sentences, np.int32)
     lines = np.empty(most_sentences, np.int32)
+    opens_paragraph = np.zeros(most_sentences + 1, np.bool_)
 
     size = 0
     sentences = 0
     sentence_start = 0
     first_run = 0
     for line, run_count in enumerate(runs_a_line):
+        opens_paragraph[sentences] = True
         for index in range(run_count + 1):
             is_line_end = index == run_count  # It is taken as one more run, which holds only END_ID.
             first = 0 if is_line_end else offsets[runs[first_run + index]]
@@ -48,5 +51,7 @@ def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -
                     lines[sentences] = line
                     sentences += 1
                     sentence_start = size
+                if word == START_ID:
+                    opens_paragraph[sentences] = True
         first_run += run_count
-    return tokens[:size], lengths[:sentences], lines[:sentences]
+    return tokens[:size], lengths[:sentences], lines[:sentences], opens_paragraph[:sentences]

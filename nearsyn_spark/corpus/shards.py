@@ -77,6 +77,7 @@ class PieceReport(msgspec.Struct):
     rejected: dict[str, int]
     lines: int = 0
     name_hash: int = 0  # The same for every version of the file.
+    left: str = ""  # Why the file is left, if only reading it showed that it has no text.
 
 
 class Contents(msgspec.Struct):
@@ -142,7 +143,8 @@ def _read_piece(
             yield from builder.flush()
     records = builder.records_of_piece[key]
     name_hash = hash_name(reading.piece.source)
-    on_piece(PieceReport(key, reading.rows, records, dict(reading.rejected), reading.line_count, name_hash))
+    rejected = dict(reading.rejected)
+    on_piece(PieceReport(key, reading.rows, records, rejected, reading.line_count, name_hash, reading.left))
 
 
 def describe(segment: Segment, file: str = "", row_group: int = 0) -> StoredSegment:

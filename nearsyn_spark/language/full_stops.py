@@ -13,7 +13,8 @@ from nearsyn_spark.language.abbreviations import TITLES, WORDS_REMEMBERED, is_fu
 from nearsyn_spark.language.token_patterns import ABBREVIATED, CLOSERS, CONTINUED, DOTTED, compiled
 
 ENDS = ""
-LINE_END = "</s>"  # It stands for a line break inside a record.
+LINE_END = "<s>"  # It stands for a line break inside a record.
+SENTENCE_END = "</s>"
 LONGEST_ABBREVIATION = 6  # letters, as in approx. and Messrs.
 LONGEST_LABEL = 4  # letters of a word that numbers something, as in Abb. 3 and Sect. 2
 # German writes an ordinal number with a full stop, and nearly always after one of these.
@@ -50,7 +51,7 @@ IN_LOWER_CASE = Opening.FUNCTION_WORD, Opening.LOWER_CASE
 
 @lru_cache(WORDS_REMEMBERED)
 def _opening(run: str) -> Opening:
-    if run in ("", LINE_END):
+    if run in ("", LINE_END, SENTENCE_END):
         return Opening.NOTHING
     match = compiled(_FIRST_WORD).match(run)
     if not match:

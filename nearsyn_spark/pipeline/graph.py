@@ -71,7 +71,7 @@ def _tables_behind(node: Node) -> Iterator[str]:
         # The phrases are found from a first count, and would make a loop of the picture.
         if source is None or source.name == "phrase_list":
             continue
-        if source.name == "supply":
+        if source.name in ("supply", "scanned_corpus"):
             yield "shards"
         elif source.kind is Kind.TABLE:
             yield source.table_type.layout.name

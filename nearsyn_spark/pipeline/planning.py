@@ -18,7 +18,12 @@ from nearsyn_spark.store.tables import Table
 
 UNKNOWN = "?"
 DIGEST = re.compile(r"[0-9a-f]{16}")
-PLAIN_NAMES = {"supply": "the corpus", "files_found": "the list of files", "code": "nearsyn's code"}
+PLAIN_NAMES = {
+    "scanned_corpus": "the corpus",
+    "supply": "the corpus",
+    "files_found": "the list of files",
+    "code": "nearsyn's code",
+}
 
 
 class Step(msgspec.Struct):
@@ -100,7 +105,7 @@ def plan(request: Request) -> list[Step]:
 
 
 def _why_shards(planner: Planner) -> str:
-    corpus = planner["supply"].corpus
+    corpus = planner["scanned_corpus"]
     unread = {item.source.name for key, item in corpus.pieces.items() if key not in corpus.reports}
     total = len({item.source.name for item in corpus.pieces.values()})
     if not unread:

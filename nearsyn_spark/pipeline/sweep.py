@@ -44,9 +44,9 @@ def sweep(
     lists = []
     ratings = []
     with store.locked(settings.refresh.lock_seconds):
-        supply = requests[0].resolver()["supply"]
+        scanned = requests[0].resolver()["scanned_corpus"]
         for request in requests:
-            request.given["supply"] = supply
+            request.given["scanned_corpus"] = scanned
         counted = ReleaseTables(store.files, store.path, requests[0].build(["count"]), settings)
         [gold] = judgments.synonyms(counted).values()
         step = max(1, len(gold) // queries)

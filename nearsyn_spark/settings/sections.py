@@ -34,6 +34,9 @@ class CorpusSettings(Section, frozen=True):
     ] = "auto"
     lowercase: Annotated[bool, doc("fold words to lower case")] = True
     encoding: Annotated[str, doc("the character encoding of files that have no byte-order mark")] = "utf-8"
+    unwrap: Annotated[
+        Literal["auto", "always", "never"], doc("whether to join the lines of [hard-wrapped](documents.md) text")
+    ] = "auto"
     document: Annotated[
         Literal["line", "record", "file"], doc("what a document is; a text file's record is its line")
     ] = "record"
@@ -74,6 +77,7 @@ class CountSettings(Section, frozen=True):
         Annotated[int, Meta(ge=1, le=20_000_000)], doc("keep this many of the most frequent words")
     ] = 50_000
     min_count: Annotated[Positive, doc("least count of a word")] = 5
+    deduplicate: Annotated[bool, doc("count a paragraph once, however many documents repeat it")] = False
 
 
 class AssociationSettings(Section, frozen=True):

@@ -26,6 +26,7 @@ INPUTS = _layout(
 )
 REJECTS = _layout("rejects", file=TEXT, row=COUNT, reason=TEXT, text=TEXT)
 COUNTED = _layout("counted", piece=COUNT, order=ID, spans=COUNT)
+REPEATS = _layout("repeats", "piece", 1 << 8, piece=COUNT, count=COUNT, digest=COUNT, paragraphs=pa.list_(ID))
 PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)
 VOCABULARY = _layout("vocabulary", id=ID, word=TEXT, count=COUNT)
 COOCCURRENCE = _layout("cooccurrence", "first_id", 1 << 14, first_id=ID, second_id=ID, relation=TEXT, count=COUNT)

@@ -156,7 +156,7 @@ def test_machine_made_text_gives_no_endless_token(piece):
 CHARACTERS = [*"aAbIeéΣ1.,;!?'’\"()-_+#@ \t\n\u00a0\u0301\u00ad。日本<>/s", "\0", "\x01"]
 TEXTS = st.text(st.sampled_from(CHARACTERS), max_size=60)
 PIECES = """The the am Smith moss Dr Prof prof al no No Fig bzw km J I c U.S e.g 3 1990 C++ a@b.c l'art Işık 图书馆
-. . . . , ) ( " ' ” - / 's </s> iPhone überall""".split()  # noqa: SIM905
+. . . . , ) ( " ' ” - / 's <s> </s> iPhone überall""".split()  # noqa: SIM905
 
 
 def random_prose(chance):

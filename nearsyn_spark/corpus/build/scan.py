@@ -105,8 +105,22 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: 
         lines_before=_count_lines_before(pieces, reports),
         shard_index=shard_index,
     )
+    _leave_textless_documents(corpus)
     _check_bad_rows(corpus, settings)
     return corpus
+
+
+def _leave_textless_documents(corpus: Corpus) -> None:
+    """Leave the documents that turned out to have no text, such as scans, as if their names had told."""
+    textless = []
+    for report in [report for report in corpus.reports.values() if report.left]:
+        del corpus.reports[report.key]
+        item = corpus.pieces.pop(report.key)
+        item.leave(report.left, may_hold_text=True)
+        textless.append(item)
+    if textless and not corpus.pieces:
+        raise InputError(f"nothing to read: {textless[0].source.name} is {textless[0].reason}")
+    log_left(textless)
 
 
 def _how_files_are_read(settings: CorpusSettings) -> str:
@@ -185,7 +199,7 @@ def segments_of_texts(cluster: Cluster, texts: DataFrame, settings: CorpusSettin
     def build(batches: Iterable[pa.Table]) -> Iterator[Segment]:
         builder = SegmentBuilder("text", shards.tokeniser_of(settings))
         for chunk in (chunk for batch in batches for chunk in batch.column(0).chunks):
-            for block in split_long_rows(text_block(chunk, np.arange(len(chunk)))):
+            for block in split_long_rows(text_block(chunk, np.arange(len(chunk)), unwrap=settings.unwrap)):
                 builder.add(piece=0, block=block)  # With no files, all the text is one piece.
                 if builder.is_full:
                     yield from builder.flush()

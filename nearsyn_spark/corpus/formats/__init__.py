@@ -10,10 +10,20 @@ from nearsyn_spark.settings.sections import CorpusSettings
 _PLACES = [
     "formats.table:PARQUET",
     "formats.text_columns:PARQUET",
+    "formats.documents:PDF",
+    "formats.documents:DOCX",
+    "formats.documents:EPUB",
+    "formats.documents:HTML",
+    "formats.documents:MARKDOWN",
+    "formats.documents:RST",
+    "formats.documents:ASCIIDOC",
+    "formats.dumps:WET",
+    "formats.dumps:WIKIEXTRACTOR",
     "formats.json_records:JSON",
     "formats.json_records:JSON_LINES",
     "formats.conllu:CONLLU",
     "formats.vertical:VERTICAL",
+    "formats.documents:XML",
     "formats.syntactic_ngrams:SYNTACTIC_NGRAMS",
     "formats.google_books:EDITION_2012",
     "formats.google_books:EDITION_2020",
@@ -29,6 +39,7 @@ _PLACES = [
     "formats.counts:COUNTS",
     "formats.table:WITHOUT_HEADER",
     "formats.tagged_text:TAGGED_TEXT",
+    "formats.wrapped:WRAPPED",
     "formats.text:TEXT",
 ]
 _LISTED: list[Reader] = [pkgutil.resolve_name(f"nearsyn_spark.corpus.{place}") for place in _PLACES]

@@ -54,7 +54,7 @@ class Records:
 
     def add(self, number: int, record: Any) -> None:
         try:
-            text = "\n".join([text_at(record, path) for path in self._text_paths])
+            text = "\n\n".join([text_at(record, path) for path in self._text_paths])
             if self._category_path:
                 self._categories.append(category_at(record, self._category_path))
         except NotText:
@@ -72,7 +72,8 @@ class Records:
 
     def flush(self) -> Iterator[Block]:
         categories = _to_strings(self._categories) if self._category_path else None
-        block = text_block(_to_strings(self._texts), np.array(self._numbers, np.int64), categories)
+        numbers = np.array(self._numbers, np.int64)
+        block = text_block(_to_strings(self._texts), numbers, categories, self._reading.settings.unwrap)
         self._clear()
         return within_limits(self._reading, block)
 

@@ -15,7 +15,8 @@ from nearsyn_spark.corpus.formats.delimited import is_named_as_table
 from nearsyn_spark.corpus.formats.text_fields import choose_category
 from nearsyn_spark.corpus.reading import REJECT_TEXT_BYTES, BadRow, Reader, Reading
 from nearsyn_spark.corpus.samples import Ambiguous, Layout, Sample
-from nearsyn_spark.language.tokeniser import END, Tokeniser
+from nearsyn_spark.corpus.unwrapping import Mode, unwrap_values
+from nearsyn_spark.language.tokeniser import START, Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 
 # A longer row is counted a part at a time, to keep within a worker's memory. So it needs white space this often.
@@ -25,16 +26,17 @@ NO_SPACE = f"the text has no white space for over {PART_BYTES >> 20} MiB"
 
 SPACE = ord(" ")
 WHITE_SPACE = re.compile(rb"[\0- ]")
-SURE_SENTENCE_END = re.compile(rb" [a-z]{5,}[.!?] (?=[A-Z])| </s> ")  # Abbreviations are shorter.
+SURE_SENTENCE_END = re.compile(rb" [a-z]{5,}[.!?] (?=[A-Z])| </?s> ")  # Abbreviations are shorter.
 LONG_RUN = re.compile(rb"(?<![^\0- ])[^\0- ]{%d,}" % (MAX_TOKEN_BYTES + 1))
 
 ENDS_IN_NUMBER = r'.*\D[\t,;]"?\d[\d.eE+]*"?'
 NEARLY_ALL = 0.95
 
 
-def text_block(texts: pa.Array, numbers: Array, categories: pa.Array | None = None) -> Block:
-    """Make a row of each text. A line break inside one ends a sentence, as it would in a file."""
-    block = Block.of_values(pc.replace_substring(texts.cast(pa.large_binary()), "\n", f" {END} "), numbers)
+def text_block(texts: pa.Array, numbers: Array, categories: pa.Array | None = None, unwrap: Mode = "never") -> Block:
+    """Make a row of each text. A line break that unwrapping leaves begins a paragraph, as it would in a file."""
+    paragraphs = unwrap_values(texts.cast(pa.large_binary()), unwrap)
+    block = Block.of_values(pc.replace_substring(paragraphs, "\n", f" {START} "), numbers)
     if categories is not None:
         block.categories = pc.utf8_trim_whitespace(categories.cast(pa.string())).fill_null("")
     return block
@@ -44,7 +46,8 @@ def text_blocks(
     reading: Reading, texts: pa.Array, numbers: Array, categories: pa.Array | None = None
 ) -> Iterator[Block]:
     """Yield checked blocks in which each text is one record, and count the texts among the rows read."""
-    return within_limits(reading, reading.keep_decodable(text_block(texts, numbers, categories)))
+    block = text_block(texts, numbers, categories, reading.settings.unwrap)
+    return within_limits(reading, reading.keep_decodable(block))
 
 
 def within_limits(reading: Reading, block: Block) -> Iterator[Block]:

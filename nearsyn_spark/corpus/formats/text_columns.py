@@ -26,10 +26,10 @@ from nearsyn_spark.corpus.samples import Layout, Sample
 def _join_texts(columns: Sequence[pa.Array]) -> pa.Array:
     """Put each row's texts one below the other, so that no sentence runs from a title into a body."""
     texts = [column.cast(pa.large_binary()).fill_null(b"") for column in columns]
-    line_feed = pa.scalar(b"\n", pa.large_binary())
+    blank_line = pa.scalar(b"\n\n", pa.large_binary())
 
     def join(above: pa.Array, below: pa.Array) -> pa.Array:
-        return pc.if_else(pc.equal(above, b""), below, pc.binary_join_element_wise(above, below, line_feed))
+        return pc.if_else(pc.equal(above, b""), below, pc.binary_join_element_wise(above, below, blank_line))
 
     return reduce(join, texts)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from nearsyn_spark.corpus.build.scan import scan
+from nearsyn_spark.corpus.build.scan import Corpus, scan
 from nearsyn_spark.corpus.shards import tokeniser_of
 from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.detection import choose_language
@@ -17,6 +17,7 @@ from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.stages.counts import pairs
+from nearsyn_spark.stages.counts.build.boilerplate import drop_repeats
 from nearsyn_spark.stages.counts.build.counting import count_words, distances, sum_by_key, unpacker
 from nearsyn_spark.stages.counts.build.increment import Increments, counted_pieces
 from nearsyn_spark.stages.counts.build.inputs import describe_files
@@ -46,15 +47,20 @@ def corpus_paths(cluster: Cluster, given_corpus: Sequence[str]) -> list[str]:
 
 
 @value
-def supply(
+def scanned_corpus(
     store: Store,
     corpus_paths: list[str],
     settings: CorpusSettings,
     exports: tuple[str, ...] = setting("export.files", affects_rows=False),
-) -> StoredSupply:
+) -> Corpus:
     """Read the files that are new to the store. Every later pass reads their shards."""
     export_paths = [request.partition("=")[2] for request in exports]
-    return StoredSupply(scan(store, corpus_paths, settings, export_paths))
+    return scan(store, corpus_paths, settings, export_paths)
+
+
+@value
+def supply(scanned_corpus: Corpus, repeats: BuiltTable | None) -> StoredSupply:
+    return StoredSupply(drop_repeats(scanned_corpus, repeats) if repeats else scanned_corpus)
 
 
 @value
@@ -78,13 +84,13 @@ def inputs(files_found: list[dict[str, Any]]) -> pa.Table:
 
 
 @value
-def has_bad_rows(supply: StoredSupply) -> bool:
-    return bool(supply.corpus.rejected())
+def has_bad_rows(scanned_corpus: Corpus) -> bool:
+    return bool(scanned_corpus.rejected())
 
 
 @table(Rejects, when=has_bad_rows)
-def rejects(supply: StoredSupply) -> Built:
-    return Built(supply.corpus.rejects(), RejectFacts(dict(supply.corpus.rejected())))
+def rejects(scanned_corpus: Corpus) -> Built:
+    return Built(scanned_corpus.rejects(), RejectFacts(dict(scanned_corpus.rejected())))
 
 
 @value
