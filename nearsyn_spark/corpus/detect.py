@@ -88,7 +88,7 @@ def _judge(source: Source, content: Content, settings: CorpusSettings) -> Verdic
     if not reader.binary and not sample.is_whole and _ends_in_zeros(source, content):
         return Verdict(source, reason=STILL_ZEROS)
     can_seek = content.is_plain and (reader.binary or find_encoding(sample.raw, settings.encoding) == "utf-8")
-    reason = kinds.SOURCE_CODE if reader.name in ("text", "text-wrapped") and kinds.reads_as_code(sample) else ""
+    reason = kinds.why_text_is_left(sample) if reader.name in ("text", "text-wrapped") else ""
     return Verdict(source, reader.name, layout, can_seek and reader.row_start is not None, reason=reason, **facts)
 
 

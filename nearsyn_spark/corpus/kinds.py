@@ -56,6 +56,11 @@ BUILD_FILES = {"makefile", "dockerfile", "jenkinsfile", "gemfile", "cmakelists.t
 LANGUAGE_OR_CODE = {".cs", ".el", ".mk", ".ml", ".pl", ".pm", ".ps", ".sh", ".ts", ".m"}
 CODE_LINE = r"\s*(#|//|;;|%|\(\*|/\*).*|.*[{}]\W*|.*(\$[\w({]|\w\(|\s:?=\s).*"
 LEAST_CODE_SHARE = 1 / 5
+# How manual pages, GNU Info, TeX and Texinfo, RTF and PostScript begin. As plain text their markup would be counted.
+TYPESETTER_OPENING = re.compile(
+    rb"""['.]\\"|\.(TH|Dd|so) |This is \S+, produced by (makeinfo|texi2any)"""
+    rb"|(%.*\n|\n)*+\\(documentclass|input texinfo|chapter\{|section\{)|\{\\rtf|%!PS"
+)
 
 
 def why_folder_is_skipped(name: str) -> str:
@@ -107,7 +112,14 @@ def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(f"*/{form}/*") for form in sorted(forms)), re.IGNORECASE)
 
 
-def reads_as_code(sample: Sample) -> bool:
+def why_text_is_left(sample: Sample) -> str:
+    """Return the reason not to read a file as plain text, if its content gives one."""
+    if sample.settings.format == "auto" and TYPESETTER_OPENING.match(sample.head):
+        return UNREAD_DOCUMENT
+    return SOURCE_CODE if _reads_as_code(sample) else ""
+
+
+def _reads_as_code(sample: Sample) -> bool:
     """Tell source code whose name does not give it away."""
     if sample.head.startswith(b"#!/"):
         return True

@@ -72,6 +72,16 @@ def test_a_format_is_told_by_name_or_by_content(read, name, content, reader):
     assert read(name, content).reader == reader
 
 
+@pytest.mark.parametrize(
+    "opening",
+    ['.\\" Title: mill', ".TH MILL 1 Grain", "This is mill.info, produced by makeinfo", "% A\n\\documentclass{book}"],
+)
+def test_a_typesetters_source_is_left_unless_it_is_called_text(read, opening):
+    content = f"{opening}\nThe mill stood.\n"
+    assert "format that cannot be read" in read("mill", content).verdict.reason
+    assert read("mill", content, format="text").sentences[-1] == "the mill stood ."
+
+
 def test_entities_are_decoded_and_tags_are_no_words(read):
     page = (
         "<!DOCTYPE html>\n<html><head><style>p{color:red}</style></head>\n"
@@ -82,6 +92,7 @@ def test_entities_are_decoded_and_tags_are_no_words(read):
         '<doc id="1" url="https://wiki.example/wiki?curid=1" title="Mill 1">\nMill 1\n\n'
         'The old mill stood by the &lt;a href="river"&gt;river&lt;/a&gt;. Salt &amp; flour.\n</doc>\n'
     )
+    assert read("wiki_01", article.replace("\n", " \r\n")).reader == "wikiextractor"
     assert (
         read("AA/wiki_00", article * 2).sentences
         == ["mill 1", "the old mill stood by the river .", "salt & flour ."] * 2

@@ -19,7 +19,7 @@ from nearsyn_spark.corpus.streams import BLOCK_BYTES
 PAGE_START = b"<doc "
 PAGE_END = b"</doc>"
 # A vertical corpus has such a tag too, but then a word a line.
-_WIKI_OPENING = re.compile(rb'\s*<doc id="[^"\n]*"(?: revid="\d*")? url="[^"\n]*" title="[^\n]*">\n(?:[^\t\n]*\n)?\n')
+_WIKI_OPENING = re.compile(rb'\s*<doc id="[^"\n]*"(?: revid="\d*")? url="[^"\n]*" title=".*"> *\n(?:[^\t\n]*\n)? *\n')
 # What its options --links and --html leave in the text, and what it lets through by mistake.
 _WIKI_TAG = re.compile(r"</?(?:a|b|i|br|h\d|li|[uod]l|d[dt]|ref|nowiki|templatestyles|section|onlyinclude)\b[^<>]*>")
 
