@@ -24,11 +24,10 @@ def run(command: list[Any], **options: Any) -> Usage:
     process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, **options)
     total = worker = driver = 0
     while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            total = max(total, sum(member.memory_full_info().pss for member in family))
-            worker = max(worker, largest_worker(process))
+        with contextlib.suppress(psutil.Error):  # The job has just ended.
             driver = max(driver, _peak_resident(process))
+            worker = max(worker, largest_worker(process))
+            total = max(total, sum(map(_proportional_size, [process, *process.children(recursive=True)])))
         with contextlib.suppress(psutil.TimeoutExpired):
             process.wait(1)
     if process.wait():
@@ -37,8 +36,19 @@ def run(command: list[Any], **options: Any) -> Usage:
 
 
 def largest_worker(driver: psutil.Process) -> int:
-    workers = [member for member in driver.children(recursive=True) if "pyspark.daemon" in member.cmdline()]
-    return max(map(_peak_resident, workers), default=0)
+    return max(map(_peak_resident, filter(_is_worker, driver.children(recursive=True))), default=0)
+
+
+def _is_worker(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):  # It has ended, and may be a zombie for as long as the job runs.
+        return "pyspark.daemon" in process.cmdline()
+    return False
+
+
+def _proportional_size(process: psutil.Process) -> int:
+    with contextlib.suppress(psutil.Error):
+        return process.memory_full_info().pss
+    return 0
 
 
 def _peak_resident(process: psutil.Process) -> int:

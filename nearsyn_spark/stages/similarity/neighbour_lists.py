@@ -28,12 +28,17 @@ class Neighbours(NamedTuple):
 
 
 @inline
+def _is_better(score: float, label: int, other_score: float, other_label: int) -> bool:
+    return score > other_score or (score == other_score and label < other_label)
+
+
+@inline
 def insert(best: Neighbours, row: int, label: int, score: float) -> None:
     """Put a neighbour in its place in a row. If the row is full, its worst one drops out."""
     scores = best.scores[row]
     labels = best.labels[row]
     at = best.sizes[row]
-    while at and (score > scores[at - 1] or (score == scores[at - 1] and label < labels[at - 1])):
+    while at and _is_better(score, label, scores[at - 1], labels[at - 1]):
         if at < len(scores):
             scores[at] = scores[at - 1]
             labels[at] = labels[at - 1]
@@ -44,10 +49,36 @@ def insert(best: Neighbours, row: int, label: int, score: float) -> None:
         best.sizes[row] = min(best.sizes[row] + 1, len(scores))
 
 
+@inline
+def _merge_into_row(best: Neighbours, row: int, new_labels: Array, new_scores: Array) -> None:
+    """Merge an ordered list into a row, from the worst to the best, so that each neighbour moves only once."""
+    scores = best.scores[row]
+    labels = best.labels[row]
+    old = best.sizes[row] - 1
+    best.sizes[row] = min(best.sizes[row] + len(new_labels), len(scores))
+    new = len(new_labels) - 1
+    while new >= 0:
+        place = old + new + 1
+        if old >= 0 and _is_better(new_scores[new], new_labels[new], scores[old], labels[old]):
+            score, label = scores[old], labels[old]
+            old -= 1
+        else:
+            score, label = new_scores[new], new_labels[new]
+            new -= 1
+        if place < len(scores):
+            scores[place] = score
+            labels[place] = label
+
+
 @kernel
 def _insert_each(best: Neighbours, rows: Array, labels: Array, scores: Array) -> None:
-    for at, row in enumerate(rows):
-        insert(best, row, labels[at], scores[at])
+    """Merge in each run of neighbours that are for one row and already in order."""
+    start = 0
+    for end in range(1, len(rows) + 1):
+        goes_on = end < len(rows) and rows[end] == rows[start]
+        if not (goes_on and _is_better(scores[end - 1], labels[end - 1], scores[end], labels[end])):
+            _merge_into_row(best, rows[start], labels[start:end], scores[start:end])
+            start = end
 
 
 def insert_all(best: Neighbours, rows: Array, labels: Array, scores: Array) -> None:

@@ -25,15 +25,23 @@ def count_in_either_order(
     keys, key_of_pair = np.unique(_unordered_keys(first, second), return_inverse=True)
     keys = np.append(keys, np.iinfo(np.int64).max)  # So that every search ends at a key.
     totals = np.zeros((len(relation_groups), len(keys)), np.int64)
+    is_paired = np.zeros(max(first.max(initial=0), second.max(initial=0)) + 2, bool)  # Its end is for all later ids.
+    is_paired[first] = True
+    is_paired[second] = True
     for batch in batches:
-        row_keys = _unordered_keys(*columns(batch, "first_id", "second_id"))
+        row_first, row_second = columns(batch, "first_id", "second_id")
+        # Most rows fail this test, which is far quicker than the search.
+        possible_rows = np.flatnonzero(is_paired.take(row_first, mode="clip") & is_paired.take(row_second, mode="clip"))
+        row_keys = _unordered_keys(row_first[possible_rows], row_second[possible_rows])
         places = np.searchsorted(keys, row_keys)
-        wanted_rows = np.flatnonzero(keys[places] == row_keys)
+        is_wanted = keys[places] == row_keys
+        wanted_rows = possible_rows[is_wanted]
+        places = places[is_wanted]
         relations = batch["relation"].take(wanted_rows)
-        counts = batch["count"].to_numpy()
+        counts = batch["count"].to_numpy()[wanted_rows]
         for group_totals, group in zip(totals, relation_groups, strict=True):
-            rows = wanted_rows[positions_in(relations, group) >= 0]
-            np.add.at(group_totals, places[rows], counts[rows])
+            in_group = positions_in(relations, group) >= 0
+            np.add.at(group_totals, places[in_group], counts[in_group])
     return totals[:, key_of_pair]
 
 

@@ -157,9 +157,10 @@ def hubness(
     scratch: Scratch | None,
 ) -> Array:
     """Return each word's mean similarity to its own nearest words."""
-    lists = candidates.scan(keep_order=True)
-    if candidate_search.queries is not None:  # The candidates have no lists of their own yet.
-        listed = lists.map(lambda rows: [Amounts(np.union1d(rows["word_id"], rows["neighbour_id"]), 1)])
+    if candidate_search.queries is None:
+        lists = candidates.scan("word_id", "rank", "similarity", keep_order=True)
+    else:  # The candidates have no lists of their own yet.
+        listed = candidates.scan().map(lambda rows: [Amounts(np.union1d(rows["word_id"], rows["neighbour_id"]), 1)])
         [times_listed] = listed.reduce(Total(vocabulary.rows, np.int32))
         queries = np.flatnonzero(times_listed).tolist()
         of_candidates = replace(candidate_search, neighbours=rerank.HUB_NEIGHBOURS, queries=queries)
