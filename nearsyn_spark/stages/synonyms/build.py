@@ -11,7 +11,7 @@ import pyarrow as pa
 from nearsyn_spark.language.languages import ENGLISH, Patterns
 from nearsyn_spark.numeric.arrays import Array, columns, whole_runs
 from nearsyn_spark.settings.sections import Context
-from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.spark.flow import Flow, release_memory
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.counts.build.supply import Supply
 from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
@@ -51,12 +51,16 @@ def near_pairs(
     tops = candidates.scan(keep_order=True).map(near_lists.top_of_lists)
     lists = tops.pipe(lambda batches: whole_runs(batches, "word_id"))
     summaries = near_lists.join_summaries(lists.map(near_lists.summarise_lists).collect(), len(words))
+    release_memory()
     pairs, mutual_counts = _find_mutual(lists, summaries.neighbours, features.number_forms(words, lexicon, language))
+    summaries = summaries._replace(neighbours=np.zeros(0))  # They are no longer needed, and are most of the memory.
     pairs = features.keep_distinct(pairs, lexicon)
+    release_memory()
     at_distances = _count_together(listing_pairs, pairs, [["1"], ["2"]])
     in_patterns = _count_together(patterns, pairs, [word_patterns.gloss, word_patterns.opposite])
     for way, counts in zip(WAYS_TOGETHER, [*at_distances, *in_patterns], strict=True):
         pairs = pairs.append_column(way, pa.array(counts))
+    release_memory()
     return NearPairs(pairs, summaries, mutual_counts, words, lexicon, language)
 
 

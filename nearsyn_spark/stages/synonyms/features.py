@@ -68,7 +68,7 @@ def number_forms(words: Sequence[str], lexicon: Lexicon, language: str) -> Array
     forms = np.where(may_pair, BASE_FORM, NEVER_PAIRS).astype(np.int8)
     for id in np.flatnonzero(may_pair & lexicon.is_inflected).tolist():
         ending = find_ending(untagged(words[id]))
-        forms[id] = ending.lastindex if ending else IRREGULAR_FORM
+        forms[id] = (ending and ending.lastindex) or IRREGULAR_FORM
     return forms
 
 
@@ -178,7 +178,8 @@ class NearPairs:
         features = {}
         for column, part in enumerate(PARTS_OF_SPEECH):
             features[f"both {part.lower()}"] = first_parts[:, column] & second_parts[:, column]
-        features |= _least_and_greatest("in the dictionary", first_parts.any(axis=1), second_parts.any(axis=1))
+        in_dictionary = [np.count_nonzero(parts, axis=1) > 0 for parts in (first_parts, second_parts)]
+        features |= _least_and_greatest("in the dictionary", *in_dictionary)
         features["inflected"] = self._lexicon.is_inflected[first]
         features |= _least_and_greatest("length", np.log(self._lengths[first]), np.log(self._lengths[second]))
         features["respelling"] = self._spellings[first] == self._spellings[second]
