@@ -15,7 +15,9 @@ CHARACTERS = {"tab": " ", "br": LINE_BREAK, "cr": LINE_BREAK, "noBreakHyphen": "
 # Text that was moved away, a reading aid above a word, and the second copy of a text box, for older programs.
 NOT_TEXT = ("{*}moveFrom", "{*}rt", "{*}Fallback")
 # The ids of the styles of a table of contents, of an index and of a block of code.
-NOT_PROSE_STYLE = re.compile(r"toc\d|index\d|tableoffigures|(source)?code(block)?|htmlpreformatted", re.IGNORECASE)
+NOT_PROSE_STYLE = re.compile(
+    r"toc(\d|heading)|index\d|tableoffigures|(source)?code(block)?|htmlpreformatted", re.IGNORECASE
+)
 
 
 def extract(content: bytes) -> list[str]:
