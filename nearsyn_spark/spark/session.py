@@ -50,16 +50,11 @@ MOST_DYNAMIC_CORES = 1024  # Some platforms set maxExecutors to 10,000, to mean 
 DEFAULT_EXECUTORS = 2  # on YARN and Kubernetes
 
 
-def _is_not_from_py4j(record: logging.LogRecord) -> bool:
-    return Path(record.pathname).parent.name != "py4j"
-
-
 def _silence_repeated_errors() -> None:
     """PySpark and Py4J log the traceback of a failed task or an interrupt, although they also raise it."""
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(name).disabled = True
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
-    logging.getLogger().addFilter(_is_not_from_py4j)  # It writes to the root logger too.
 
 
 def start_session(worker_mb: int) -> SparkSession:

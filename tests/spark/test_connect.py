@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from corpora import assert_same_tables, outside_spark
@@ -55,7 +57,8 @@ def test_the_dataframe_functions_equal_those_on_a_classic_session(remote, spark,
         associations = nearsyn_spark.associate(counts.cooccurrence)
         thesaurus = nearsyn_spark.similar(associations, counts.vocabulary)
         gaps = session.createDataFrame([("a cup of ___ tea", "strong, powerful")], ["sentence", "candidates"])
-        frames = [thesaurus, nearsyn_spark.choose(gaps, built / "store")]
+        trained = nearsyn_spark.train(texts, counts.vocabulary, associations, [["strong", "powerful"]])
+        frames = [thesaurus, trained.classifiers, nearsyn_spark.choose(gaps, built / "store")]
         return [sorted(map(repr, frame.collect())) for frame in frames]
 
     rows = run(remote)
@@ -78,6 +81,25 @@ def test_workers_run_the_code_that_was_sent_and_get_large_values_and_our_errors(
         tasks.map(fail).collect()
     with pytest.raises(UsageError, match="no Hadoop on this machine"):
         cluster.resolve("hdfs:///corpus")
+
+
+def test_progress_counts_the_server_s_tasks(remote):
+    cluster = Cluster(remote, 1024)
+    seen = {cluster.tasks_done_and_total()}
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(Flow.of_tasks(cluster, [[0], [0], [3]]).map(time.sleep).collect)
+        while not query.done():
+            seen.add(cluster.tasks_done_and_total())
+            time.sleep(0.05)
+    assert (2, 3) in seen and cluster.tasks_done_and_total() == (0, 0)
+
+
+def test_spark_submit_s_own_options_reach_the_remote_session(server, built, submit):
+    python = f"spark.sql.execution.pyspark.python={sys.executable}"
+    output, log = submit(
+        "--remote", server, "--conf", python, "count", built / "text", "--store", "store"
+    ).communicate()
+    assert "cooccurrence\t" in output and "connected to Spark" in log and "sending our libraries" not in log, log
 
 
 def test_a_server_that_does_not_answer_is_named_without_its_token(built, tmp_path):

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.store.files import LocalFiles, read_text
 
 FLAGS = {"-v", "--verbose", "--supervise", "--load-spark-defaults"}  # These take no value.
 FILE_OPTIONS = ("--properties-file", "--extra-properties-file")
@@ -58,7 +59,7 @@ class SparkOptions:
                 raise UsageError(f"no such properties file: {path}")
         folder = os.environ.get("SPARK_CONF_DIR") or f"{os.environ.get('SPARK_HOME', '')}/conf"
         files = [path for path in [Path(folder, "spark-defaults.conf"), *named] if path.is_file()]
-        return "\n\n".join(path.read_text("utf-8-sig", errors="replace") for path in files)
+        return "\n\n".join("\n".join(read_text(LocalFiles(), str(path)).splitlines()) for path in files)
 
     @cached_property
     def properties(self) -> dict[str, str]:
