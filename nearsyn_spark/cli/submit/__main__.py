@@ -74,6 +74,8 @@ def _run(command: list[str], root: Path, scratch: Path) -> tuple[int, bool]:
 
 def submit(root: Path, arguments: list[str]) -> int:
     submission = Submission.of(root, arguments)
+    if server := submission.options.properties.get("spark.remote"):
+        os.environ["SPARK_REMOTE"] = server  # The spark-submit of 4.3 does not tell Python where the server is.
     if not submission.needs_spark_submit:
         cli.main([submission.job, *submission.arguments])
     store = submission.last_value_of("--store")
