@@ -26,6 +26,7 @@ from nearsyn_spark.stages.choice.build.training import train_sets
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
 from nearsyn_spark.stages.choice.query.text import Text
 from nearsyn_spark.stages.choice.training import synsets
+from nearsyn_spark.stages.choice.training.expectations import Expectations
 from nearsyn_spark.stages.choice.training.inputs import Background
 from nearsyn_spark.stages.choice.training.workload import Workload
 
@@ -66,13 +67,12 @@ def against_scikit_learn(release, text, ids):
     examples, shared = spark.read.parquet(folder), cluster.broadcast((space, tests))
 
     def ours():
-        zeros = np.zeros((space.vectors.shape[1], 7 * space.vectors.shape[1]), np.float32)
         found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
         return train_sets(
             {"examples": found},
-            Workload(sets, own),
+            Workload(sets, own, 0),
             pa.array(release.tables.words),
-            Background(space, zeros, zeros, 0, None),
+            Background(space, Expectations.none(space), np.zeros(0), 0, None),
             0,
         ).collect()
 

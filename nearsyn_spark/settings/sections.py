@@ -126,7 +126,7 @@ class ChoiceSettings(Section, frozen=True):
         50_000_000
     )
     methods: Annotated[
-        tuple[MethodName, ...], doc("methods to train beside `combined`; empty, all of them for up to 500 sets")
+        tuple[MethodName, ...], doc("methods to train beside `combined`; empty, all that cost little")
     ] = ()
     induced_sets: Annotated[Positive, doc("the most sets to take from the thesaurus when none are given")] = 200
     false_alarm_rate: Annotated[

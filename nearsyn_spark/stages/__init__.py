@@ -39,7 +39,13 @@ STAGES = {
 # `--synsets clusters` trains on the clusters, and so gives their tables too.
 CLUSTERS_AS_SETS = "clusters"
 # Modules whose nodes have no job of their own.
-OTHER_MODULES = ["counts.build.boilerplate", "counts.build.groups", "counts.build.bigrams", "synonyms.build"]
+OTHER_MODULES = [
+    "counts.build.boilerplate",
+    "counts.build.groups",
+    "counts.build.bigrams",
+    "synonyms.build",
+    "choice.build.sets",
+]
 
 
 def stage_of(table: str) -> str | None:

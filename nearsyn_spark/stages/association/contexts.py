@@ -12,6 +12,7 @@ from nearsyn_spark.stages.association.measures import Cells
 
 # The last digits of a sum depend on how it was split among tasks.
 ENTROPY_DECIMALS = 9
+WINDOW_CONTEXTS = "positional", "directional", "bag"
 
 
 def attribute_relations(context: Context, relation: str) -> tuple[str, str]:

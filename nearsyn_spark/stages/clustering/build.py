@@ -19,7 +19,7 @@ from nearsyn_spark.stages.clustering import agglomerative, trees
 from nearsyn_spark.stages.clustering.brown import brown
 from nearsyn_spark.stages.clustering.soft import soft_clusters
 from nearsyn_spark.stages.clustering.tables import Classes, ClassFacts, ClusterFacts, Clusters
-from nearsyn_spark.stages.counts.build.bigrams import bigram_matrix
+from nearsyn_spark.stages.counts.build.bigrams import read_bigrams
 from nearsyn_spark.stages.counts.tables import Cooccurrence, Occurrences, Vocabulary
 from nearsyn_spark.stages.nodes import Built, Option, argument, check, derived, setting, switch, table, value
 from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours
@@ -137,7 +137,8 @@ def class_count(count: int = setting("cluster.count")) -> int:
 def classes(
     relation_pairs: Cooccurrence, item_count: int, class_count: int, relation: str = setting("estimate.relation")
 ) -> Built:
-    labels, tree = brown(bigram_matrix(relation_pairs, relation)[:item_count, :item_count], class_count)
+    bigrams, _ = read_bigrams(relation_pairs, relation)
+    labels, tree = brown(bigrams[:item_count, :item_count], class_count)
     return Built(pa.table({"id": np.arange(item_count), "class_id": labels}), ClassFacts(tree.tolist()))
 
 

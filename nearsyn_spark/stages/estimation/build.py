@@ -7,13 +7,13 @@ from nearsyn_spark.numeric.arrays import Array, columns, dictionary_column, posi
 from nearsyn_spark.settings.sections import EstimateSettings
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.stages.clustering.tables import Classes
-from nearsyn_spark.stages.counts.build.bigrams import bigram_matrix
+from nearsyn_spark.stages.counts.build.bigrams import read_bigrams
 from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
 from nearsyn_spark.stages.estimation import fitting
 from nearsyn_spark.stages.estimation.bigrams import FREQUENCY_NEIGHBOURS, Bigrams
 from nearsyn_spark.stages.estimation.discounting import Discounted
 from nearsyn_spark.stages.estimation.models import SUMMED, Models, Nearest
-from nearsyn_spark.stages.estimation.tables import Smoothing, SmoothingFacts
+from nearsyn_spark.stages.estimation.tables import BigramCounts, BigramFacts, Smoothing, SmoothingFacts
 from nearsyn_spark.stages.nodes import Built, Option, setting, switch, table
 from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours
 from nearsyn_spark.stages.similarity.build.weights import Weights
@@ -24,15 +24,17 @@ from nearsyn_spark.store.scratch import Scratch
 NO_WORD = -1
 
 
-@table(layouts.BIGRAMS)
-def bigrams(relation_pairs: Cooccurrence, relation: str = setting("estimate.relation")) -> pa.Table:
-    by_second = bigram_matrix(relation_pairs, relation).tocsc().tocoo()
-    return pa.table({"first_id": by_second.row, "second_id": by_second.col, "count": by_second.data})
+@table(BigramCounts)
+def bigrams(relation_pairs: Cooccurrence, relation: str = setting("estimate.relation")) -> Built:
+    matrix, least_count = read_bigrams(relation_pairs, relation)
+    by_second = matrix.tocsc().tocoo()
+    rows = pa.table({"first_id": by_second.row, "second_id": by_second.col, "count": by_second.data})
+    return Built(rows, BigramFacts(least_count))
 
 
 @table(layouts.CANDIDATES)
 def smoothing_neighbours(
-    bigrams: BuiltTable,
+    bigrams: BigramCounts,
     vocabulary: Vocabulary,
     scratch: Scratch | None,
     measure: str = setting("estimate.measure"),
@@ -56,8 +58,7 @@ def smoothing_classes(classes: Option, vocabulary: Vocabulary, count: int = sett
 
 @table(Smoothing)
 def smoothing(
-    bigrams: BuiltTable,
-    relation_pairs: Cooccurrence,
+    bigrams: BigramCounts,
     smoothing_classes: Classes,
     smoothing_neighbours: BuiltTable,
     thesaurus: BuiltTable,
@@ -67,7 +68,7 @@ def smoothing(
     words = vocabulary.rows
     first, second, counts = columns(bigrams.read(), "first_id", "second_id", "count")
     pairs = Bigrams.of(first, second, counts, words)
-    discounted = Discounted.of(pairs, relation_pairs.facts.least_count)
+    discounted = Discounted.of(pairs, bigrams.facts.least_count)
     class_ids = smoothing_classes.read()["class_id"].to_numpy()
     similar = _nearest_in_thesaurus(thesaurus, vocabulary)
 

@@ -1,38 +1,46 @@
-"""The `vectors` stage: a truncated SVD of the associations, by subspace iteration.
+"""The `vectors` stage. svd.py gives the mathematics.
 
-A is the matrix of associations with rows of unit length. Each task holds some of A's columns, and gives its
-share of A·Aᵀ·Q; only Q, which has a row a word, passes through the driver.
+The SVD is taken of the FITTED_WORDS most frequent words alone, so no task and no driver ever holds more rows than
+that. The other words' vectors are then summed from their attributes, and written, on the workers.
 """
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import linalg, sparse
+from scipy import sparse
 
 from nearsyn_spark.language.stop_words import count_function_words
-from nearsyn_spark.numeric.arrays import Array, columns, matrix_of, split_by
+from nearsyn_spark.numeric.arrays import Array, columns, matrix_of, split_by, whole_runs
+from nearsyn_spark.settings.sections import Context
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.tables import Vocabulary
-from nearsyn_spark.stages.nodes import setting, table
+from nearsyn_spark.stages.nodes import Rows, setting, table
 from nearsyn_spark.stages.similarity.build.weights import Weights
-from nearsyn_spark.stages.vectors.classes import word_classes
+from nearsyn_spark.stages.vectors.classes import Classes, find_classes
+from nearsyn_spark.stages.vectors.svd import AttributeVectors, multiply_both_ways, orthonormalise, unit_rows
 from nearsyn_spark.store import layouts
 
 FINE_CLASSES = 400
 BROAD_CLASSES = 24
 BROAD_DIMENSIONS = 48
 PASSES = 2
-SPARE_DIMENSIONS = 16
-# This is fixed, and not fitted to the cluster, so that float32 sums are always taken in the same order.
+SPARE_DIMENSIONS = 16  # Subspace iteration finds its last few directions poorly.
+
+# None of these depends on the cluster, so that float32 sums are always taken in the same order.
+FITTED_WORDS = 1 << 16  # A matrix with a row for each takes 38 MB, which is half of a task's weights.
 WEIGHTS_PER_TASK = 6_000_000
-COLUMNS_AT_A_TIME = 1 << 14
-# A direction with less than this share of the greatest squared singular value is rounding noise.
-NOISE = 1e-12
+ATTRIBUTE_VECTOR_FLOATS = 1 << 24  # 64 MB, which every worker holds
+
+
+class _Fit(NamedTuple):
+    vectors: Array  # of the fitted words
+    attribute_vectors: AttributeVectors | None  # if there are other words
 
 
 @table(layouts.VECTORS)
@@ -40,32 +48,61 @@ def vectors(
     associations: Associations,
     vocabulary: Vocabulary,
     hidden_contexts: list[int] | None,
+    context: Context,
     dimensions: int = setting("vectors.dimensions"),
-) -> pa.Table:
-    """Hidden words have vectors, but are not counted as other words' contexts."""
-    weights = Weights.of(associations).without_contexts(hidden_contexts or [])
-    values = _word_vectors(weights, vocabulary.rows, dimensions)
+) -> Rows:
+    """Hidden words have vectors, but no other word's vector shows what stood by them.
+
+    So they are not counted as contexts. Where contexts do not tell distances apart, a word shares attributes with
+    those next to it, so their own rows must not shape the dimensions either.
+    """
+    hidden = hidden_contexts or []
+    passive_ids = hidden if context in ("bag", "directional") else []
+
+    def read_entries(keep_order: bool) -> Flow[pa.Table]:
+        return Weights.of(associations, keep_order).without_contexts(hidden).entries()
+
+    fit = _fit(read_entries(keep_order=False), vocabulary.rows, dimensions, passive_ids)
     function_words = count_function_words(vocabulary.rows)
-    return pa.table(
-        {
-            "id": np.arange(vocabulary.rows),
-            "word": vocabulary.words,
-            "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), dimensions),
-            "fine": word_classes(values, FINE_CLASSES, function_words),
-            "broad": word_classes(_unit_rows(values[:, :BROAD_DIMENSIONS]), BROAD_CLASSES, function_words),
-        }
-    )
+    fine, fine_names = find_classes(fit.vectors, FINE_CLASSES, function_words)
+    broad, broad_names = find_classes(_shorten(fit.vectors), BROAD_CLASSES, function_words)
+    fitted_rows = _to_rows(0, vocabulary.words[:FITTED_WORDS], fit.vectors, fine_names, broad_names)
+    if fit.attribute_vectors is None:
+        return fitted_rows
+    return _fold_in(read_entries(keep_order=True), fit.attribute_vectors, fitted_rows, vocabulary.words, fine, broad)
 
 
-def _unit_rows(matrix: Array) -> Array:
-    """A row of zeros stays so."""
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-20)
+def _shorten(vectors: Array) -> Array:
+    """Broad classes are found in the strongest dimensions alone."""
+    return unit_rows(vectors[:, :BROAD_DIMENSIONS])
 
 
-def _word_vectors(weights: Weights, words: int, dimensions: int) -> Array:
-    entries = weights.entries()
-    groups = 2 * math.ceil((weights.size + 1) / WEIGHTS_PER_TASK / 2)
-    lengths = _row_lengths(entries, words)
+def _list_column(matrix: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def _to_rows(first_id: int, words: pa.Array, vectors: Array, fine: Array, broad: Array) -> pa.Table:
+    ids = first_id + np.arange(len(words))
+    return pa.table({"id": ids, "word": words, "vector": _list_column(vectors), "fine": fine, "broad": broad})
+
+
+def _widen(matrix: Array, dimensions: int) -> Array:
+    """Cut off the spare dimensions; or add zeros, if there were fewer words than dimensions."""
+    result = np.zeros((len(matrix), dimensions), np.float32)
+    result[:, : matrix.shape[1]] = matrix[:, :dimensions]
+    return result
+
+
+def _fit(entries: Flow[pa.Table], all_words: int, dimensions: int, passive_ids: list[int]) -> _Fit:
+    """Deal A's columns to tasks, and iterate. Only Q, which has a row for each fitted word, passes the driver.
+
+    Passive words get a vector, but have no effect on any other.
+    """
+    words = min(all_words, FITTED_WORDS)
+    if words < all_words:
+        entries = entries.map(lambda rows: rows.filter(rows["word"].to_numpy() < words))
+    lengths, weights = _measure_rows(entries, words)
+    groups = 2 * math.ceil((weights + 1) / WEIGHTS_PER_TASK / 2)  # An even number keeps two cores busy.
 
     def by_attribute(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         word, attribute, weight = columns(rows, "word", "attribute", "weight")
@@ -73,32 +110,47 @@ def _word_vectors(weights: Weights, words: int, dimensions: int) -> Array:
         return split_by(attribute % groups, scaled)
 
     basis = np.random.default_rng(0).standard_normal((words, min(words, dimensions + SPARE_DIMENSIONS)), np.float32)
-    with entries.flat_map(by_attribute).shuffle(groups).kept() as by_columns:
+    with entries.flat_map(by_attribute).shuffle(groups).kept() as column_groups:
         for _ in range(PASSES):
-            basis = _orthonormal(_multiply(by_columns, groups, basis))
-    result = np.zeros((words, dimensions), np.float32)
-    result[:, : basis.shape[1]] = basis[:, :dimensions]
-    return _unit_rows(result)
+            last_basis = basis
+            last_basis[[word for word in passive_ids if word < words]] = 0
+            basis, transform = orthonormalise(_multiply(column_groups, groups, last_basis))
+        attribute_vectors = None
+        if words < all_words:
+            projection = _widen(last_basis @ transform.astype(np.float32), dimensions)
+            attribute_vectors = _find_attribute_vectors(column_groups, groups, projection)
+    return _Fit(unit_rows(_widen(basis, dimensions)), attribute_vectors)
 
 
-def _row_lengths(entries: Flow[pa.Table], words: int) -> Array:
-    squares = entries.map(lambda rows: [Amounts(rows["word"].to_numpy(), rows["weight"].to_numpy() ** 2)])
-    [sums] = squares.reduce(Total(words, np.float64))
-    return np.sqrt(np.maximum(sums, np.finfo(float).tiny)).astype(np.float32)
+def _measure_rows(entries: Flow[pa.Table], words: int) -> tuple[Array, int]:
+    """Return the length of each word's row, and the number of weights in all."""
+
+    def amounts(rows: pa.Table) -> list[Amounts]:
+        word, weight = columns(rows, "word", "weight")
+        return [Amounts(word, weight**2), Amounts(np.zeros(1, int), len(rows))]
+
+    squares, [weights] = entries.map(amounts).reduce(Total(words, np.float64), Total(1, np.int64))
+    return np.sqrt(np.maximum(squares, np.finfo(float).tiny)).astype(np.float32), int(weights)
 
 
-def _multiply(by_columns: Flow[Partition], groups: int, basis: Array) -> Array:
-    """A·Aᵀ·Q."""
-    shared_basis = by_columns.cluster.broadcast(basis)
+def _read_columns(group: Partition, groups: int, words: int) -> sparse.csr_array:
+    """Return a group's columns of A as rows. Its row r is the attribute r · groups + the group's key."""
+    word, attribute, weight = columns(pa.concat_tables(group.tables), "word", "attribute", "weight")
+    return sparse.csr_array((weight, (attribute // groups, word)), shape=(attribute.max() // groups + 1, words))
+
+
+def _multiply(column_groups: Flow[Partition], groups: int, basis: Array) -> Array:
+    """Return A·Aᵀ·Q. The groups' products are added on the workers, a range of words in each task."""
+    shared_basis = column_groups.cluster.broadcast(basis)
     words, width = basis.shape
 
-    def partial_product(group: Partition) -> Iterator[tuple[int, pa.Table]]:
-        product = _product(pa.concat_tables(group.tables), groups, shared_basis.value)
-        rows = pa.FixedSizeListArray.from_arrays(product.ravel(), width)
-        by_word = pa.table({"group": np.full(words, group.key, np.int32), "word": np.arange(words), "row": rows})
-        return split_by(np.arange(words) * groups // words, by_word)
+    def multiply_group(group: Partition) -> Iterator[tuple[int, pa.Table]]:
+        product = multiply_both_ways(_read_columns(group, groups, words), shared_basis.value)
+        ids = np.arange(words)
+        by_word = pa.table({"group": np.full(words, group.key, np.int32), "word": ids, "row": _list_column(product)})
+        return split_by(ids * groups // words, by_word)
 
-    def add(word_range: Partition) -> tuple[int, Array]:
+    def add_groups(word_range: Partition) -> tuple[int, Array]:
         tables = sorted(word_range.tables, key=lambda rows: rows["group"][0].as_py())
         first = min(rows["word"][0].as_py() for rows in tables)
         last = max(rows["word"][-1].as_py() for rows in tables)
@@ -108,27 +160,76 @@ def _multiply(by_columns: Flow[Partition], groups: int, basis: Array) -> Array:
         return first, total
 
     result = np.zeros_like(basis)
-    for first, rows in by_columns.flat_map(partial_product).shuffle(groups).map(add).collect():
+    for first, rows in column_groups.flat_map(multiply_group).shuffle(groups).map(add_groups).collect():
         result[first : first + len(rows)] = rows
     shared_basis.unpersist()
     return result
 
 
-def _product(entries: pa.Table, groups: int, basis: Array) -> Array:
-    word, attribute, weight = columns(entries, "word", "attribute", "weight")
-    shape = attribute.max() // groups + 1, len(basis)
-    transposed = sparse.csr_array((weight, (attribute // groups, word)), shape=shape)
-    total = np.zeros_like(basis)
-    for start in range(0, transposed.shape[0], COLUMNS_AT_A_TIME):
-        some_columns = transposed[start : start + COLUMNS_AT_A_TIME]
-        total += some_columns.T @ (some_columns @ basis)
-    return total
+def _find_attribute_vectors(column_groups: Flow[Partition], groups: int, projection: Array) -> AttributeVectors:
+    """Return Aᵀ·`projection` for the attributes that the most fitted words have, as many from each group."""
+    shared_projection = column_groups.cluster.broadcast(projection)
+    words, dimensions = projection.shape
+    attributes_a_group = max(ATTRIBUTE_VECTOR_FLOATS // dimensions // groups, 1)
+
+    def project_group(group: Partition) -> AttributeVectors:
+        transposed = _read_columns(group, groups, words)
+        sizes = np.diff(transposed.indptr)
+        commonest = np.argsort(-sizes, kind="stable")[: min(attributes_a_group, np.count_nonzero(sizes))]
+        return AttributeVectors(commonest * groups + group.key, transposed[commonest] @ shared_projection.value)
+
+    none = AttributeVectors(np.zeros(0, int), projection[:0])
+    attributes, values = map(np.concatenate, zip(none, *column_groups.map(project_group).collect(), strict=True))
+    shared_projection.unpersist()
+    order = np.argsort(attributes)
+    return AttributeVectors(attributes[order], values[order])
 
 
-def _orthonormal(product: Array) -> Array:
-    """The left singular vectors, strongest first, each with a fixed sign. Those of noise are zeroed."""
-    wide = product.astype(float)
-    squares, directions = linalg.eigh(wide.T @ wide) if product.size else (np.zeros(0), np.zeros((0, 0)))
-    is_real = squares > NOISE * squares.max(initial=0)
-    basis = wide @ (directions * is_real / np.sqrt(np.where(is_real, squares, 1)))[:, ::-1]
-    return (basis * np.where((basis**3).sum(axis=0) < 0, -1, 1)).astype(np.float32)
+def _fold_in(
+    entries: Flow[pa.Table],
+    attribute_vectors: AttributeVectors,
+    fitted_rows: pa.Table,
+    words: pa.Array,
+    fine: Classes,
+    broad: Classes,
+) -> Flow[pa.Table]:
+    """Return the whole table, a task for each range of FITTED_WORDS ids. The first range is `fitted_rows`.
+
+    A word's sum is taken where its weights are read, so each vector is shuffled once.
+    """
+    shared_vectors = entries.cluster.broadcast(attribute_vectors)
+    dimensions = attribute_vectors.vectors.shape[1]
+    range_size = len(fitted_rows)
+
+    def sum_words(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+        for key, in_range in split_by(rows["word"].to_numpy() // range_size, rows):
+            if key > 0:
+                ids, sums = shared_vectors.value.add_up(*columns(in_range, "word", "attribute", "weight"))
+                yield key, pa.table({"id": ids, "sum": _list_column(sums)})
+
+    def write_range(word_range: Partition) -> pa.Table:
+        sums = np.zeros((range_size, dimensions), np.float32)
+        first_id = word_range.key * range_size
+        from_driver = []
+        for rows in word_range.tables:
+            if "sum" in rows.column_names:
+                sums[rows["id"].to_numpy() - first_id] += matrix_of(rows["sum"])
+            else:
+                from_driver.append(rows)
+        known = pa.concat_tables(from_driver).sort_by("id")
+        if word_range.key == 0:
+            return known
+        vectors = unit_rows(sums[: len(known)])
+        return _to_rows(first_id, known["word"], vectors, fine.classify(vectors), broad.classify(_shorten(vectors)))
+
+    # The driver sends each range its words, so that one without any weights has its row too.
+    spelled = pa.table({"id": np.arange(len(words)), "word": words})
+    ranges = [fitted_rows] + [spelled.take(ids) for ids in _split_ids(range_size, len(words))]
+    sent_words = Flow.of_tasks(entries.cluster, [list(enumerate(ranges))])
+    summed = entries.pipe(lambda batches: whole_runs(batches, "word")).flat_map(sum_words)
+    return summed.shuffle(len(ranges), sent_words).map(write_range)
+
+
+def _split_ids(range_size: int, words: int) -> list[Array]:
+    """Return the ids of each range but the first."""
+    return [np.arange(start, min(start + range_size, words)) for start in range(range_size, words, range_size)]

@@ -1,28 +1,45 @@
 """Word classes: spherical k-means over the word vectors."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.stages.vectors.svd import unit_rows
 
-FITTED_WORDS = 20_000
+CLUSTERED_WORDS = 20_000  # The centres are found from these, and all words are then given to their nearest.
 ROUNDS = 6
 
 
-def word_classes(vectors: Array, classes: int, alone: int) -> Array:
-    """For each word, the id of the most frequent word of its class. The first `alone` words are their own."""
-    fitted, ids = vectors[alone:FITTED_WORDS], np.arange(len(vectors))
-    if len(fitted) <= classes:
-        return ids
-    centres = fitted[np.linspace(0, len(fitted) // 2, classes).astype(int)]
+class Classes(NamedTuple):
+    """Each class has a centre, and is named by the id of its most frequent word."""
+
+    centres: Array
+    names: Array
+
+    def classify(self, vectors: Array) -> Array:
+        return self.names[_find_nearest(vectors, self.centres)]
+
+
+def find_classes(vectors: Array, count: int, alone: int) -> tuple[Classes, Array]:
+    """Return at most `count` classes, and each word's. Each of the first `alone` words is a class by itself."""
+    ids = np.arange(len(vectors))
+    clustered = vectors[alone:CLUSTERED_WORDS]
+    if len(clustered) <= count:
+        return Classes(vectors, ids), ids
+    centres = clustered[np.linspace(0, len(clustered) // 2, count).astype(int)]
     for _ in range(ROUNDS):
-        nearest = (fitted @ centres.T).argmax(axis=1)
-        centres = (
-            sparse.csr_array((np.ones(len(fitted), np.float32), (nearest, ids[: len(fitted)])), (classes, len(fitted)))
-            @ fitted
-        )
-        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-20)
-    slices = np.array_split(vectors[alone:], len(vectors) // FITTED_WORDS + 1)
-    nearest = np.concatenate([(some @ centres.T).argmax(axis=1) for some in slices])
-    _, firsts, numbers = np.unique(nearest, return_index=True, return_inverse=True)
-    return np.concatenate([ids[:alone], alone + firsts[numbers]])
+        cells = _find_nearest(clustered, centres), ids[: len(clustered)]
+        membership = sparse.csr_array((np.ones(len(clustered), np.float32), cells), (count, len(clustered)))
+        centres = unit_rows(membership @ clustered)
+    nearest = _find_nearest(vectors[alone:], centres)
+    used, first_words, class_of_word = np.unique(nearest, return_index=True, return_inverse=True)
+    names = alone + first_words
+    return Classes(centres[used], names), np.concatenate([ids[:alone], names[class_of_word]])
+
+
+def _find_nearest(vectors: Array, centres: Array) -> Array:
+    """It takes a block of words at a time, so that their similarities with the centres need little memory."""
+    blocks = np.array_split(vectors, len(vectors) // CLUSTERED_WORDS + 1)
+    return np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])

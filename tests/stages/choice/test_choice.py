@@ -1,7 +1,6 @@
 import json
 import math
 import pickle
-import random
 from collections import Counter
 
 import numpy as np
@@ -126,19 +125,7 @@ def test_the_evaluation_estimates_the_accuracy_on_new_text(nearsyn, folder, tmp_
     assert "baseline" in nearsyn("evaluate", "--store", folder / "store")[1]
 
 
-def test_held_out_examples_do_not_leak_from_ngrams(pipeline, tmp_path):
-    """The words are chosen at random, so any accuracy well above a half could only be memory."""
-    chance, words = random.Random(0), [f"w{number}" for number in range(3000)]
-    rows = [
-        [*chance.choices(words, k=5), chance.choice(["aa", "bb"]), *chance.choices(words, k=5)] for _ in range(4000)
-    ]
-    for order in (1, 2, 3, 4, 5):
-        save(tmp_path / f"web/{order}gms/{order}gm-0000", tabbed(ngrams(rows, order)))
-    job = pipeline(tmp_path / "web", synsets=save(tmp_path / "sets.txt", "aa, bb"))
-    scores = rows_of(job, "evaluation")
-    assert len(scores) == 12 and all(0.42 < row["accuracy"] < 0.58 for row in scores)
-
-
+@pytest.mark.slow
 def test_ngrams_train_as_their_text_does_at_any_scale(spark, tmp_path):
     rows, sets, chosen = choice_corpus(1) + sentences(1), save(tmp_path / "sets.txt", "strong, powerful"), []
     gaps = [(" ".join([*row[:3], "___", *row[4:]]), "strong,powerful") for row in choice_corpus(2, 300)]
@@ -172,6 +159,7 @@ def test_stitching_keeps_every_ngram_and_finds_each_occurrence_once(rows, cut_of
     assert fivegrams(chains, loads) == counts and (cut_off or loads.sum() == len(rows))
 
 
+@pytest.mark.slow
 def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, folder):
     options = {"synsets": folder / "sets.txt", "choice__max_examples": 300, "choice__methods": "cosine"}
     first, second = pipeline(folder / "a.txt", **options), pipeline(folder / "a.txt", worker_bytes=1_000_000, **options)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from corpora import as_text, count_plainly, save, sentences
+from corpora import as_text, count_plainly, nodes_of, rows_of, save, sentences
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
@@ -14,6 +14,7 @@ from scipy.spatial.distance import jensenshannon
 import nearsyn_spark
 from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.settings.sections import EstimateSettings
+from nearsyn_spark.stages.counts.build import bigrams as bigram_reading
 from nearsyn_spark.stages.estimation import discounting, fitting
 from nearsyn_spark.stages.estimation.bigrams import Bigrams
 from nearsyn_spark.stages.estimation.models import MODELS, Memberships, Models, Nearest
@@ -194,3 +195,14 @@ def test_choosing_translations(nearsyn, release, tmp_path):
         "grenade",
         "counts",
     ]
+
+
+def test_past_the_limit_on_bigrams_the_rarest_are_left_out(pipeline, tmp_path, monkeypatch):
+    monkeypatch.setattr(bigram_reading, "MOST_BIGRAMS", 300)
+    job = pipeline(save(tmp_path / "a.txt", as_text(ROWS)), counts__window=1)
+    counts = sorted(count_plainly(ROWS, 1)[1].values(), reverse=True)
+    least_count = counts[300] + 1
+    assert sorted((row["count"] for row in rows_of(job, "bigrams")), reverse=True) == [
+        count for count in counts if count >= least_count
+    ]
+    assert nodes_of(job)["bigrams"].facts.least_count == least_count > 1

@@ -3,84 +3,34 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.languages import ENGLISH
-from nearsyn_spark.language.stop_words import count_function_words
-from nearsyn_spark.language.wordnet import read_wordnet
+from nearsyn_spark.numeric.arrays import Array, positions_in
 from nearsyn_spark.settings.sections import ChoiceSettings, Context
-from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.stages import CLUSTERS_AS_SETS
+from nearsyn_spark.stages.association.contexts import WINDOW_CONTEXTS
 from nearsyn_spark.stages.choice.build import gathering, training
+from nearsyn_spark.stages.choice.build.sets import Sets
 from nearsyn_spark.stages.choice.space import WordSpace
 from nearsyn_spark.stages.choice.tables import ClassifierFacts, Classifiers, SynsetFacts, Synsets
 from nearsyn_spark.stages.choice.training import synsets as set_making
+from nearsyn_spark.stages.choice.training.expectations import BACKGROUND_EXAMPLES, pick_background_words
 from nearsyn_spark.stages.choice.training.inputs import Background
 from nearsyn_spark.stages.choice.training.workload import Workload
-from nearsyn_spark.stages.counts.build.supply import Segments, Supply
-from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
-from nearsyn_spark.stages.nodes import Built, Option, argument, derived, setting, switch, table, value
+from nearsyn_spark.stages.counts.build.supply import Selection, Supply
+from nearsyn_spark.stages.counts.tables import Vocabulary
+from nearsyn_spark.stages.nodes import Built, Option, derived, setting, switch, table, value
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 
 log = logging.getLogger("nearsyn")
-Sets = Sequence[Sequence[str]]
-LEAST_INDUCED_COUNT = 30
+TELLING_FRACTION = 0.01  # A word hints at a phrase that holds this much of its occurrences: `cream`, but not `of`.
 LONGEST_COUNTED_SPAN = 9  # A member, which may be a phrase, with the words that its features count.
 WIDEST_NETWORK_WINDOW = 4  # The features of a context reach no further.
 FEATURE_COUNTS_PER_EXAMPLE = 4  # So many take as much memory as an example.
-
-
-@argument
-def listed_sets(
-    cluster: Cluster, given_synsets: str | None, cluster_items: str = setting("cluster.items")
-) -> list[list[str]] | None:
-    """The user's sets, from a file or from WordNet's folder."""
-    if given_synsets == CLUSTERS_AS_SETS and cluster_items != "words":
-        raise UsageError("--synsets clusters needs clusters of words, and cluster.items is documents")
-    if given_synsets in (None, CLUSTERS_AS_SETS):
-        return None
-    path = cluster.resolve(given_synsets)
-    files = cluster.files(path)
-    if files.list(path) and all(entry.is_folder for entry in files.match(path)):
-        return [synset.words for synset in read_wordnet(files, path).values() if len(synset.words) > 1]
-    return wordlists.read_sets(cluster.read_text(given_synsets), given_synsets)
-
-
-@derived
-def spelled_sets(listed_sets: list[list[str]], vocabulary: Vocabulary) -> Sets:
-    return wordlists.spelled_sets(listed_sets, vocabulary.facts.tokeniser)
-
-
-@derived
-def cluster_sets(clusters: BuiltTable) -> Sets:
-    return set_making.of_clusters(clusters.read())
-
-
-@derived
-def induced_sets(thesaurus: BuiltTable, vocabulary: Vocabulary, limit: int = setting("choice.induced_sets")) -> Sets:
-    nearest = thesaurus.scan().map(lambda rows: rows.filter(pc.field("rank") <= set_making.INDUCED_RANK))
-    first_word = 2 * count_function_words(vocabulary.rows)
-    counts = dict(zip(vocabulary.words[first_word:].to_pylist(), vocabulary.counts[first_word:], strict=True))
-    return set_making.induced(nearest.to_table(layouts.THESAURUS.schema), counts, LEAST_INDUCED_COUNT, limit)
-
-
-@value
-def are_induced(listed_sets: list[list[str]] | None) -> bool:
-    return listed_sets is None
-
-
-@switch
-def word_sets(
-    are_induced: bool, given_synsets: str | None, spelled_sets: Option, cluster_sets: Option, induced_sets: Option
-) -> Option:
-    if not are_induced:
-        return spelled_sets
-    return cluster_sets if given_synsets == CLUSTERS_AS_SETS else induced_sets
 
 
 @table(Synsets)
@@ -92,7 +42,8 @@ def synsets(
     min_examples: int = setting("choice.min_examples"),
 ) -> Built:
     english = language == ENGLISH
-    counts = gathering.count_spellings(_each_occurrence_once(supply), set_making.all_spellings(word_sets, english))
+    spellings = set_making.all_spellings(word_sets, english)
+    counts = gathering.count_spellings(_each_occurrence_once(supply).read(), spellings)
     rows = set_making.synset_rows(word_sets, counts, english, min_examples)
     if untrained := [row for row in rows if not row["trained"]]:
         example = f"{'/'.join(untrained[0]['words'])}: {untrained[0]['note']}"
@@ -102,9 +53,10 @@ def synsets(
 
 
 @derived
-def workload(synsets: Synsets, settings: ChoiceSettings) -> Workload:
+def workload(synsets: Synsets, supply: Supply, settings: ChoiceSettings) -> Workload:
     rows = synsets.read()
-    return Workload(set_making.trainable(rows.filter(rows["trained"]).to_pylist()), settings)
+    sets = set_making.trainable(rows.filter(rows["trained"]).to_pylist())
+    return Workload(sets, settings, _each_occurrence_once(supply).tokens)
 
 
 @table(layouts.MEMBERS)
@@ -116,8 +68,20 @@ def members(synsets: Synsets) -> pa.Table:
 
 
 @value
-def hidden_members(workload: Workload, vocabulary: Vocabulary) -> list[int] | None:
-    return workload.hidden_from_vectors(vocabulary.words) or None
+def hidden_members(members: BuiltTable, vocabulary: Vocabulary) -> list[int] | None:
+    """The ids of the words that give a member away: the members, and the telling words of those that are phrases.
+
+    They are not counted as contexts when the vectors are made. A vector that showed which members its word stood by
+    would hold the answers to the held-out examples.
+    """
+    rows = members.read("word", "count")
+    parts = pc.split_pattern(rows["word"].combine_chunks(), " ")
+    part_ids = positions_in(parts.flatten(), vocabulary.words)
+    spelling_counts = rows["count"].to_numpy()[pc.list_parent_indices(parts).to_numpy()]
+    is_known = part_ids >= 0
+    is_telling = spelling_counts[is_known] >= TELLING_FRACTION * vocabulary.counts[part_ids[is_known]]
+    whole_ids = positions_in(rows["word"], vocabulary.words)
+    return np.union1d(whole_ids[whole_ids >= 0], part_ids[is_known][is_telling]).tolist() or None
 
 
 @switch
@@ -130,13 +94,27 @@ def example_limit(workload: Workload) -> int:
     return workload.limit
 
 
+@derived
+def background_ids(vocabulary: Vocabulary, hidden_members: list[int] | None) -> Array:
+    return pick_background_words(vocabulary.rows, hidden_members or [])
+
+
 @table(layouts.EXAMPLES)
 def examples(
-    supply: Supply, vocabulary: Vocabulary, members: BuiltTable, example_limit: int, seed: int = setting("choice.seed")
+    supply: Supply,
+    vocabulary: Vocabulary,
+    members: BuiltTable,
+    background_ids: Array,
+    example_limit: int,
+    seed: int = setting("choice.seed"),
 ) -> Flow[pa.Table]:
+    """One pass draws the examples of the members, and a few each of the background words."""
     rows = members.read("word", "count").to_pydict()
-    counts = dict(zip(rows["word"], rows["count"], strict=True))
-    return gathering.sample_examples(supply.longest_rows().read(), counts, example_limit, vocabulary.words, seed)
+    rates = {word: example_limit / max(count, 1) for word, count in zip(rows["word"], rows["count"], strict=True)}
+    background_limit = BACKGROUND_EXAMPLES / max(len(background_ids), 1)
+    background_rates = background_limit / np.maximum(vocabulary.counts[background_ids], 1)
+    rates.update(zip(vocabulary.words.take(background_ids).to_pylist(), background_rates.tolist(), strict=True))
+    return gathering.sample_examples(supply.longest_rows().read(), rates, vocabulary.words, seed)
 
 
 @value
@@ -146,15 +124,26 @@ def needs_counts(workload: Workload) -> bool:
 
 @table(layouts.CHOICE_COUNTS, when=needs_counts)
 def choice_counts(supply: Supply, vocabulary: Vocabulary, members: BuiltTable) -> Flow[pa.Table]:
-    base_forms = members.read("word", "form").filter(pc.field("form") == 0)["word"].to_pylist()
-    return gathering.count_features(_each_occurrence_once(supply), sorted(set(base_forms)), vocabulary.words)
+    base_forms = members.read("word", "form").filter(pc.field("form") == set_making.BASE_FORM)["word"].to_pylist()
+    return gathering.count_features(_each_occurrence_once(supply).read(), sorted(set(base_forms)), vocabulary.words)
+
+
+@value
+def link_window(workload: Workload, window: int) -> int:
+    """The greatest distance of two words that a link joins, or 0 if no links are wanted."""
+    return min(window, WIDEST_NETWORK_WINDOW) if workload.sets and workload.needs_links else 0
 
 
 @switch
-def network_pairs(workload: Workload, window: int, window_pairs: Option) -> Option | None:
-    if window and workload.sets and workload.needs_links:
-        return window_pairs.given(window=min(window, WIDEST_NETWORK_WINDOW))
-    return None
+def link_contexts(
+    link_window: int, window: int, context: Context, word_contexts: Option, window_pairs: Option
+) -> Option | None:
+    """The pairs of that window from both their words. As a rule the `associate` stage has made just these."""
+    if not link_window:
+        return None
+    if link_window == window and context in WINDOW_CONTEXTS:
+        return word_contexts
+    return word_contexts.given(cooccurrence=window_pairs.given(window=link_window), context="bag")
 
 
 @table(Classifiers)
@@ -164,16 +153,17 @@ def classifiers(
     workload: Workload,
     vectors: BuiltTable,
     examples: BuiltTable,
+    background_ids: Array,
     choice_counts: BuiltTable | None,
-    network_pairs: Cooccurrence | None,
+    link_contexts: BuiltTable | None,
+    link_window: int,
 ) -> Built:
-    space = WordSpace.of(vectors.read(), vocabulary.facts.language)
+    read_vectors = vectors.reader()
+    space = WordSpace.read(read_vectors(), vocabulary.rows, vocabulary.facts.language)
+    expectations = training.find_expectations(examples, background_ids, vocabulary.words, space, workload.settings.seed)
     counts = vocabulary.counts.astype(float)
-    seed = workload.settings.seed
-    expectations = training.sample_expectations(supply.longest_rows().read(), space, vocabulary.words, counts, seed)
-    window = len(network_pairs.facts.relations) if network_pairs else 0
-    links = training.find_links(network_pairs, counts) if network_pairs else None
-    background = Background(space, expectations, counts, window, links)
+    links = training.find_links(link_contexts, counts, link_window) if link_contexts else None
+    background = Background(space, expectations, counts, link_window, links)
 
     sources = {layouts.EXAMPLES.name: examples.scan()}
     stored_rows = examples.rows if supply.ngram_corpora or choice_counts else 0
@@ -198,6 +188,6 @@ def evaluation(classifiers: Classifiers) -> Flow[pa.Table]:
     return classifiers.scan("synset_id", "method", "evaluation").map(flatten)
 
 
-def _each_occurrence_once(supply: Supply) -> Segments:
+def _each_occurrence_once(supply: Supply) -> Selection:
     """Phrases are not joined, since `choose` will see contexts of single words."""
-    return supply.select(1, LONGEST_COUNTED_SPAN, fragments=False).read()
+    return supply.select(1, LONGEST_COUNTED_SPAN, fragments=False)

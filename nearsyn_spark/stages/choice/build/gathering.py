@@ -28,15 +28,13 @@ def count_spellings(segments: Segments, spellings: Sequence[str]) -> dict[str, i
     return dict(zip(spellings, totals.tolist(), strict=True))
 
 
-def sample_examples(
-    segments: Segments, counts: Mapping[str, int], limit: float, vocabulary: pa.Array, seed: int
-) -> Flow[pa.Table]:
-    """About `limit` occurrences of each word of `counts`, or all that there are."""
+def sample_examples(segments: Segments, rates: Mapping[str, float], vocabulary: pa.Array, seed: int) -> Flow[pa.Table]:
+    """`rates` gives the fraction that is wanted of each word's occurrences."""
     broadcast = segments.cluster.broadcast
-    members = broadcast(Members(list(counts)))
+    members = broadcast(Members(list(rates)))
     words = broadcast(vocabulary)
-    rates = broadcast(limit / np.maximum(np.array(list(counts.values()), float), 1))
-    return _sliced(segments).flat_map(lambda item: members.value.examples(item[0], words.value, rates.value, seed))
+    fractions = broadcast(np.array(list(rates.values())))
+    return _sliced(segments).flat_map(lambda item: members.value.examples(item[0], words.value, fractions.value, seed))
 
 
 def count_features(segments: Segments, spellings: Sequence[str], vocabulary: pa.Array) -> Flow[pa.Table]:

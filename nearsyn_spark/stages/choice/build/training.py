@@ -8,60 +8,68 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from nearsyn_spark.language.stop_words import count_function_words
-from nearsyn_spark.numeric.arrays import Array, columns, positions_in, ranges, split_by, strongest, whole_runs
+from nearsyn_spark.numeric.arrays import (
+    Array,
+    columns,
+    positions_in,
+    ranges,
+    run_starts,
+    split_by,
+    strongest,
+    whole_runs,
+)
 from nearsyn_spark.numeric.hashing import hash_rows
 from nearsyn_spark.spark.flow import Flow, KeyedFlow, release_memory
 from nearsyn_spark.spark.parcels import Partition
-from nearsyn_spark.stages.association.build.weighing import from_both_words
-from nearsyn_spark.stages.choice.build.gathering import sample_examples
 from nearsyn_spark.stages.choice.context import RARE_WORD
 from nearsyn_spark.stages.choice.space import WordSpace
 from nearsyn_spark.stages.choice.training.examples import contexts_of
-from nearsyn_spark.stages.choice.training.expectations import learn_expectations
+from nearsyn_spark.stages.choice.training.expectations import BACKGROUND_EXAMPLES, Expectations, learn_expectations
 from nearsyn_spark.stages.choice.training.fitting import Job, fit_set
 from nearsyn_spark.stages.choice.training.gathering import gather_examples
 from nearsyn_spark.stages.choice.training.inputs import Background
-from nearsyn_spark.stages.choice.training.links import LINKS_A_WORD, significance
+from nearsyn_spark.stages.choice.training.links import LINKS_A_WORD, MOST_LINKED_WORDS, significance
 from nearsyn_spark.stages.choice.training.synsets import Trainable
 from nearsyn_spark.stages.choice.training.workload import Workload, spelling_counts
-from nearsyn_spark.stages.counts.build.supply import Segments
-from nearsyn_spark.stages.counts.tables import Cooccurrence
+from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 
-BYTES_PER_EXAMPLE = 700
-SAMPLED_WORDS = 8000
-SAMPLED_EXAMPLES = 60_000
+BYTES_PER_EXAMPLE = 700  # measured in a worker, with the copies that gathering makes
+LEAST_ROOM = 0.25  # of a worker's budget, however long the vectors are
 
 
-def sample_expectations(segments: Segments, space: WordSpace, words: pa.Array, counts: Array, seed: int) -> Array:
-    """They are learnt from a sample of fixed size: a few examples each of words from all over the vocabulary."""
-    ranks = np.geomspace(1 + 3 * count_function_words(len(words)), max(len(words), 1), SAMPLED_WORDS)
-    ids = np.unique(ranks.astype(int) - 1)[: len(words)]
-    chosen = dict(zip(words.take(ids).to_pylist(), counts[ids].tolist(), strict=True))
-    examples = sample_examples(segments, chosen, SAMPLED_EXAMPLES / max(len(ids), 1), words, seed)
-    rows = examples.to_table(layouts.EXAMPLES.schema)
-    sample = np.column_stack([positions_in(rows["word"], words), contexts_of(rows)])
-    sample = sample[np.argsort(hash_rows(sample, seed))[:SAMPLED_EXAMPLES]]
+def find_expectations(
+    examples: BuiltTable, background_ids: Array, words: pa.Array, space: WordSpace, seed: int
+) -> Expectations:
+    """They are learnt on the driver, from a sample of the background words' examples that has a fixed size."""
+    background_words = words.take(background_ids)
+    schema = pa.schema(map(layouts.EXAMPLES.schema.field, ["word", "context"]))
+    batches = examples.scan(*schema.names)
+    rows = batches.map(lambda batch: batch.filter(positions_in(batch["word"], background_words) >= 0)).to_table(schema)
+    sample = np.column_stack([background_ids[positions_in(rows["word"], background_words)], contexts_of(rows)])
+    sample = sample[np.argsort(hash_rows(sample, seed))[:BACKGROUND_EXAMPLES]]
     return learn_expectations(space, sample[:, 0], sample[:, 1:])
 
 
-def find_links(pairs: Cooccurrence, word_counts: Array) -> sparse.csr_array:
-    """Each word's strongest links, with their t-scores."""
-    bags, _ = from_both_words(pairs, "bag")
-    counts = bags.cluster.broadcast(word_counts)
-    total = word_counts.sum()
-    window = len(pairs.facts.relations)
+def find_links(contexts: BuiltTable, word_counts: Array, window: int) -> sparse.csr_array:
+    """Return the strongest links of each frequent word, with their t-scores. `contexts` is sorted by word."""
+    rows = contexts.scan("word_id", "context_id", "count", keep_order=True)
+    counts = rows.cluster.broadcast(word_counts)
+    tokens = word_counts.sum()
 
-    def links(rows: pa.Table) -> pa.Table:
-        word, other, together = columns(rows, "word_id", "context_id", "count")
-        t = significance(together, counts.value[word], counts.value[other], total, window)
-        kept = np.flatnonzero(t)
+    def link_words(batch: pa.Table) -> pa.Table:
+        word, other, count = columns(batch, "word_id", "context_id", "count")
+        # A pair has a row for each relation, and those rows stand together.
+        pair_starts = run_starts(word.astype(np.int64) << 32 | other)
+        word = word[pair_starts]
+        other = other[pair_starts]
+        t = significance(np.add.reduceat(count, pair_starts), counts.value[word], counts.value[other], tokens, window)
+        kept = np.flatnonzero((t > 0) & (word < MOST_LINKED_WORDS))
         kept = kept[strongest(word[kept], t[kept], LINKS_A_WORD)]
         return pa.table({"word": word[kept], "other": other[kept], "t": t[kept].astype(np.float32)})
 
-    strongest_links = bags.pipe(lambda batches: whole_runs(batches, "word_id")).map(links)
-    return strongest_links.to_matrix((len(word_counts), len(word_counts))).astype(np.float32)
+    links = rows.pipe(lambda batches: whole_runs(batches, "word_id")).map(link_words)
+    return links.to_matrix((len(word_counts), len(word_counts))).astype(np.float32)
 
 
 class Routes(NamedTuple):
@@ -83,7 +91,7 @@ class Routes(NamedTuple):
         """A copy of each row for each task that needs its word. The word becomes its number."""
         spelling = positions_in(rows["word"], self.spellings)
         rows = rows.set_column(0, "word", pa.array(spelling)).replace_schema_metadata({"table": table_name})
-        copies = np.diff(self.starts)[spelling]
+        copies = np.where(spelling >= 0, np.diff(self.starts, append=0)[spelling], 0)  # A background word has none.
         row_numbers = pa.table({"row": np.repeat(np.arange(len(rows)), copies)})
         for task, numbers in split_by(self.tasks[ranges(self.starts[spelling], copies)], row_numbers):
             yield task, rows.take(numbers["row"])
@@ -95,11 +103,13 @@ def train_sets(
     """`sources` has the examples and any feature counts, by their tables' names. `stored_rows` is their size, or 0."""
     cluster = sources[layouts.EXAMPLES.name].cluster
     spellings = pa.array(list(workload.counts), pa.string())
-    sets_of_tasks = workload.packed(cluster.partitions(workload.rows_to_hold(stored_rows), BYTES_PER_EXAMPLE))
+    # Every task holds the vectors too, which leaves it less room for examples.
+    room = max(1 - background.space.vectors.nbytes / cluster.worker_bytes, LEAST_ROOM)
+    sets_of_tasks = workload.pack(cluster.partitions(workload.rows_to_hold(stored_rows) / room, BYTES_PER_EXAMPLE))
     ids = positions_in(spellings, words)
     id_of = dict(zip(workload.counts, np.where(ids < 0, RARE_WORD, ids).tolist(), strict=True))
     job = cluster.broadcast(
-        Job(workload.methods, workload.is_small, background, workload.settings, id_of, workload.limit)
+        Job(workload.methods, workload.has_few_sets, background, workload.settings, id_of, workload.limit)
     )
     routes = cluster.broadcast(Routes.of(spellings, sets_of_tasks))
     sets = cluster.broadcast(sets_of_tasks)

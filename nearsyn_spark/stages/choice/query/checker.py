@@ -17,6 +17,7 @@ from nearsyn_spark.language.tokeniser import END
 from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, find_reasons
 from nearsyn_spark.stages.choice.query.text import MemberIndex, Occurrences, Text
 from nearsyn_spark.stages.choice.scoring import odds_against
+from nearsyn_spark.stages.choice.tables import Synsets
 from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
 from nearsyn_spark.store import layouts
 
@@ -105,7 +106,7 @@ class Checker:
         return sorted(findings, key=lambda finding: finding.start)
 
     def _require_sets(self, allow_induced: bool) -> None:
-        if self.tables.record("synsets").facts["induced"] and not allow_induced:
+        if self.tables.facts(Synsets).induced and not allow_induced:
             raise UsageError(
                 "this release's sets were induced from its thesaurus, so their words need not mean the same: "
                 "refresh it with --synsets, or ask for them with --induced"

@@ -25,6 +25,7 @@ from nearsyn_spark.stages.choice.model import (
 from nearsyn_spark.stages.choice.query.gaps import split_candidates
 from nearsyn_spark.stages.choice.query.naive_bayes import NaiveBayes
 from nearsyn_spark.stages.choice.space import WordSpace
+from nearsyn_spark.stages.choice.tables import Classifiers
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 
@@ -90,7 +91,8 @@ class Chooser:
 
     @cached_property
     def space(self) -> WordSpace:
-        return WordSpace.of(self.tables.read("vectors"), self.tables.language)
+        words = self.tables.record("vectors").rows
+        return WordSpace.read(self.tables.batches("vectors"), words, self.tables.language)
 
     @cached_property
     def reader(self) -> GapReader:
@@ -104,7 +106,7 @@ class Chooser:
     def check_method(self, method: str) -> None:
         """Refuse a method that does not exist, or that this release lacks."""
         check_method_name(method)
-        if method != DEFAULT_METHOD and method not in self.tables.record("classifiers").facts["methods"]:
+        if method != DEFAULT_METHOD and method not in self.tables.facts(Classifiers).methods:
             raise UsageError(f"this release has no {method} classifiers: refresh it with --set choice.methods={method}")
 
     def choose(self, sentence: str, among: Iterable[str] | str, method: str) -> list[Candidate]:

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in
-from nearsyn_spark.stages.association.contexts import attribute_relations
+from nearsyn_spark.stages.association.contexts import WINDOW_CONTEXTS, attribute_relations
+from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.choice.context import column
 from nearsyn_spark.stages.choice.model import Term
 from nearsyn_spark.stages.query import ReleaseTables
@@ -18,7 +19,6 @@ from nearsyn_spark.store import layouts
 SMOOTHING = 500  # A context word's usual frequency counts as much as this many observations.
 UNKNOWN_WORD_COUNT = 0.5
 FEATURE_AT_DISTANCE = {-2: "{} · _", -1: "{} _", 1: "_ {}", 2: "_ · {}"}
-WINDOW_CONTEXTS = "positional", "directional", "bag"
 
 
 class NaiveBayes:
@@ -52,7 +52,7 @@ class NaiveBayes:
         """Yield each distance from the gap, with a matrix of contexts × words of what the word there adds."""
         if "contexts" not in self.tables.records:
             return
-        kind = self.tables.record("contexts").facts["context"]
+        kind = self.tables.facts(Contexts).context
         if kind not in WINDOW_CONTEXTS:
             return
         frequencies = self.tables.word_counts / self.tables.word_counts.sum()

@@ -12,7 +12,7 @@ from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
 from nearsyn_spark.settings.sections import ChoiceSettings
 from nearsyn_spark.stages.choice import features, scoring
 from nearsyn_spark.stages.choice.context import views
-from nearsyn_spark.stages.choice.model import Model, weigh_articles
+from nearsyn_spark.stages.choice.model import Model, log_softmax, weigh_articles
 from nearsyn_spark.stages.choice.training import methods
 from nearsyn_spark.stages.choice.training.examples import COUNTED_TEMPLATES
 from nearsyn_spark.stages.choice.training.gathering import WordExamples
@@ -54,13 +54,16 @@ def fit_set(
     member_ids = np.array([job.ids[word] for word in synset.words])
     training = Training(examples, _count_forms(synset), member_ids, None, job.background, job.settings)
     is_held_out = examples.split_keys < HELD_OUT_FRACTION
-    tests = examples.select(is_held_out & (examples.forms == BASE_FORM))
-    yield _fit_default_method(synset, training, is_held_out, tests, job)
+    is_test = is_held_out & (examples.forms == BASE_FORM)
+    yield _fit_default_method(synset, training, is_held_out, is_test, job)
 
     baselines = [method for method in job.methods if method != DEFAULT_METHOD]
     if not baselines:
         return
-    without_tests = replace(training, examples=examples.select(~is_held_out))
+    tests = examples.select(is_test)
+    without_tests = replace(
+        training, examples=examples.select(~is_held_out), priors=training.priors_without(is_held_out)
+    )
     totals = training.priors[BASE_FORM]
     if any(METHODS[method].needs_counts for method in baselines):
         by_member = [counts_of_word[word] for word in synset.words]
@@ -72,24 +75,28 @@ def fit_set(
         evaluation = []
         for view, contexts in _show_tests(tests, job):
             scores = tested.scores(contexts, job.background.space)
-            evaluation.append(_evaluate(view, scores, tests, totals, calibrated=False))
+            evaluation.append(_evaluate(view, scores, tests, without_tests.priors[BASE_FORM], calibrated=False))
         yield fit(training).to_row(synset.id) | {"evaluation": evaluation}
 
 
-def _fit_default_method(synset: Trainable, training: Training, is_held_out: Array, tests: Examples, job: Job) -> Row:
+def _fit_default_method(synset: Trainable, training: Training, is_held_out: Array, is_test: Array, job: Job) -> Row:
     """It is tested in the course of its training, and its test also sets the threshold of `check`."""
     space = job.background.space
-    tested, model = combined.fit_and_test(training, is_held_out)
+    tests = training.examples.select(is_test)
+    in_first_half = training.examples.split_keys < HELD_OUT_FRACTION / 2
+    tested, model = combined.fit_and_test(training, is_held_out, in_first_half)
+    prior = tested.model.prior[BASE_FORM]
     model.threshold = np.inf
     evaluation = []
     for view, contexts in _show_tests(tests, job):
-        scores = tested.scores(contexts, space)
+        evidence = tested.model.evidence(contexts, space)
         if view == "whole":
             rate = job.settings.false_alarm_rate / synset.sets_a_word
-            prior = model.prior[BASE_FORM]
+            scores = log_softmax(evidence + prior)
             model.threshold = scoring.alarm_threshold(scores, prior, tests.members, tests.weights, rate)
-        scores = weigh_articles(scores, contexts, synset.words, space)
-        evaluation.append(_evaluate(view, scores, tests, training.priors[BASE_FORM], calibrated=True))
+        rescalings = np.tile(tested.rescalings[is_test], len(contexts) // len(tests.contexts))
+        scores = weigh_articles(log_softmax(rescalings[:, None] * evidence + prior), contexts, synset.words, space)
+        evaluation.append(_evaluate(view, scores, tests, prior, calibrated=True))
     return model.to_row(synset.id) | {"evaluation": evaluation}
 
 
@@ -100,11 +107,12 @@ def _show_tests(tests: Examples, job: Job) -> Iterator[tuple[str, Array]]:
             yield view, np.concatenate(copies)
 
 
-def _evaluate(view: str, scores: Array, tests: Examples, totals: Array, calibrated: bool) -> Row:
+def _evaluate(view: str, scores: Array, tests: Examples, frequencies: Array, calibrated: bool) -> Row:
+    """`frequencies` say which member is the commoner without the tests, for the baseline and for ties."""
     copies = len(scores) // len(tests.members)
     answers = np.tile(tests.members, copies)
     weights = np.tile(tests.weights, copies)
-    return {"view": view, **scoring.measures(scores, answers, weights, totals, calibrated, copies)}
+    return {"view": view, **scoring.measures(scores, answers, weights, frequencies, calibrated, copies)}
 
 
 def _label_examples(synset: Trainable, examples_of_word: Mapping[str, WordExamples]) -> Examples:

@@ -11,6 +11,7 @@ from nearsyn_spark.numeric.arrays import Array, run_starts
 from nearsyn_spark.settings.sections import ChoiceSettings
 from nearsyn_spark.stages.choice import features
 from nearsyn_spark.stages.choice.space import WordSpace
+from nearsyn_spark.stages.choice.training.expectations import Expectations
 from nearsyn_spark.stages.choice.training.synsets import BASE_FORM
 
 
@@ -33,7 +34,7 @@ class Background:
     """What is known from the rest of the corpus."""
 
     space: WordSpace
-    expectations: Array  # See expectations.py.
+    expectations: Expectations
     word_counts: Array
     window: int  # the greatest distance of two words that a link joins
     links: sparse.csr_array | None  # words × words: t-scores, if a method needs them and the corpus has pairs
@@ -54,11 +55,13 @@ class ExactCounts(NamedTuple):
         sums = [np.bincount(np.searchsorted(distinct, keys), counts, len(distinct)) for keys, counts in by_member]
         return ExactCounts(distinct, np.stack(sums, axis=1).clip(0).astype(float), totals)
 
-    def count_pairs(self, reach: int, words: int) -> Array:
-        """Return a matrix of words × members that says how often they stood within `reach` of each other."""
+    def count_pairs(self, reach: int) -> tuple[Array, Array]:
+        """Return the words that stood within `reach` of a member, and a matrix of them × members with how often."""
         ids = features.first_ids(self.features)
         keep = features.are_of_templates(self.features, features.pairs_within(reach)) & (ids >= 0)
-        return np.stack([np.bincount(ids[keep], counts[keep], words) for counts in self.counts.T], axis=1)
+        word_ids, rows = np.unique(ids[keep], return_inverse=True)
+        sums = [np.bincount(rows, counts[keep], len(word_ids)) for counts in self.counts.T]
+        return word_ids, np.stack(sums, axis=1, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,24 @@ class Training:
     def members(self) -> int:
         return self.priors.shape[1]
 
+    def count_by_form(self, places: Array | slice, weights: Array | None = None) -> Array:
+        """Return a matrix of forms × members with the number of these examples, or the sum of their `weights`."""
+        cells = self.examples.forms[places] * self.members + self.examples.members[places]
+        chosen_weights = None if weights is None else weights[places]
+        return np.bincount(cells, chosen_weights, self.priors.size).reshape(self.priors.shape)
+
+    def priors_without(self, is_held_out: Array) -> Array:
+        """Return the counts less the occurrences that the held-out examples stand for."""
+        return np.maximum(np.rint(self.priors - self.count_by_form(is_held_out, self.examples.weights)), 0)
+
     @cached_property
     def base_forms(self) -> Examples:
         """The examples of the members as they were given, without those of their inflections."""
         return self.examples.select(self.examples.forms == BASE_FORM)
 
 
-def weights_by_key(weights_by_word: Array) -> tuple[Array, Array]:
-    """Turn a matrix of words × members into a model's features and weights, without the words that weigh nothing."""
-    keys = features.word_keys(np.arange(len(weights_by_word)))
-    keep = weights_by_word.any(axis=1) & (keys != features.ABSENT)
-    return keys[keep], weights_by_word[keep]
+def weights_by_key(word_ids: Array, weights: Array) -> tuple[Array, Array]:
+    """Turn sorted words and their rows of weights into a model's, without the words that weigh nothing."""
+    keys = features.word_keys(word_ids)
+    keep = weights.any(axis=1) & (keys != features.ABSENT)
+    return keys[keep], weights[keep]

@@ -9,6 +9,7 @@ SIGNIFICANT_T = 2.0
 LEAST_BITS = 3.0
 # A path's second link is among the strongest of its word, so that the network is no larger than a thesaurus.
 LINKS_A_WORD = 30
+MOST_LINKED_WORDS = 200_000  # No path goes through a rarer word, so the network takes at most 50 MB of a worker.
 
 
 def significance(together: Array, first_counts: Array, second_counts: Array, tokens: float, window: int) -> Array:

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.language.english import inflections
+from nearsyn_spark.numeric.arrays import Array
 
 INDUCED_RANK = 3  # The words of an induced set are all among each other's this many nearest.
-LARGEST_INDUCED = INDUCED_RANK + 1
 LARGEST_FROM_CLUSTER = 10
 BASE_FORM = 0
+NO_WORD = -1
 
 SpellingsByMember = tuple[tuple[str, ...], ...]
 
@@ -39,29 +41,34 @@ class Trainable(NamedTuple):
         return [spelling.word for spelling in self.spellings if spelling.form == BASE_FORM]
 
 
-def induced(neighbours: pa.Table, counts: Mapping[str, int], least_count: int, limit: int) -> list[tuple[str, ...]]:
-    """Return groups of words that are all among each other's nearest, and not opposites. The commonest are first."""
-    nearest: dict[str, list[str]] = defaultdict(list)
-    for row in neighbours.sort_by("rank").to_pylist():
-        rarer_count = min(counts.get(row["word"], 0), counts.get(row["neighbour"], 0))
-        if not row["antonym"] and rarer_count >= least_count:
-            nearest[row["word"]].append(row["neighbour"])
-    sets: list[tuple[str, ...]] = []
-    for word in counts:
-        group = _grow_group(word, nearest)
-        if len(group) > 1 and not any(set(group) <= set(earlier) for earlier in sets):
-            sets.append(group)
+def induce_sets(nearest: Array, limit: int) -> list[tuple[int, ...]]:
+    """Return at most `limit` groups of words that are all among each other's nearest, the most frequent first.
+
+    `nearest` has a row for each word, with the ids of the neighbours that it may be grouped with, or NO_WORD.
+    """
+    ids = np.arange(len(nearest))[:, None]
+    is_mutual = np.zeros(nearest.shape, bool)
+    for neighbours_of_rank in nearest.T:
+        is_mutual |= (neighbours_of_rank[nearest] == ids) & (nearest != NO_WORD)
+    sets: list[tuple[int, ...]] = []
+    sets_of_word: dict[int, list[set[int]]] = defaultdict(list)
+    for word in np.flatnonzero(is_mutual.any(axis=1)):
+        group = _grow_group(int(word), nearest)
+        if any(earlier.issuperset(group) for earlier in sets_of_word[group[0]]):
+            continue
+        sets.append(group)
         if len(sets) == limit:
             break
+        for member in group:
+            sets_of_word[member].append(set(group))
     return sets
 
 
-def _grow_group(word: str, nearest: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+def _grow_group(word: int, nearest: Array) -> tuple[int, ...]:
     """Add to a word each of its neighbours, the nearest first, that is a mutual neighbour of all so far."""
     group = [word]
-    for other in nearest.get(word, ()):
-        is_mutual = all(other in nearest[member] and member in nearest.get(other, ()) for member in group)
-        if is_mutual and len(group) < LARGEST_INDUCED:
+    for other in nearest[word].tolist():
+        if other != NO_WORD and all(other in nearest[member] and member in nearest[other] for member in group):
             group.append(other)
     return tuple(group)
 

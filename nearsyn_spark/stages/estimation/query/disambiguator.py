@@ -10,6 +10,7 @@ import numpy as np
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.language.english import inflections
 from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, positions_in
+from nearsyn_spark.stages.counts.tables import Cooccurrence
 from nearsyn_spark.stages.estimation.bigrams import FREQUENCY_NEIGHBOURS, similar_lift
 from nearsyn_spark.stages.estimation.selection import Link, settle
 from nearsyn_spark.stages.query import ReleaseTables
@@ -37,7 +38,7 @@ class _StoredCounts:
     """The pairs of one relation, of all relations (None), or of all in EITHER_ORDER. It reads a word at a time."""
 
     def __init__(self, tables: ReleaseTables, relation: str | None) -> None:
-        relations = tables.record("cooccurrence").facts["relations"]
+        relations = tables.facts(Cooccurrence).relations
         if relation not in (None, EITHER_ORDER, *relations):
             hint = nearest_hint(str(relation), [*relations, EITHER_ORDER])
             raise UsageError(f"there is no relation {relation!r}{hint}")
@@ -129,7 +130,7 @@ class Disambiguator:
 
     def _greatest_absent_count(self) -> int:
         """A corpus that was cut at a least count may have had a pair once less than that."""
-        return self.tables.record("cooccurrence").facts["least_count"] - 1
+        return self.tables.facts(Cooccurrence).least_count - 1
 
     def _count_forms(self, first_forms: Forms, second_forms: Forms, relation: str | None) -> float:
         return float(self._counts_of(relation).count(*_pair_up(first_forms, second_forms)).sum())

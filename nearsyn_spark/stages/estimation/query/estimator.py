@@ -10,9 +10,11 @@ import pyarrow as pa
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, matrix_of
+from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.stages.estimation.bigrams import Bigrams
 from nearsyn_spark.stages.estimation.discounting import Discounted
 from nearsyn_spark.stages.estimation.models import BACKING_OFF, MODELS, SUMMED, Memberships, Models, Nearest
+from nearsyn_spark.stages.estimation.tables import Smoothing
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Layout
@@ -28,9 +30,7 @@ class Estimator:
     @property
     def names(self) -> list[str]:
         """The models that this release can give."""
-        has_word_clusters = (
-            "clusters" in self.tables.records and self.tables.record("clusters").facts["items"] == "words"
-        )
+        has_word_clusters = "clusters" in self.tables.records and self.tables.facts(Clusters).items == "words"
         return [name for name in MODELS if name != "cluster" or has_word_clusters]
 
     @cached_property
@@ -96,7 +96,7 @@ class Estimator:
     def _models_without_bigrams(self) -> Models:
         small_columns = set(layouts.SMOOTHING.schema.names) - {"id", "neighbours", "weights"}
         rows = self.tables.read("smoothing", *small_columns)
-        low_counts = np.array(self.tables.record("smoothing").facts["low_counts"])
+        low_counts = np.array(self.tables.facts(Smoothing).low_counts)
         no_pairs = np.zeros(0, np.int64)
         return Models(
             pairs=Bigrams(no_pairs, no_pairs, no_pairs, *columns(rows, "total", "as_context")),

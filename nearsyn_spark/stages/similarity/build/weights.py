@@ -36,8 +36,8 @@ class Weights:
     attribute_cap: int = 0
 
     @staticmethod
-    def of(associations: Associations) -> "Weights":
-        rows = associations.scan("word_id", "context_id", "relation", "weight")
+    def of(associations: Associations, keep_order: bool = False) -> "Weights":
+        rows = associations.scan("word_id", "context_id", "relation", "weight", keep_order=keep_order)
         facts = associations.facts
         return Weights(rows, associations.rows, facts.relations, facts.context_ids, facts.attribute_cap)
 

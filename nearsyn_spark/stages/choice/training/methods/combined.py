@@ -1,6 +1,8 @@
 """The default method: softmax regression on words by position, n-grams through the gap, word classes, the
 vectors of the nearest words and the sentence's topic. A member's inflected forms are examples of it too."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
@@ -12,6 +14,7 @@ from nearsyn_spark.stages.choice.space import DENSE_FEATURES, SLOTS, WordSpace
 from nearsyn_spark.stages.choice.training import softmax
 from nearsyn_spark.stages.choice.training.inputs import Training
 from nearsyn_spark.stages.choice.training.sampling import draw_epoch
+from nearsyn_spark.stages.choice.training.synsets import BASE_FORM
 
 # These were tuned by held-out accuracy.
 EPOCHS = 4
@@ -21,6 +24,7 @@ LEAST_EFFECT = 0.05  # A feature whose weights differ by less is not worth stori
 FINAL_RATE = 0.3  # of the last pass, which learns from the held-out examples too
 
 CENTRE_EXAMPLES = 500  # enough to place the mean of the dense features
+EXPECTATION_EXAMPLES = 200  # of each member, likewise
 ADDED_COUNT = 0.5  # so that a form that was never seen has a logarithm
 
 # The scale of the scores is drawn towards 1 with the force of some tens of examples, and kept within bounds.
@@ -33,24 +37,38 @@ _SLOT_NUMBERS = np.array([number for number, slot in enumerate(SLOTS) for _ in s
 _SLOT_WEIGHTS = np.array([slot.weight for slot in SLOTS for _ in slot.distances], np.float32)
 
 
-def fit_and_test(training: Training, is_held_out: Array) -> tuple[CombinedModel, CombinedModel]:
+class Tested(NamedTuple):
+    """The model as it was before it learnt from the held-out examples.
+
+    Those examples set the scale of its scores, so they would flatter its calibration. To measure that, each half of
+    them is scored at the scale that the other half would have set.
+    """
+
+    model: CombinedModel
+    rescalings: Array  # for each example: that scale over the model's
+
+
+def fit_and_test(training: Training, is_held_out: Array, in_first_half: Array) -> tuple[Tested, CombinedModel]:
     """Return the model without the held-out examples, calibrated on them, and the same after learning from them."""
-    regression = _Regression(training)
+    regression = _Regression(training, is_held_out)
     fitted = np.flatnonzero(~is_held_out)
     held_out = np.flatnonzero(is_held_out)
-    regression.learn(regression.draw([fitted] * EPOCHS), 1.0)
-    scale = regression.calibrate(held_out)
-    tested = regression.to_model(scale)
+    log_sizes = regression.log_sizes(fitted)
+    regression.learn(regression.draw([fitted] * EPOCHS), log_sizes, 1.0)
+    scale, first_scale, second_scale = regression.calibrate(held_out, in_first_half[held_out], log_sizes)
+    tested_model = regression.to_model(scale, training.priors_without(is_held_out))
+    tested = Tested(tested_model, np.where(in_first_half, second_scale, first_scale) / scale)
+
     # A third of the others are mixed in, lest they be forgotten.
-    last_pass = regression.draw([held_out, held_out, fitted[::3]])
-    regression.learn(regression.random.permutation(last_pass), FINAL_RATE)
-    return tested, regression.to_model(scale)
+    last_pass = regression.random.permutation(regression.draw([held_out, held_out, fitted[::3]]))
+    regression.learn(last_pass, regression.log_sizes(slice(None)), FINAL_RATE)
+    return tested, regression.to_model(scale, training.priors)
 
 
 class _Regression:
     """One set's weights while they are being trained."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: Training, is_held_out: Array) -> None:
         examples = training.examples
         space = training.background.space
         self.training = training
@@ -60,7 +78,7 @@ class _Regression:
         keys = np.ascontiguousarray(space.sparse_features(contexts))
         self.keys, feature_offsets, feature_numbers = softmax.number_features(keys, LEAST_FEATURE_COUNT)
         self.inputs = softmax.Inputs(
-            contexts=contexts,
+            contexts=space.vector_rows(contexts),
             topics=space.topics(contexts),
             feature_offsets=feature_offsets,
             features=feature_numbers,
@@ -73,41 +91,65 @@ class _Regression:
             slot_weights=_SLOT_WEIGHTS,
         )
         self.weights = softmax.Weights(
-            dense=EXPECTATION_WEIGHT * space.vectors[training.member_ids] @ training.background.expectations,
+            dense=EXPECTATION_WEIGHT * _expect_weights(training, contexts, is_held_out),
             sparse=np.zeros((len(self.keys), training.members + 1), np.float32),
             bias=np.zeros(training.priors.shape, np.float32),
         )
 
-        # An example is drawn about as often whether or not its word was sampled. Training therefore takes the
-        # numbers of examples for the prior, and the finished model takes the true counts.
-        spellings = examples.forms * training.members + examples.members
-        sizes = np.bincount(spellings, minlength=training.priors.size)
-        total_weights = np.bincount(spellings, examples.weights, training.priors.size)
-        self.draw_weights = examples.weights * (sizes / np.maximum(total_weights, TINY))[spellings]
-        self.log_sizes = np.log(sizes.reshape(training.priors.shape) + ADDED_COUNT).astype(np.float32)
+        # An example is drawn about as often whether or not its word was sampled.
+        sizes = training.count_by_form(slice(None))
+        total_weights = training.count_by_form(slice(None), examples.weights)
+        self.draw_weights = (
+            examples.weights * (sizes / np.maximum(total_weights, TINY))[examples.forms, examples.members]
+        )
+
+    def log_sizes(self, learnt_from: Array | slice) -> Array:
+        """Return the prior to train with, from the numbers of examples. A finished model takes the true counts."""
+        return np.log(self.training.count_by_form(learnt_from) + ADDED_COUNT).astype(np.float32)
 
     def draw(self, epochs: list[Array]) -> Array:
         """Return the examples to learn from, in order, for an epoch over each of these groups of them."""
         return np.concatenate([group[draw_epoch(self.draw_weights[group], self.random)] for group in epochs])
 
-    def learn(self, order: Array, first_rate: float) -> None:
-        softmax.learn(self.inputs, self.weights, self.log_sizes, order, first_rate)
+    def learn(self, order: Array, log_sizes: Array, first_rate: float) -> None:
+        softmax.learn(self.inputs, self.weights, log_sizes, order, first_rate)
 
-    def calibrate(self, held_out: Array) -> float:
-        """Return the scale of the scores that makes these examples likeliest."""
+    def calibrate(self, held_out: Array, in_first_half: Array, log_sizes: Array) -> list[float]:
+        """Return the scales of the scores that suit these examples: all of them, the first half, and the second."""
         scores = softmax.score(self.inputs, self.weights, held_out)
-        prior = self.log_sizes[self.inputs.forms[held_out]]
-        return fit_scale(scores, prior, self.inputs.members[held_out], self.draw_weights[held_out])
+        prior = log_sizes[self.inputs.forms[held_out]]
+        answers = self.inputs.members[held_out]
+        weights = self.draw_weights[held_out]
+        parts = slice(None), in_first_half, ~in_first_half
+        return [fit_scale(scores[part], prior[part], answers[part], weights[part]) for part in parts]
 
-    def to_model(self, scale: float) -> CombinedModel:
+    def to_model(self, scale: float, counts: Array) -> CombinedModel:
         members = self.training.members
         sparse = self.weights.sparse[:, :members]
         kept = np.flatnonzero(np.ptp(sparse, axis=1) >= LEAST_EFFECT)
         kept = kept[np.argsort(self.keys[kept])]
         dense = self.weights.dense.T.reshape(DENSE_FEATURES, -1, members)
         bias = self.weights.bias - self.weights.dense @ self.inputs.centre  # Look-ups do not centre their features.
-        prior = np.log(self.training.priors + ADDED_COUNT)
+        prior = np.log(counts + ADDED_COUNT)
         return CombinedModel(DEFAULT_METHOD, self.keys[kept], scale * sparse[kept], scale * dense, scale * bias, prior)
+
+
+def _expect_weights(training: Training, contexts: Array, is_held_out: Array) -> Array:
+    """Return the dense weights of the words whose contexts are like each member's."""
+    examples = training.examples
+    is_usable = ~is_held_out & (examples.forms == BASE_FORM)
+    samples = [
+        np.flatnonzero(is_usable & (examples.members == member))[:EXPECTATION_EXAMPLES]
+        for member in range(training.members)
+    ]
+    sizes = np.array([len(sample) for sample in samples])
+    features = np.hstack(training.background.space.dense_features(contexts[np.concatenate(samples)]))
+    expectations = training.background.expectations
+    means = [
+        of_member.mean(axis=0) if len(of_member) else expectations.usual_features
+        for of_member in np.split(features, sizes.cumsum()[:-1])
+    ]
+    return expectations.suggest_weights(np.array(means))
 
 
 def _find_centre(contexts: Array, space: WordSpace) -> Array:

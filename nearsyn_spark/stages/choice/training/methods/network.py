@@ -1,9 +1,7 @@
 """Edmonds (1997): paths from a candidate to the sentence's words, through a network of co-occurrences."""
 
 import numpy as np
-from scipy import sparse
 
-from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.model import Model
 from nearsyn_spark.stages.choice.training.inputs import Training, weights_by_key
 from nearsyn_spark.stages.choice.training.links import significance
@@ -14,20 +12,22 @@ def fit(training: Training) -> Model:
     assert training.exact_counts
     background = training.background
     word_counts = background.word_counts
-    together = training.exact_counts.count_pairs(background.window, len(word_counts))
+    near_ids, together = training.exact_counts.count_pairs(background.window)
     member_counts = training.exact_counts.totals
-    weights = significance(together, word_counts[:, None], member_counts, word_counts.sum(), background.window)
-    if background.links is not None:
-        for member_weights in weights.T:
-            np.copyto(member_weights, _weigh_two_links(member_weights, background.links), where=member_weights == 0)
-    return Model("network", *weights_by_key(weights))
+    t = significance(together, word_counts[near_ids, None], member_counts, word_counts.sum(), background.window)
+    if background.links is None:
+        return Model("network", *weights_by_key(near_ids, t))
 
-
-def _weigh_two_links(first_links: Array, links: sparse.csr_array) -> Array:
-    """Return for each word the greatest (t₁ + t₂/2) / 2³ of the paths to it that begin with one of `first_links`."""
-    linked_words = np.flatnonzero(first_links)
-    second_links = links[linked_words].tocoo()
-    path_weights = (first_links[linked_words][second_links.row] + second_links.data / 2) / 2**3
-    best = np.zeros(len(first_links))
-    np.maximum.at(best, second_links.col, path_weights)
-    return best
+    # No path goes through a member, since its links are counted from the held-out examples too.
+    leads_on = t.any(axis=1) & ~np.isin(near_ids, training.member_ids)
+    second_links = background.links[near_ids[leads_on]].tocoo()
+    word_ids = np.union1d(near_ids, second_links.col)
+    path_ends = np.searchsorted(word_ids, second_links.col)
+    weights = np.zeros((len(word_ids), training.members))
+    for member, first_links in enumerate(t[leads_on].T):
+        first_t = first_links[second_links.row]
+        path_weights = np.where(first_t > 0, (first_t + second_links.data / 2) / 2**3, 0.0)
+        np.maximum.at(weights[:, member], path_ends, path_weights)
+    near_rows = np.searchsorted(word_ids, near_ids)
+    weights[near_rows] = np.where(t > 0, t, weights[near_rows])
+    return Model("network", *weights_by_key(word_ids, weights))

@@ -12,7 +12,7 @@ def fit(training: Training) -> Model:
     """Word w weighs log2(C(x, w)·N / (C(x)·C(w))) for candidate x, or 0 if the two never occurred together."""
     assert training.exact_counts
     word_counts = training.background.word_counts
-    together = training.exact_counts.count_pairs(PAIR_REACH, len(word_counts))
-    expected = np.outer(word_counts, np.maximum(training.exact_counts.totals, 1)) / word_counts.sum()
+    word_ids, together = training.exact_counts.count_pairs(PAIR_REACH)
+    expected = np.outer(word_counts[word_ids], np.maximum(training.exact_counts.totals, 1)) / word_counts.sum()
     pmi = np.log2(together / expected, out=np.zeros_like(expected), where=together > 0)
-    return Model("pmi", *weights_by_key(pmi))
+    return Model("pmi", *weights_by_key(word_ids, pmi))
