@@ -18,7 +18,9 @@ from nearsyn_spark.stages.choice.training.synsets import BASE_FORM
 
 # These were tuned by held-out accuracy.
 EPOCHS = 4
-EXPECTATION_WEIGHT = 0.5  # how far to trust what the rest of the corpus says of words like a member
+LEAST_STEPS = 2000  # A small set gets more epochs, up to MOST_EPOCHS, to take this many steps.
+MOST_EPOCHS = 12
+EXPECTATION_WEIGHT = 0.25  # how far to trust what the rest of the corpus says of words like a member
 LEAST_FEATURE_COUNT = 2
 LEAST_EFFECT = 0.05  # A feature whose weights differ by less is not worth storing.
 FINAL_RATE = 0.3  # of the last pass, which learns from the held-out examples too
@@ -54,7 +56,8 @@ def fit_and_test(training: Training, is_held_out: Array, in_first_half: Array) -
     fitted = np.flatnonzero(~is_held_out)
     held_out = np.flatnonzero(is_held_out)
     log_sizes = regression.log_sizes(fitted)
-    regression.learn(regression.draw([fitted] * EPOCHS), log_sizes, 1.0)
+    epochs = int(np.clip(LEAST_STEPS // max(len(fitted), 1), EPOCHS, MOST_EPOCHS))
+    regression.learn(regression.draw([fitted] * epochs), log_sizes, 1.0)
     scale, first_scale, second_scale = regression.calibrate(held_out, in_first_half[held_out], log_sizes)
     tested_model = regression.to_model(scale, training.priors_without(is_held_out))
     tested = Tested(tested_model, np.where(in_first_half, second_scale, first_scale) / scale)
