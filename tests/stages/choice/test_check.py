@@ -8,12 +8,12 @@ from nearsyn_spark.stages.choice.query.checker import in_case_of
 
 
 def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
-    text = "The program printed a Mistake message. John foolishly made two\nERRORS yesterday.\n\n"
+    text = "The program printed a Mistake message.\nJohn foolishly made two ERRORS yesterday.\n\n"
     text += "She has provided a speech. They gave a speech."
     findings = release.check(text)
     assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
         (1, 21, "a Mistake", "an Error"),
-        (2, 1, "ERRORS", "MISTAKES"),
+        (2, 25, "ERRORS", "MISTAKES"),
         (4, 9, "provided", "given"),
     ]
     assert all(text[own.start : own.end] == own.original and own.odds >= 20 and own.reasons for own in findings)
