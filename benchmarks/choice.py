@@ -36,9 +36,9 @@ def held_out_gaps(release, text, ids, most=200):
     found = release.members.by_set(text)
     chosen = {id: np.flatnonzero(found[id].forms == 0)[:most] for id in ids if id in found}
     return {
-        id: (text.contexts(found[id].starts[own], found[id].ends[own]), found[id].members[own])
-        for id, own in chosen.items()
-        if len(own)
+        id: (text.contexts(found[id].starts[places], found[id].ends[places]), found[id].members[places])
+        for id, places in chosen.items()
+        if len(places)
     }
 
 
@@ -53,8 +53,8 @@ def against_scikit_learn(release, text, ids):
     """Both start from the same stored examples of these sets, use the same features, and are tested on the text."""
     cluster, space, settings = Cluster(None, 1024), release.chooser.space, release.settings.choice
     spark, tests = cluster.spark, held_out_gaps(release, text, ids)
-    sets = [own for own in synsets.trainable(release.table("synsets").to_pylist()) if own.id in tests]
-    words = sorted({spelling.word for own in sets for spelling in own.spellings})
+    sets = [synset for synset in synsets.trainable(release.table("synsets").to_pylist()) if synset.id in tests]
+    words = sorted({spelling.word for synset in sets for spelling in synset.spellings})
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
     ds.write_dataset(
@@ -67,10 +67,11 @@ def against_scikit_learn(release, text, ids):
     examples, shared = spark.read.parquet(folder), cluster.broadcast((space, tests))
 
     def ours():
-        found, own = Flow.of_dataframe(cluster, examples), replace(settings, methods=("combined",))
+        rows = Flow.of_dataframe(cluster, examples)
+        only_combined = replace(settings, methods=("combined",))
         return train_sets(
-            {"examples": found},
-            Workload(sets, own, 0),
+            {"examples": rows},
+            Workload(sets, only_combined, 0),
             pa.array(release.tables.words),
             Background(space, Expectations.none(space), np.zeros(0), 0, None),
             0,
@@ -91,7 +92,10 @@ def against_scikit_learn(release, text, ids):
         return pd.DataFrame({"accuracy": [np.mean(model.predict(features[len(rows) :]) == answers)]})
 
     members = [
-        (own.id, spelling.word, spelling.member) for own in sets for spelling in own.spellings if not spelling.form
+        (synset.id, spelling.word, spelling.member)
+        for synset in sets
+        for spelling in synset.spellings
+        if not spelling.form
     ]
     joined = examples.join(
         spark.createDataFrame(members, "id int, word string, member int").hint("broadcast"), "word", "inner"

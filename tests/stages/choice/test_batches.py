@@ -28,7 +28,7 @@ def test_batches_from_tsv_dataframe_and_parquet_agree(spark, nearsyn, release, f
         [(a.split(","), s) for a, s in gaps] + [(None, "x")], "candidates array<string>, sentence string"
     )
     assert [
-        own and own.strip() for (own,) in nearsyn_spark.choose(frame, folder / "store").select("choice").collect()
+        word and word.strip() for (word,) in nearsyn_spark.choose(frame, folder / "store").select("choice").collect()
     ] == [*expected, None]
     pq.write_table(pa.table(list(zip(*gaps, strict=True)), ["candidates", "sentence"]), tmp_path / "in.parquet")
     assert (

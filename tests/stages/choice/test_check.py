@@ -11,12 +11,15 @@ def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
     text = "The program printed a Mistake message.\nJohn foolishly made two ERRORS yesterday.\n\n"
     text += "She has provided a speech. They gave a speech."
     findings = release.check(text)
-    assert [(own.line, own.column, own.original, own.replacement) for own in findings] == [
+    assert [(finding.line, finding.column, finding.original, finding.replacement) for finding in findings] == [
         (1, 21, "a Mistake", "an Error"),
         (2, 25, "ERRORS", "MISTAKES"),
         (4, 9, "provided", "given"),
     ]
-    assert all(text[own.start : own.end] == own.original and own.odds >= 20 and own.reasons for own in findings)
+    assert all(
+        text[finding.start : finding.end] == finding.original and finding.odds >= 20 and finding.reasons
+        for finding in findings
+    )
     assert release.check(as_text(row for row in english(5)[:400])) == []
 
 
@@ -27,7 +30,7 @@ def test_check_never_suggests_an_antonym_or_a_slur(release):
     assert release.choose("sour pickled ___ tastes good", "german,kraut")[0].probability > 0.99 and not release.check(
         "sour pickled german tastes good"
     )
-    assert [own.suggestion for own in release.check("one native kraut speaks fluently")] == ["german"]
+    assert [finding.suggestion for finding in release.check("one native kraut speaks fluently")] == ["german"]
     assert is_slur("Krauts") and not is_slur("sauerkraut")
     assert [takes_an(word) for word in ["hour", "unit", "error", "unusual", "one", "onerous", "european", "8th"]] == [
         1,
@@ -49,5 +52,7 @@ def test_check_from_the_shell(nearsyn, folder, tmp_path):
 
 
 def test_check_capitalises_names_and_leaves_code(release):
-    assert [own.suggestion for own in release.check("We ate Gelato cones. We ate `gelato` cones.")] == ["Ice Cream"]
-    assert [in_case_of(own, "ice cream") for own in ("Gelato", "Frozen Dessert")] == ["Ice cream", "Ice Cream"]
+    assert [finding.suggestion for finding in release.check("We ate Gelato cones. We ate `gelato` cones.")] == [
+        "Ice Cream"
+    ]
+    assert [in_case_of(written, "ice cream") for written in ("Gelato", "Frozen Dessert")] == ["Ice cream", "Ice Cream"]

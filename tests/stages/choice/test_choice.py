@@ -33,7 +33,7 @@ def test_every_method_learns_the_pattern_and_explains_it(release, method):
 
 
 def scores_of(release, sentence, method):
-    return {own.word: own.score for own in release.choose(sentence, "strong,powerful", method)}
+    return {candidate.word: candidate.score for candidate in release.choose(sentence, "strong,powerful", method)}
 
 
 def test_counting_methods_follow_their_formulas(release):
@@ -55,9 +55,11 @@ def test_the_cosine_classifier_follows_its_formula(release):
     counts = {"strong": Counter(), "powerful": Counter()}
     for row in choice_corpus(0):
         counts[row[3]].update({"<s>", *row[:3], *row[4:], "</s>"})
-    shares = {word: {other: n / own.total() for other, n in own.items()} for word, own in counts.items()}
-    for word, own in shares.items():
-        weights = {other: share / sum(each.get(other, 0) for each in shares.values()) for other, share in own.items()}
+    shares = {word: {other: n / seen.total() for other, n in seen.items()} for word, seen in counts.items()}
+    for word, word_shares in shares.items():
+        weights = {
+            other: share / sum(each.get(other, 0) for each in shares.values()) for other, share in word_shares.items()
+        }
         expected = sum(weights[other] for other in ["<s>", "a", "tea", "</s>"]) / 2 / math.hypot(*weights.values())
         assert scores_of(release, "a ___ tea", "cosine")[word] == pytest.approx(expected, rel=1e-5)
 
@@ -82,7 +84,10 @@ def test_the_network_method_follows_its_formula(release):
 def test_forms_phrases_and_sets_that_cannot_be_trained(release):
     assert release.choose("The program printed two ___ today", "Mistakes,Errors")[0].word == "Errors"
     assert release.choose("we ate ___ cones", ["gelato", "ice cream"])[0].word == "ice cream"
-    chances = {own.word: own.probability for own in release.choose("an ___ message", {"blunder", "error", "mistake"})}
+    chances = {
+        candidate.word: candidate.probability
+        for candidate in release.choose("an ___ message", {"blunder", "error", "mistake"})
+    }
     assert 0 < chances["blunder"] < 0.01 < chances["error"] and sum(chances.values()) == pytest.approx(1)
     assert len(pickle.loads(pickle.dumps(release)).choose("an ___ message", ["error", "mistake", "error"])) == 2
     sets = {"/".join(row["words"]): (row["trained"], row["note"]) for row in release.table("synsets").to_pylist()}
@@ -103,7 +108,7 @@ def test_candidates_that_are_no_trained_set_still_get_an_answer(release, nearsyn
 def test_the_evaluation_estimates_the_accuracy_on_new_text(nearsyn, folder, tmp_path):
     def strong(*options):
         report = json.loads(nearsyn("evaluate", "--store", folder / "store", "--json", *options)[1])["choice"]
-        assert {own["method"] for own in report["methods"]} == set(METHODS)
+        assert {scores["method"] for scores in report["methods"]} == set(METHODS)
         return next(
             r for r in report["sets"] if (r["words"][0], r["method"], r["view"]) == ("strong", "combined", "whole")
         )
@@ -136,14 +141,16 @@ def test_ngrams_train_as_their_text_does_at_any_scale(spark, tmp_path):
         release = nearsyn_spark.refresh(spark, path, tmp_path / f"store-{factor}", sets)
         chosen += [release.choose_many(gaps, method) for method in ("combined", "discriminative", "ngram")]
     right = ["strong" if sentence.split()[4] in "tea coffee brew cocoa" else "powerful" for sentence, _ in gaps]
-    assert all(np.mean(np.array(own) == right) > 0.98 for own in chosen)
+    assert all(np.mean(np.array(answers) == right) > 0.98 for answers in chosen)
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=0, max_size=9), min_size=1, max_size=12), st.booleans())
 def test_stitching_keeps_every_ngram_and_finds_each_occurrence_once(rows, cut_off):
     tokens = [np.array([-2, 9, *row[:4], 7, *row[4:], 9, 9, -3], np.int32) for row in rows]
-    gaps = [np.flatnonzero(own == 7) for own in tokens]
-    whole = np.concatenate([contexts_at(own, gap, gap + 1, 0, len(own)) for own, gap in zip(tokens, gaps, strict=True)])
+    gaps = [np.flatnonzero(sentence == 7) for sentence in tokens]
+    whole = np.concatenate(
+        [contexts_at(sentence, gap, gap + 1, 0, len(sentence)) for sentence, gap in zip(tokens, gaps, strict=True)]
+    )
 
     def fivegrams(contexts, weights):
         found = Counter()
@@ -174,7 +181,7 @@ def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, f
 def test_sets_are_induced_when_none_are_given(spark, folder):
     release = nearsyn_spark.refresh(spark, folder / "a.txt", folder / "induced")
     sets = [set(row["words"]) for row in release.table("synsets").to_pylist() if row["trained"]]
-    assert {"tea", "coffee", "brew", "cocoa"} in sets and not any({"hot", "cold"} <= own for own in sets)
+    assert {"tea", "coffee", "brew", "cocoa"} in sets and not any({"hot", "cold"} <= members for members in sets)
     with pytest.raises(UsageError, match="--induced"):
         release.check("tea")
     assert release.check("she poured a strong tea", induced=True) == []

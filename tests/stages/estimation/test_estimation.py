@@ -56,7 +56,7 @@ def test_the_mass_that_a_cut_removed_is_estimated():
 
 
 def test_the_published_bounds():
-    assert [round(bound(*own), 3) for own in [(29, 5), (10, 5), (20, 0)]] == [1.137, -0.009, 1.879]
+    assert [round(bound(*pair_counts), 3) for pair_counts in [(29, 5), (10, 5), (20, 0)]] == [1.137, -0.009, 1.879]
 
 
 def test_settling_one_link_narrows_the_next():
@@ -65,7 +65,8 @@ def test_settling_one_link_narrows_the_next():
 
     def words(*links):
         return {
-            place: own.word for place, own in settle(places, links, lambda *pair: counts.get(pair[:2], 0), None).items()
+            place: decision.word
+            for place, decision in settle(places, links, lambda *pair: counts.get(pair[:2], 0), None).items()
         }
 
     assert words(Link("kind", "noun")) == {}
@@ -91,7 +92,8 @@ def release(spark, tmp_path_factory):
 
 
 def test_stored_models_sum_to_one_and_follow_their_formulas(release):
-    words, own = release.tables.words, release.settings.estimate
+    words = release.tables.words
+    chosen = release.settings.estimate
     counts = np.zeros((len(words),) * 2)
     for (word, context, _), count in count_plainly(ROWS, 1)[1].items():
         counts[words.index(word), words.index(context)] = count
@@ -104,8 +106,9 @@ def test_stored_models_sum_to_one_and_follow_their_formulas(release):
         for at, row in enumerate(following)
         if row.any() and at != word
     )
-    divergences, others = map(np.array, zip(*nearest[: own.neighbours], strict=True))
-    smoothed = own.gamma * usual + (1 - own.gamma) * np.average(following[others], 0, np.exp(-own.beta * divergences))
+    divergences, others = map(np.array, zip(*nearest[: chosen.neighbours], strict=True))
+    by_neighbours = np.average(following[others], 0, np.exp(-chosen.beta * divergences))
+    smoothed = chosen.gamma * usual + (1 - chosen.gamma) * by_neighbours
     for name, guess in {"good-turing": np.ones(len(words)), "katz": usual, "similarity": smoothed}.items():
         found = rows[name]["probability"].to_numpy()[unseen]
         assert found / found.sum() == pytest.approx(guess[unseen] / guess[unseen].sum(), 1e-5), name
@@ -133,7 +136,7 @@ def test_a_pair_gets_the_same_estimate_alone_as_among_many(release, model):
 
 def test_similar_words_predict_unseen_pairs(nearsyn, release, tmp_path):
     command = "evaluate", "--text", save(tmp_path / "b.txt", as_text(topical(1, 3000))), "--store", release.tables.store
-    scores = {own["model"]: own for own in json.loads(nearsyn(*command, "--json")[1])["estimate"]["models"]}
+    scores = {score["model"]: score for score in json.loads(nearsyn(*command, "--json")[1])["estimate"]["models"]}
     assert scores["good-turing"]["pseudo_word_error"] == 0.5 and "perplexity" in nearsyn(*command)[1]
     for name in ("similarity", "class", "cluster"):
         assert scores[name]["unseen_perplexity"] < scores["katz"]["unseen_perplexity"] / 2, name
@@ -190,7 +193,7 @@ def test_choosing_translations(nearsyn, release, tmp_path):
         ("--store", release.tables.store),
     )
     report = json.loads(nearsyn("evaluate", "--translations", *files, dictionary, *store, "--json")[1])["translations"]
-    assert [(own["coverage"], own["precision"]) for own in report] == [(1, 1), (1, 1), (1, 0)]
+    assert [(score["coverage"], score["precision"]) for score in report] == [(1, 1), (1, 1), (1, 0)]
     assert nearsyn("disambiguate", "lancer obus", "--dictionary", dictionary, *store)[1].split()[-5:-3] == [
         "grenade",
         "counts",
