@@ -94,7 +94,14 @@ def test_a_leipzig_corpus_counts_its_sentences_or_else_its_words(tmp_path):
 
 @pytest.mark.parametrize(
     "line",
-    ["{number}\t{text}\n", "{number:6}\t{text}\n", "{number}7\teng\t{text}\n", "s-{number}\t{text}\t2020-03-01\n"],
+    [
+        '"{number}"\t"{text}"\n',
+        "{number};{text}\n",
+        "{number}\t{text}\n",
+        "{number:6}\t{text}\n",
+        "{number}7\teng\t{text}\n",
+        "s-{number}\t{text}\t2020-03-01\n",
+    ],
 )
 def test_the_ids_of_sentences_are_dropped(tmp_path, line):
     texts = ["The old mill stood.", "A heron waited by the mill."] * 2
@@ -109,6 +116,7 @@ LISTS = [
     ("a.txt", BIGRAMS, "", "{count:4} {ngram}"),
     ("a.txt", BIGRAMS, "", "{count} {ngram}"),
     ("a.txt", BIGRAMS, "", "{count}\t{ngram}"),
+    ("a.txt", BIGRAMS, "Bigrams of 2020\t\n\n", '"{count}.0"\t"{ngram}"'),
     ("a.txt", BIGRAMS, "", "{rank}\t{ngram}\t{count}"),
     ("a.txt", BIGRAMS, "", "{rank}\t{count}\t{ngram}"),
     ("a.csv", BIGRAMS, "", "{rank},{ngram},{count}"),
@@ -155,7 +163,7 @@ def test_unsorted_output_of_uniq_may_begin_with_numbers_and_mix_lengths(tmp_path
     ("name", "row"), [("a", "w{0} {0}"), ("a", "w{0}\t{0}"), ("a", "{0}\tw{0}"), ("a.csv", "{0},w{0}")]
 )
 def test_a_numbered_vocabulary_has_no_counts(tmp_path, name, row):
-    with pytest.raises(InputError, match=r"rise by one|no counts|no column"):
+    with pytest.raises(InputError, match=r"rise by one|may be an id|no column"):
         find_inputs(save(tmp_path / name, "\n".join(map(row.format, range(1, 40)))))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import NO_COUNT, NO_WORDS
 from nearsyn_spark.corpus.formats.fields import SPACE, TAB, byte_at, parse_number, trim_end
-from nearsyn_spark.corpus.formats.table_columns import are_serial
+from nearsyn_spark.corpus.formats.list_shapes import are_serial
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
 from nearsyn_spark.numeric.arrays import Array

@@ -106,7 +106,8 @@ def _parse_object(line: str) -> dict[str, Any] | None:
 def _recognise_lines(sample: Sample) -> Layout | None:
     records = [record for record in map(_parse_object, sample.lines) if record is not None]
     if not records or len(records) < ENOUGH_LINES * len(sample.lines):
-        if sample.suffix in (".json", *LINES_SUFFIXES) and JSON_OPENING.match(sample.head):
+        is_auto = sample.settings.format == "auto"
+        if sample.suffix in (".json", *LINES_SUFFIXES) and (is_auto or JSON_OPENING.match(sample.head)):
             raise Ambiguous(f"{sample.name}, row 1: {NOT_JSON}, or is cut short, too long or nested too deeply")
         return None
     fields = find_fields(((), record) for record in records)

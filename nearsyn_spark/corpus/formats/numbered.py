@@ -1,37 +1,31 @@
-"""Lists with no header whose lines begin with a number, or have a column of tags.
-
-A count may come first, as `uniq -c` writes it. A rank or an id may too, as in Leipzig's files, and is dropped.
-"""
+"""Lines that begin with a number. A count may come first, as `uniq -c` writes it; an id or a rank is dropped."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 
 import numpy as np
 
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import MAX_TEXT_LINE_BYTES, NO_WORDS, WRONG_FIELDS
+from nearsyn_spark.corpus.formats import delimited, text_columns
+from nearsyn_spark.corpus.formats import list_shapes as shapes
 from nearsyn_spark.corpus.formats.fields import SPACE, TAB, byte_at, find, parse_number, trim_end, trim_start
-from nearsyn_spark.corpus.formats.table_columns import are_serial
-from nearsyn_spark.corpus.formats.tags import are_tags
 from nearsyn_spark.corpus.formats.text import within_limits
 from nearsyn_spark.corpus.formats.text_fields import choose_category
 from nearsyn_spark.corpus.reading import Reader, Reading
-from nearsyn_spark.corpus.samples import Ambiguous, Layout, Sample
+from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
+from nearsyn_spark.language.rows import SEPARATORS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
-LEIPZIG_NAME = re.compile(r"(.*/[a-z]{3}[^/]*_\d{4}[^/]*_\d+[KM])-(\w+)\.(txt|sql)(\.\w+)?")
-NUMBER = re.compile(r"\d{1,18}")
-DECIMAL = re.compile(r"\d+([.,]\d+)?([eE][+-]?\d+)?%?")
+LEIPZIG_NAME = re.compile(r"(.*/[a-z]{3}[^/]*_\d{4}[^/]*_\d+[KM])-(\w+)\.txt(\.\w+)?")
 COUNT_FIRST = re.compile(r"\s*(\d{1,18})[ \t]+(\S.*)")
-UNIQ_COUNT = re.compile(r"(?=[ \d]{4} |[ \d]{7} ) +\d+ .*")  # BSD's pads the count to four places, GNU's to seven.
-TO_THE_END = -1
-NEARLY_ALL = 0.9
-LONGEST_NGRAM = 9
+UNIQ_COUNT = r"(?=[ \d]{4} |[ \d]{7} ) +\d+ .*"  # BSD's pads the count to four places, and GNU's to seven.
+NUMBER_AND_CELL = r'"?\d+"?[,;]"?\D.*'
+LIKE_AN_ID = re.compile(r"\S*\d\S*")
+NO_FIELD = TO_THE_END = -1
 LEAST_SENTENCE_WORDS = 3
-ENOUGH_TO_SHOW_ORDER = 20
+LEAST_SPACED_ROWS = 3
 
 
 @kernel
@@ -99,129 +93,103 @@ def leipzig_part(name: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", "")
 
 
-def _usual_columns(sample: Sample, by_tabs: bool) -> list[tuple[str, ...]]:
-    """Return the columns of the lines, if nearly all have as many."""
-    rows = [[cell.strip() for cell in line.split("\t" if by_tabs else None)] for line in sample.lines]
-    [(width, agreeing)] = Counter(map(len, rows)).most_common(1)
-    if agreeing < NEARLY_ALL * len(rows):
-        return []
-    return list(zip(*(row for row in rows if len(row) == width), strict=True))
-
-
-def _holds(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
-    return sum(map(bool, map(pattern.fullmatch, cells))) >= NEARLY_ALL * len(cells)
-
-
-def _numbers(cells: Sequence[str]) -> list[int]:
-    return [int(cell) for cell in cells if NUMBER.fullmatch(cell)]
-
-
-def _are_ids(cells: Sequence[str]) -> bool:
-    """Tell numbers that rise by one, or that rise for longer than sorted counts do without a tie."""
-    numbers = _numbers(cells)
-    rises = all(above < below for above, below in pairwise(numbers))
-    is_numbered_from_one = len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
-    return are_serial(cells) or is_numbered_from_one or (rises and len(numbers) >= ENOUGH_TO_SHOW_ORDER)
-
-
-def _fall(cells: Sequence[str]) -> bool:
-    """Tell counts that are sorted with the greatest first."""
-    numbers = _numbers(cells)
-    return len(set(numbers)) > 2 and numbers == sorted(numbers, reverse=True)
-
-
-def _mean_words(cells: Sequence[str]) -> float:
-    """In a script without spaces, two characters count as a word."""
-    sizes = (len(cell.split()) if " " in cell or cell.isascii() else len(cell) / 2 for cell in cells)
-    return sum(sizes) / len(cells)
+def _find_text_column(sample: Sample, separator: str) -> tuple[int, int] | None:
+    """Return the place of the running text and the number of columns, if the first column holds ids."""
+    columns = shapes.usual_columns(delimited.sample_rows(sample, separator), least_share=1 / 2)
+    if not columns or not shapes.mostly(LIKE_AN_ID.fullmatch, columns[0]):
+        return None
+    prose = [place for place, cells in enumerate(columns) if shapes.mean_words(cells) >= LEAST_SENTENCE_WORDS]
+    if len(prose) != 1 or (separator != "\t" and not shapes.are_ids(columns[0])):
+        return None
+    texts = columns[prose[0]]
+    are_sentences = shapes.mostly(lambda text: not text[-1:].isalnum(), texts) and len(set(map(len, texts))) > 1
+    for cells in columns:
+        may_be_counts = shapes.mostly(shapes.is_count, cells) and not shapes.are_ids(cells)
+        if may_be_counts and shapes.are_ngrams(cells, texts) and (shapes.are_falling(cells) or not are_sentences):
+            return None
+    choose_category(sample, [("folder",)])
+    return prose[0], len(columns)
 
 
 def _recognise_sentences(sample: Sample) -> Layout | None:
-    """Recognise lines with an id, perhaps other short columns, and one of running text."""
-    _, part = leipzig_part(sample.name)
-    if part == "sentences" and sample.has_tabs:
-        return _layout(True, -1, 1)
-    columns = _usual_columns(sample, by_tabs=True) if sample.has_tabs else []
-    if len(columns) < 2 or not _holds(re.compile(r"\S*\d\S*"), columns[0]):
+    """Recognise lines with an id, perhaps other short columns, and one of running text, between tabs."""
+    if not sample.has_tabs:
         return None
-    prose = [place for place, cells in enumerate(columns) if _mean_words(cells) >= LEAST_SENTENCE_WORDS]
-    if len(prose) != 1:
+    if leipzig_part(sample.name)[1] == "sentences":
+        return _layout(True, NO_FIELD, 1)
+    column = _find_text_column(sample, "\t")
+    if column is None:
         return None
-    [place] = prose
-    are_ngrams = _mean_words(columns[place]) <= LONGEST_NGRAM and not _holds(re.compile(r".*\W"), columns[place])
-    has_counts = any(_holds(NUMBER, cells) and not _are_ids(cells) for cells in columns)
-    if has_counts and (are_ngrams or _fall(columns[0])):
+    place, width = column
+    return _layout(True, NO_FIELD, place, TO_THE_END if place == width - 1 else place, width)
+
+
+def _recognise_saved_sentences(sample: Sample) -> Layout | None:
+    """Recognise the same columns as a spreadsheet saves them: quoted, with other separators, or below a title."""
+    if not sample.has_tabs and sample.share(NUMBER_AND_CELL) < ENOUGH_LINES:
         return None
-    choose_category(sample, [("folder",)])
-    return _layout(True, -1, place, TO_THE_END if place == len(columns) - 1 else place, len(columns))
+    for separator in SEPARATORS:
+        column = _find_text_column(sample, separator)
+        if column is None:
+            continue
+        rows = delimited.sample_rows(sample, separator)
+        skip = next(at for at, row in enumerate(rows) if len(row) > 1 and LIKE_AN_ID.fullmatch(row[0]))
+        layout = delimited.make_layout(sample, separator, skip, [column[0]], column[1])
+        return layout if layout["quoted"] or skip else None
+    return None
 
 
 def _recognise_columns(sample: Sample) -> Layout | None:
-    """Recognise a frequency list that has ranks, tags or further numbers beside its words and counts."""
-    if not sample.has_tabs and sample.share_ending_in_digit < NEARLY_ALL and sample.share(r"\s*\d.*") < NEARLY_ALL:
+    """Recognise Leipzig's word list; and a list with spaces between its words, its count, and ranks or tags."""
+    if leipzig_part(sample.name)[1] == "words" and sample.has_tabs:
+        width = max(line.count("\t") for line in sample.lines) + 1
+        return _layout(True, width - 1, 1, 1, width) | {"single_words": True}
+    has_numbers = max(sample.share_ending_in_digit, sample.share(r"\s*\d.*")) >= shapes.NEARLY_ALL
+    if sample.has_tabs or not has_numbers or sample.settings.format != "auto":
         return None
-    by_tabs = sample.has_tabs
-    columns = _usual_columns(sample, by_tabs)
-    if leipzig_part(sample.name)[1] == "words" and len(columns) > 2:
-        return _layout(True, len(columns) - 1, 1, 1, len(columns)) | {"single_words": True}
-    lettered = [place for place, cells in enumerate(columns) if not _holds(DECIMAL, cells)]
-    if not lettered:
+    rows = [line.split() for line in sample.lines]
+    shape = shapes.infer_shape(rows, shapes.NEARLY_ALL)
+    if shape is None or shape.count is None or shape.is_plain:
         return None
-    first = lettered[0]
-    tags = [place for place in lettered[1:] if are_tags(columns[place], columns[first])]
-    last = min(tags, default=lettered[-1] + 1) - 1
-    whole_numbers = [place for place, cells in enumerate(columns) if _holds(NUMBER, cells)]
-    has_ids = whole_numbers[:1] == [0] and _are_ids(columns[0])
-    counts = whole_numbers[1:] if has_ids else whole_numbers
-    if has_ids and not counts and by_tabs and sample.settings.format == "auto":
+    # Sorted n-grams begin with those that are numbers, so it takes more than a column of numbers to be sure.
+    is_sorted_by_first = shape.count == 0 and shapes.are_falling([row[0] for row in rows])
+    if not (shape.has_ids or shape.has_tags or is_sorted_by_first):
+        return None
+    return _layout(False, shape.count, shape.words[0], shape.words[-1], shape.width)
+
+
+def _check_not_separated(sample: Sample) -> None:
+    """Refuse lines such as `700,strong tea` in a file whose name does not say that it is a table."""
+    if len(sample.lines) < LEAST_SPACED_ROWS or delimited.is_named_as_table(sample):
+        return
+    if sample.share(NUMBER_AND_CELL) >= shapes.MOST and shapes.mean_words(sample.lines) <= shapes.LONGEST_NGRAM:
         raise Ambiguous(
-            f"{sample.name} numbers its words, and gives no counts: set corpus.format=counts if the numbers are "
-            "counts, or corpus.format=text",
+            f"each line of {sample.name} begins with a number and a separator: if they are counts and n-grams, "
+            "name it .csv; if they are running text, set corpus.format=text",
             may_be_prose=True,
         )
-    count = _choose_count(columns, counts, by_tabs)
-    if count is None or first <= count <= last or (count == 0 and by_tabs and lettered[-1] == len(columns) - 1):
-        return None  # The last is COCA's layout.
-    is_plain = len(columns) == last - first + 2
-    # Sorted n-grams begin with those that are numbers, so between spaces it takes more than that to be sure.
-    is_sure = has_ids or bool(tags) or by_tabs or (count == 0 and _fall(columns[0]))
-    if is_plain or not is_sure:
-        return None
-    return _layout(by_tabs, count, first, last, len(columns))
-
-
-def _choose_count(columns: Sequence[Sequence[str]], candidates: list[int], by_tabs: bool) -> int | None:
-    """Take the only column of whole numbers, or else the first that the list is sorted by."""
-    if len(candidates) == 1:
-        return candidates[0]
-    return next((place for place in candidates if _fall(columns[place])), None)
 
 
 def _recognise_count_first(sample: Sample) -> Layout | None:
     rows = [match for match in map(COUNT_FIRST.fullmatch, sample.lines) if match]
-    if not rows or len(rows) < NEARLY_ALL * len(sample.lines):
-        return None
     counts = [row[1] for row in rows]
     ngrams = [row[2] for row in rows]
-    if _are_ids(counts) and sample.settings.format == "auto":
+    if sample.settings.format != "auto":
+        return _layout(False, 0, 1) if rows else None
+    _check_not_separated(sample)
+    if len(rows) < shapes.MOST * len(sample.lines) or sample.has_tabs or not rows or shapes.are_ids(counts):
         return None
-    if sample.share(UNIQ_COUNT.pattern) >= 1 / 2 and not sample.has_tabs:
+    if sample.share(UNIQ_COUNT) >= ENOUGH_LINES:
         return _layout(False, 0, 1)
-    if _holds(re.compile(r"(.*\s)?\d+"), ngrams):  # The count may as well come last.
+    may_end_in_count = shapes.mostly(re.compile(r"(.*\s)?\d+").fullmatch, ngrams)
+    if len(rows) < LEAST_SPACED_ROWS or may_end_in_count or not shapes.are_ngrams(counts, ngrams):
         return None
-    [(order, agreeing)] = Counter(len(ngram.split()) for ngram in ngrams).most_common(1)
-    is_regular = agreeing >= NEARLY_ALL * len(rows) and order <= LONGEST_NGRAM and (len(rows) > 2 or sample.has_tabs)
-    if is_regular or (_fall(counts) and _mean_words(ngrams) <= LONGEST_NGRAM):
-        return _layout(False, 0, 1)
-    if sample.has_tabs and sample.settings.format == "auto":
-        raise Ambiguous(
-            f"each line of {sample.name} begins with a number: set corpus.format=coca if they are counts, or "
-            "corpus.format=text",
-            may_be_prose=True,
-        )
-    return None
+    return _layout(False, 0, 1)
 
 
 SENTENCES = Reader("text-numbered", "text", "text", _recognise_sentences, _read_sentences)
+SAVED_SENTENCES = Reader(
+    "text-csv-unnamed", "text", "text", _recognise_saved_sentences, text_columns.CSV.read, row_start=None
+)
 COLUMNS = Reader("counts-in-columns", "counts", "ngrams", _recognise_columns, _read_counts)
 COUNT_FIRST_ROWS = Reader("count-first", "coca", "ngrams", _recognise_count_first, _read_counts)

@@ -9,17 +9,16 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import NO_WORDS
-from nearsyn_spark.corpus.formats import delimited, parquet
+from nearsyn_spark.corpus.formats import coca, delimited, list_shapes, parquet
 from nearsyn_spark.corpus.formats.fields import parse_number, trim_end
 from nearsyn_spark.corpus.formats.table_columns import (
     find_count_columns,
-    find_unnamed_columns,
     mentions_counts,
     to_plain_number,
 )
 from nearsyn_spark.corpus.guards import blaming
 from nearsyn_spark.corpus.reading import Reader, Reading
-from nearsyn_spark.corpus.samples import Ambiguous, Layout, Sample
+from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
 from nearsyn_spark.language.rows import SEPARATORS, TITLE_ROWS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
@@ -27,7 +26,7 @@ from nearsyn_spark.numeric.jit import kernel
 TOTAL_LABELS = {b"total", b"sum", b"grand total"}
 LEAST_ROWS_ABOVE_TOTAL = 2  # Below a single row, a word `total` with the same count proves nothing.
 # Lines above the rows of AntConc's lists: `#Word Types: 1234`, `#Total No. of N-Gram Tokens: 56`.
-ANTCONC_HEADING = re.compile(r"#[\w .-]*(Types|Tokens|Hits): *\d+")
+ANTCONC_HEADING = re.compile(r"\"?#[\w .-]*(Types|Tokens|Hits): *\d+")
 
 
 @kernel
@@ -117,25 +116,50 @@ def _recognise_antconc(sample: Sample) -> Layout | None:
     """Recognise the lists of AntConc 3: rank, frequency, for n-grams their range, and then the word or n-gram."""
     if not ANTCONC_HEADING.match(sample.lines[0] if sample.lines else ""):
         return None
-    rows = delimited.sample_rows(sample, "\t")
-    skip = next((number for number, row in enumerate(rows) if row[0].isdigit()), None)
-    if skip is None or len(rows[skip]) < 3:
-        return None
     is_ngram_list = bool(re.search("N-Gram|Cluster", sample.lines[0], re.IGNORECASE))
-    word_column = 3 if is_ngram_list else 2
     if not is_ngram_list and "Word Types" not in sample.lines[0]:
         raise Ambiguous(f"{sample.name} is a list of keywords or collocates, whose counts are not those of a corpus")
-    return delimited.make_layout(sample, "\t", skip, [word_column, 1], max(len(rows[skip]), word_column + 1))
+    rows = delimited.sample_rows(sample, "\t")
+    skip = max(number for number, row in enumerate(rows, 1) if number == 1 or ANTCONC_HEADING.match("".join(row)))
+    word_column = 3 if is_ngram_list else 2
+    return delimited.make_layout(sample, "\t", skip, [word_column, 1], max(word_column + 1, *map(len, rows)))
+
+
+def _layout_of_shape(sample: Sample, separator: str, shape: list_shapes.ListShape) -> Layout:
+    assert shape.count is not None
+    return delimited.make_layout(sample, separator, shape.skip, [*shape.words, shape.count], shape.width)
+
+
+def _recognise_tabbed(sample: Sample) -> Layout | None:
+    """Recognise the lists with tabs and no header that are neither COCA's nor words followed by a count."""
+    if not sample.has_tabs or sample.settings.format != "auto":
+        return None
+    rows = delimited.sample_rows(sample, "\t")
+    shape = list_shapes.infer_shape(rows, least_share=1 / 2)
+    if shape is None:
+        return None
+    if shape.has_ids and shape.is_plain:
+        raise list_shapes.first_number_doubt(sample)
+    if shape.count is None or (shape.is_plain and shape.count > 0):
+        return None
+    if shape.count == 0 and (shape.is_plain or shape.width == 2 * len(shape.words) + 1):
+        if sample.share(coca.ROW) >= ENOUGH_LINES:
+            return None
+        columns = list_shapes.usual_columns(rows, 0)
+        if not list_shapes.are_ngrams(columns[0], columns[1]):
+            raise list_shapes.first_number_doubt(sample)
+    return _layout_of_shape(sample, "\t", shape)
 
 
 def _recognise_by_content(sample: Sample) -> Layout | None:
-    """Recognise a column of n-grams and one of counts, with no header or with one that we do not know."""
+    """Recognise the words and the counts of a spreadsheet that has no header, or one that we do not know."""
     if not delimited.is_named_as_table(sample) and sample.settings.format != "table":
         return None
     for separator in SEPARATORS:
-        if found := find_unnamed_columns(delimited.sample_rows(sample, separator)):
-            skip, columns, width = found
-            return delimited.make_layout(sample, separator, skip, columns, width)
+        shape = list_shapes.infer_shape(delimited.sample_rows(sample, separator), least_share=1 / 2)
+        # Several columns of text may be any table, such as one of people and their ages.
+        if shape and shape.count is not None and len(shape.words) == 1:
+            return _layout_of_shape(sample, separator, shape)
     return None
 
 
@@ -148,4 +172,5 @@ PARQUET = Reader(
 )
 WITH_HEADER = _csv_reader("table-csv", _recognise_by_header)
 ANTCONC = _csv_reader("table-antconc", _recognise_antconc)
+TABBED = _csv_reader("table-tabbed", _recognise_tabbed)
 WITHOUT_HEADER = _csv_reader("table-csv-unnamed", _recognise_by_content)

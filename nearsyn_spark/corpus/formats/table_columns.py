@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
 
-from nearsyn_spark.language.rows import TITLE_ROWS, find_columns
+from nearsyn_spark.language.rows import find_columns
 from nearsyn_spark.settings.sections import CorpusSettings
 
 # In each list the first name that a header has wins, so `word` is taken before the `lemma` beside it.
@@ -21,7 +19,8 @@ COUNT_NAMES = [
     {"freqcount", "absolute frequency", "raw frequency", "no. of occurrences", "hits"},
     {"total", "n"},
 ]
-COUNT_MENTION = re.compile(r"count|freq|occurrences|hits|total|(?<![^\t,;|\"])\s*n\s*(?![^\t,;|\"])", re.IGNORECASE)
+CELL_BOUNDARY = re.compile(r'[\t,;|":]')
+LONGEST_HEADER = 10_000
 NUMBERED_WORD = re.compile(r"(?:w|word|token|tok|item|term|gram)[ _.-]?(\d)", re.IGNORECASE)
 ORDINAL_WORD = re.compile(r"(first|second|third|fourth|fifth)(?:[ _.-]?word)?", re.IGNORECASE)
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -31,13 +30,6 @@ RANK_NAMES = {"rank", "n", "#", "no", "no.", "id", "index"}
 GROUPED = re.compile(r"(?!\d+\.000$)\d{1,3}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*|\d\d?(?:,\d\d)+,\d{3}")
 EXPONENT = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d{1,2})")
 ZERO_FRACTION = re.compile(r"[.,]00?$")
-LEAST_RANKS = 4  # Fewer numbers may well rise by one by chance.
-
-
-class UnnamedColumns(NamedTuple):
-    skip: int
-    columns: list[int]
-    width: int
 
 
 def to_plain_number(cell: str) -> str:
@@ -50,18 +42,11 @@ def to_plain_number(cell: str) -> str:
     return re.sub(r"\D", "", cell) if GROUPED.fullmatch(cell) else cell
 
 
-def are_serial(cells: Sequence[str]) -> bool:
-    """Tell ranks and ids from counts: nearly every one is the one above it and one more."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 20]
-    steps_of_one = sum(below == above + 1 for above, below in pairwise(numbers))
-    return len(numbers) >= LEAST_RANKS and steps_of_one >= 0.9 * (len(numbers) - 1)
-
-
 def mentions_counts(texts: Sequence[str], settings: CorpusSettings) -> bool:
-    """Tell quickly whether any of these names or lines may name a column of counts."""
-    if settings.count_field:
-        return any(settings.count_field.lower() in text.lower() for text in texts)
-    return any(map(COUNT_MENTION.search, texts))
+    """Tell quickly whether any of these names or lines has a cell that may name a column of counts."""
+    names = {settings.count_field.lower()} if settings.count_field else set().union(*COUNT_NAMES)
+    lines = (text.lower() for text in texts if len(text) <= LONGEST_HEADER)
+    return any(names.intersection(map(str.strip, CELL_BOUNDARY.split(line))) for line in lines)
 
 
 def find_count_columns(names: Sequence[str], settings: CorpusSettings) -> list[int] | None:
@@ -101,17 +86,3 @@ def _position_of(name: str) -> int | None:
         return int(numbered[1])
     ordinal = ORDINAL_WORD.fullmatch(name)
     return ORDINALS.index(ordinal[1].lower()) + 1 if ordinal else None
-
-
-def find_unnamed_columns(rows: Sequence[Sequence[str]]) -> UnnamedColumns | None:
-    """Find the n-grams and the counts among two columns, or among three of which the first holds ranks."""
-    for ranks, words, count in ((False, 0, 1), (False, 1, 0), (True, 1, 2), (True, 2, 1)):
-        width = 3 if ranks else 2
-        fits = [len(row) >= width and not any(row[width:]) and to_plain_number(row[count]).isdigit() for row in rows]
-        if not any(fits) or 2 * sum(fits) < sum(map(any, rows)) or fits.index(True) > TITLE_ROWS:
-            continue
-        columns = list(zip(*(row for row, fit in zip(rows, fits, strict=True) if fit), strict=False))
-        has_words = not ranks or not all(map(str.isdigit, columns[words]))
-        if has_words and not are_serial(columns[count]) and (not ranks or are_serial(columns[0])):
-            return UnnamedColumns(fits.index(True), [words, count], width)
-    return None

@@ -17,8 +17,11 @@ NEARLY_ALL = 0.95
 
 
 def _recognise(sample: Sample) -> Layout | None:
-    tokens = sample.text.split(maxsplit=TOKENS_SAMPLED)[:TOKENS_SAMPLED]
+    first_tokens = sample.text.split(maxsplit=LEAST_TOKENS)[:LEAST_TOKENS]
     for joiner in JOINERS:
+        if not any(joiner in token for token in first_tokens):
+            continue
+        tokens = sample.text.split(maxsplit=TOKENS_SAMPLED)[:TOKENS_SAMPLED]
         pairs = [token.rsplit(joiner, 1) for token in tokens if joiner in token[1:-1]]
         if len(pairs) >= max(NEARLY_ALL * len(tokens), LEAST_TOKENS):
             words, tags = zip(*pairs, strict=True)
