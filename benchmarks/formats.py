@@ -119,7 +119,7 @@ def read_with_arrow(path, delimiter, names=None):
     return pyarrow.csv.read_csv(
         path,
         pyarrow.csv.ReadOptions(use_threads=False, column_names=names),
-        pyarrow.csv.ParseOptions(delimiter, is_quoted and '"', newlines_in_values=is_quoted),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=is_quoted and '"', newlines_in_values=is_quoted),
     )
 
 

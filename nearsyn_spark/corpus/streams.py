@@ -13,7 +13,7 @@ BLOCK_BYTES = 1 << 20
 
 # What cannot be decoded becomes a lone surrogate, which is invalid in UTF-8 too, so that its row can be named later.
 KEEP_INVALID = "nearsyn.keep-invalid"
-codecs.register_error(KEEP_INVALID, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(KEEP_INVALID, lambda error: ("\udcff", error.end))
 
 
 class LineTooLong(Exception):

@@ -7,6 +7,7 @@ import msgspec
 import pyspark
 
 from nearsyn_spark import __version__
+from nearsyn_spark.corpus.sources import escape_name
 from nearsyn_spark.pipeline import jobs
 from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.release.export import Exports
@@ -56,7 +57,7 @@ class Pipeline:
             versions={"nearsyn": __version__, "pyspark": pyspark.__version__, **libraries},
             settings=settings,
             tables=tables,
-            corpus=self.request.corpus_paths,
+            corpus=list(map(escape_name, self.request.corpus_paths)),
             synsets=self.request.synsets,
             working=sorted(self.store.used - {table.key for table in tables.values()}),
         )

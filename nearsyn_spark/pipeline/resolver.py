@@ -119,7 +119,10 @@ def _label(value: Any) -> str:
         return value.name
     if hasattr(value, "fingerprint"):
         return value.fingerprint
-    text = msgspec.json.encode(value, order="deterministic", enc_hook=_label).decode()
+    try:
+        text = msgspec.json.encode(value, order="deterministic", enc_hook=_label).decode()
+    except UnicodeEncodeError:  # A file's name need not be UTF-8.
+        text = ascii(value)
     return text if len(text) <= LONGEST_PLAIN_LABEL else fingerprint(text)
 
 

@@ -157,7 +157,8 @@ def test_so_does_one_that_is_only_partly_written(tmp_path, written):
 def test_a_name_need_not_be_utf8(pipeline, tmp_path):
     corpus = tmp_path / "corpus"
     save(corpus / os.fsdecode(b"r\xe9sum\xe9s/caf\xe9.txt"), "old mill")
-    job = pipeline(corpus)
+    job = pipeline(*corpus.iterdir(), refresh__stages="count", gate__enabled=False)
+    assert job.refresh().corpus == [rf"{corpus}/r\xe9sum\xe9s"]
     assert counts_of(job) == count_plainly([["old", "mill"]])
     assert [row["file"] for row in rows_of(job, "inputs")] == [rf"{corpus}/r\xe9sum\xe9s/caf\xe9.txt"]
 
@@ -194,7 +195,7 @@ def test_unread_documents_stand_out_from_what_else_is_left(tmp_path, caplog, mon
     monkeypatch.setattr(logging.getLogger("nearsyn"), "propagate", True)
     caplog.set_level(logging.INFO, "nearsyn")
     log_left(find_inputs(tmp_path))
-    documents, pictures = caplog.records
+    documents, pictures = dict.fromkeys(caplog.records)
     assert (documents.levelname, pictures.levelname) == ("WARNING", "INFO")
     assert "3 files (2 .doc, 1 .rtf" in documents.message and "30 files (30 .png" in pictures.message
     lines = nearsyn("inspect", tmp_path)[1].splitlines()

@@ -180,3 +180,15 @@ def test_a_numbered_vocabulary_has_no_counts(tmp_path, name, row):
 )
 def test_prose_stays_prose(tmp_path, content):
     assert [item.verdict.reader for item in find_inputs(save(tmp_path / "a.txt", content))] == ["text"]
+
+
+def test_a_first_row_with_a_spoilt_count_is_not_taken_for_a_header(tmp_path):
+    rows = "NaN\tstrong tea\n200\told mill\n70\tthe river\n30\tgrey heron\n"
+    with pytest.raises(InputError, match="row 1: the count is missing"):
+        read_counts(save(tmp_path / "a.txt", rows))
+
+
+def test_a_document_with_a_numbered_list_loses_only_the_numbers(tmp_path):
+    steps = "Before you start\n1\tOpen the old sluice.\n2\tWait for the wheel.\n"
+    steps += "3\tFill all the sacks.\nThat is all.\n"
+    assert read_sentences(save(tmp_path / "a.txt", steps))[::4] == ["before you start", "that is all ."]

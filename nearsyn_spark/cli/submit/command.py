@@ -38,7 +38,12 @@ class Submission:
 
     @property
     def settings(self) -> Settings:
-        return load_settings(self.last_value_of("--config"), self.values_of("--set"))
+        settings = load_settings(self.last_value_of("--config"), self.values_of("--set"))
+        if settings.corpus.format != "auto":
+            from nearsyn_spark.corpus.formats import check_format  # The readers take most of a second to import.
+
+            check_format(settings.corpus)
+        return settings
 
     @property
     def master(self) -> str | None:

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from nearsyn_spark.corpus.blocks import PADDING, is_utf8
+from nearsyn_spark.corpus.blocks import LINE_FEED, PADDING, is_utf8
 from nearsyn_spark.corpus.faults import FAULTS, MAX_ROW_BYTES, WRONG_FIELDS
 from nearsyn_spark.corpus.reading import BadRow, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample
@@ -58,7 +59,9 @@ def _has_quoting(sample: Sample, separator: str) -> bool:
     rows = [line.split("\t") for line in sample.text.split("\n")[:-1] if line.strip()]
     with_quotes = [cell.strip() for row in rows for cell in row if '"' in cell]
     if all(re.fullmatch(QUOTED, cell) for cell in with_quotes):
-        has_quoted_column = any(all(cell.startswith('"') for cell in column) for column in zip(*rows, strict=False))
+        full_rows = [row for row in rows if len(row) > 1 and row[1]] or rows  # A title has only one cell.
+        columns = zip(*full_rows, strict=False)
+        has_quoted_column = any(all(cell.startswith('"') for cell in column) for column in columns)
         return has_quoted_column or any(spreadsheets.NEEDS_QUOTES.search(cell[1:-1]) for cell in with_quotes)
     # Otherwise only cells that hold tabs or line breaks explain the odd quotes, and then they make the rows even.
     strict_cell = rf'(?:{QUOTED}|[^"\t\n]*)'
@@ -81,12 +84,12 @@ def _without_padding(text: bytes, separator: str) -> bytes:
 
 def read_columns(reading: Reading) -> Iterator[Columns]:
     """Yield the columns that the layout wants. A row is numbered by its first line."""
-    for first_line, text in _whole_rows(reading):
-        yield _parse(reading, first_line, text)
+    for lines, text in _whole_rows(reading):
+        yield _parse(reading, lines, text)
 
 
-def _whole_rows(reading: Reading) -> Iterator[tuple[int, bytes]]:
-    """Yield stretches of text that end where a row does, each with the number of its first line."""
+def _whole_rows(reading: Reading) -> Iterator[tuple[range, bytes]]:
+    """Yield stretches of text that end where a row does, each with the numbers of its lines."""
     layout = reading.piece.layout
     cutter = _RowCutter(reading, layout["skip"] + 1)
     for lines in reading.unchecked_lines():
@@ -111,7 +114,7 @@ class _RowCutter:
         self._rows = rf"\A(?:{cell}(?:{mark}{cell})*\n)+"
         self._open_row = rf'\A(?:{cell}{mark})*"(?:[^"]|"")*\z'
 
-    def add(self, lines: bytes, is_last: bool = False) -> Iterator[tuple[int, bytes]]:
+    def add(self, lines: bytes, is_last: bool = False) -> Iterator[tuple[range, bytes]]:
         self._pending += lines
         if self._layout["padded"]:
             self._pending = _without_padding(self._pending, self._layout["delimiter"])
@@ -121,7 +124,7 @@ class _RowCutter:
             elif not is_last and len(self._pending) <= MAX_ROW_BYTES and _matches(self._pending, self._open_row):
                 return
             else:
-                number, line = self._take(self._pending.index(b"\n") + 1)
+                [number], line = self._take(self._pending.index(b"\n") + 1)
                 self._reading.rows += 1
                 self._reading.reject([BadRow(number, OPEN_QUOTE, line.rstrip())])
 
@@ -131,27 +134,27 @@ class _RowCutter:
         rest = pc.replace_substring_regex(pa.scalar(self._pending, pa.large_binary()), self._rows, "")
         return len(self._pending) - rest.as_buffer().size
 
-    def _take(self, size: int) -> tuple[int, bytes]:
+    def _take(self, size: int) -> tuple[range, bytes]:
         first_line = self._line
         text = self._pending[:size]
         self._pending = self._pending[size:]
-        self._line += text.count(b"\n")
-        return first_line, text
+        self._line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == LINE_FEED))
+        return range(first_line, self._line), text
 
 
-def _parse(reading: Reading, first_line: int, text: bytes) -> Columns:
+def _parse(reading: Reading, lines: range, text: bytes) -> Columns:
     layout = reading.piece.layout
     is_valid = is_utf8(text)
     if not is_valid:  # Arrow can only report a row that it can decode.
         text = text.decode(errors="replace").encode()
     table, uneven = _read_table(text, layout)
-    numbers = first_line + _lines_before_rows(text, table, uneven)
+    numbers = lines.start + _lines_before_rows(len(lines), table, uneven)
     columns = [table[place].combine_chunks() for place in layout["columns"]]
     if uneven:
         numbers, columns = _with_uneven_rows(reading, numbers, columns, uneven)
     if not is_valid:  # The cells at fault become invalid again, so that their rows are named.
         columns = [pc.replace_substring(column, REPLACEMENT_CHARACTER, b"\xff") for column in columns]
-    if not layout["quoted"] and b'""' in text:
+    if not layout["quoted"]:
         columns = list(map(_unquote_plainly_quoted, columns))
     is_blank = np.logical_and.reduce([pc.match_substring_regex(column, r"\A\s*\z") for column in columns])
     return numbers[~is_blank], [column.filter(~is_blank) for column in columns]
@@ -181,9 +184,9 @@ def _read_table(text: bytes, layout: Layout) -> tuple[pa.Table, dict[int, str]]:
     return table, uneven
 
 
-def _lines_before_rows(text: bytes, table: pa.Table, uneven: dict[int, str]) -> Array:
+def _lines_before_rows(line_count: int, table: pa.Table, uneven: dict[int, str]) -> Array:
     lines = np.ones(len(table) + len(uneven), np.int64)
-    if text.count(b"\n") != len(lines):  # Some quoted cells hold line breaks.
+    if line_count != len(lines):  # Some quoted cells hold line breaks.
         is_even = ~np.isin(np.arange(len(lines)), list(uneven))
         lines[is_even] += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
         lines[~is_even] += np.array([row.count("\n") for row in uneven.values()], np.int64)
@@ -193,7 +196,7 @@ def _lines_before_rows(text: bytes, table: pa.Table, uneven: dict[int, str]) -> 
 def _with_uneven_rows(reading: Reading, numbers: Array, columns: list[pa.Array], uneven: dict[int, str]) -> Columns:
     """Add the rows that lack only unwanted cells, or whose further cells are empty; and reject the others."""
     layout = reading.piece.layout
-    quoting = csv.QUOTE_MINIMAL if layout["quoted"] else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if layout["quoted"] else csv.QUOTE_NONE
     csv.field_size_limit(2 * MAX_ROW_BYTES)
     usable, bad_rows = {}, []
     for place, row in uneven.items():
@@ -214,4 +217,6 @@ def _with_uneven_rows(reading: Reading, numbers: Array, columns: list[pa.Array],
 def _unquote_plainly_quoted(cells: pa.Array) -> pa.Array:
     """Unquote cells such as `"a ""b"" c"`, in a file whose beginning showed no quoting."""
     is_quoted = pc.match_substring_regex(cells, r'\A"(?:[^"]*"")+[^"]*"\z')
+    if not is_quoted.true_count:
+        return cells
     return pc.if_else(is_quoted, pc.replace_substring(pc.binary_slice(cells, 1, -1), '""', '"'), cells)

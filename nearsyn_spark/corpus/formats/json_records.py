@@ -1,8 +1,9 @@
 """Text in JSON: a record a line, a list of records, a single one, or a list inside an envelope."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypedDict
 
 import msgspec
@@ -25,57 +26,52 @@ from nearsyn_spark.corpus.formats.text_fields import (
 from nearsyn_spark.corpus.reading import BadRow, Reader, Reading
 from nearsyn_spark.corpus.samples import ENOUGH_LINES, JSON_OPENING, Ambiguous, Layout, Sample
 from nearsyn_spark.corpus.streams import BLOCK_BYTES
+from nearsyn_spark.numeric.arrays import Array
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 ITEMS_SAMPLED = 500
 ENVELOPE_DEPTH = 3  # Elasticsearch's answers have their records two deep, in `hits.hits`.
-MOST_BLOCK_RECORDS = 1 << 16
 HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
-class Records:
-    """Gathers the texts and categories of nested records into blocks."""
-
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._text_paths = reading.piece.layout["texts"]
-        self._category_path = reading.piece.layout.get("category")
-        self._clear()
-
-    def _clear(self) -> None:
-        self._texts: list[str] = []
-        self._categories: list[str] = []
-        self._numbers: list[int] = []
-        self._characters = 0
-
-    @property
-    def is_full(self) -> bool:
-        return self._characters >= BLOCK_BYTES or len(self._texts) >= MOST_BLOCK_RECORDS
-
-    def add(self, number: int, record: Any) -> None:
+def record_blocks(reading: Reading, numbers: Array, records: list[Any]) -> Iterator[Block]:
+    """Yield the texts of nested records, with their categories, as the piece's layout names them."""
+    layout = reading.piece.layout
+    texts = _take_plain_texts(records, layout)
+    if texts is not None:
+        return within_limits(reading, text_block(texts, numbers, unwrap=reading.settings.unwrap))
+    is_sound = np.ones(len(records), bool)
+    strings, categories = [], []
+    for place, record in enumerate(records):
         try:
-            text = "\n\n".join([text_at(record, path) for path in self._text_paths])
-            if self._category_path:
-                self._categories.append(category_at(record, self._category_path))
+            text = "\n\n".join([text_at(record, path) for path in layout["texts"]])
+            categories.append(category_at(record, layout["category"]) if "category" in layout else "")
+            strings.append(text if text.strip() else "")
         except NotText:
-            self._reading.reject([BadRow(number, self._fault(), repr(record).encode())])
+            is_sound[place] = False
+            reading.reject([BadRow(numbers[place], _describe_fault(layout), repr(record).encode())])
         except RecursionError:
-            self._reading.reject([BadRow(number, TOO_DEEP, b"")])
-        else:
-            self._texts.append(text if text.strip() else "")
-            self._numbers.append(number)
-            self._characters += len(text)
+            is_sound[place] = False
+            reading.reject([BadRow(numbers[place], TOO_DEEP, b"")])
+    named = _to_strings(categories) if "category" in layout else None
+    return within_limits(reading, text_block(_to_strings(strings), numbers[is_sound], named, reading.settings.unwrap))
 
-    def _fault(self) -> str:
-        fault = f"the field {' or '.join(repr(name_of(path)) for path in self._text_paths)} is not text"
-        return f"{fault}, or {name_of(self._category_path)!r} is not one value" if self._category_path else fault
 
-    def flush(self) -> Iterator[Block]:
-        categories = _to_strings(self._categories) if self._category_path else None
-        numbers = np.array(self._numbers, np.int64)
-        block = text_block(_to_strings(self._texts), numbers, categories, self._reading.settings.unwrap)
-        self._clear()
-        return within_limits(self._reading, block)
+def _take_plain_texts(records: list[Any], layout: Layout) -> pa.Array | None:
+    """Take the one wanted field from all the records at once, if it is a plain string in each."""
+    if len(layout["texts"]) > 1 or "category" in layout:
+        return None
+    try:
+        for key in layout["texts"][0]:
+            records = list(map(itemgetter(key), records))
+        return pa.array(records, pa.large_string()) if set(map(type, records)) == {str} else None
+    except (KeyError, TypeError, UnicodeEncodeError):
+        return None
+
+
+def _describe_fault(layout: Layout) -> str:
+    fault = f"the field {' or '.join(repr(name_of(path)) for path in layout['texts'])} is not text"
+    return f"{fault}, or {name_of(layout['category'])!r} is not one value" if "category" in layout else fault
 
 
 def _to_strings(texts: list[str]) -> pa.Array:
@@ -119,25 +115,24 @@ def _recognise_lines(sample: Sample) -> Layout | None:
     return _layout(texts, choose_category(sample, fields))
 
 
-def _make_line_parser(layout: Layout) -> Callable[[Any], dict[str, Any]]:
-    """Make a parser that builds only the members that are wanted."""
+def _make_line_decoder(layout: Layout) -> msgspec.json.Decoder[Any]:
+    """Make a decoder that builds only the members that are wanted."""
     keys = {path[0] for path in [*layout["texts"], layout.get("category")] if path}
     wanted = TypedDict("wanted", dict.fromkeys(keys, Any), total=False)  # type: ignore[misc]
-    return msgspec.json.Decoder(wanted).decode
+    return msgspec.json.Decoder(wanted)
 
 
 def _read_lines(reading: Reading) -> Iterator[Block]:
-    parse = _make_line_parser(reading.piece.layout)
-    records = Records(reading)
+    decoder = _make_line_decoder(reading.piece.layout)
     for lines in reading.lines():
         data = lines.data.data
-        for number, start, end in zip(lines.numbers.tolist(), lines.starts.tolist(), lines.ends.tolist(), strict=True):
+        records = []
+        for start, end in zip(lines.starts.tolist(), lines.ends.tolist(), strict=True):
             try:
-                record = parse(data[start:end])
+                records.append(decoder.decode(data[start:end]))
             except (msgspec.DecodeError, RecursionError):
-                record = _parse_leniently(reading, number, bytes(data[start:end]))
-            records.add(number, record)
-        yield from records.flush()
+                records.append(_parse_leniently(reading, lines.numbers[len(records)], bytes(data[start:end])))
+        yield from record_blocks(reading, lines.numbers, records)
 
 
 def _parse_leniently(reading: Reading, number: int, line: bytes) -> dict[str, Any]:
@@ -155,8 +150,8 @@ def _recognise_whole(sample: Sample) -> Layout | None:
     items = _sample_items(sample, stream)
     if items is None:
         return None
-    fields = find_fields((item.path, item.value) for item in items)
-    lists = [item.path for item in items if item.is_element and isinstance(item.value, dict)]
+    fields = find_fields((path, value) for path, value, _ in items)
+    lists = [path for path, value, is_element in items if is_element and isinstance(value, dict)]
     texts = choose_text(sample, fields, max(map(lists.count, set(lists)), default=1))
     category = choose_category(sample, fields)
     wanted = [*texts, category] if category else texts
@@ -184,18 +179,26 @@ def _sample_items(sample: Sample, stream: JsonStream) -> list[Item] | None:
 
 def _read_whole(reading: Reading) -> Iterator[Block]:
     envelope = tuple(reading.piece.layout.get("envelope", ()))
-    items = JsonStream(reading.chunks()).items(lambda path: len(path) < len(envelope) and path == envelope[: len(path)])
-    records = Records(reading)
+    stream = JsonStream(reading.chunks())
+    records: list[Any] = []
+    block_end = BLOCK_BYTES
     try:
-        for item in items:
-            if item.path == envelope:
-                reading.rows += 1
-                records.add(reading.rows, item.value)
-                if records.is_full:
-                    yield from records.flush()
+        for path, value, _ in stream.items(lambda path: len(path) < len(envelope) and path == envelope[: len(path)]):
+            if path == envelope:
+                records.append(value)
+            if stream.characters_read > block_end:
+                yield from _number_and_yield(reading, records)
+                records = []
+                block_end = stream.characters_read + BLOCK_BYTES
     except BadJson as fault:
         raise reading.error(fault.line, fault.cause) from None
-    yield from records.flush()
+    yield from _number_and_yield(reading, records)
+
+
+def _number_and_yield(reading: Reading, records: list[Any]) -> Iterator[Block]:
+    numbers = np.arange(len(records)) + reading.rows + 1
+    reading.rows += len(records)
+    return record_blocks(reading, numbers, records)
 
 
 JSON_LINES = Reader("text-jsonl", "text", "text", _recognise_lines, _read_lines, has_records=True)

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from nearsyn_spark.corpus.faults import MAX_ROW_BYTES
 from nearsyn_spark.corpus.formats.text_fields import Path
@@ -13,6 +13,7 @@ NOT_JSON = "the row is not JSON"
 TOO_DEEP = "the JSON is nested too deeply"
 NOT_UNICODE = "the text is not in the encoding that corpus.encoding names"
 NOT_SPACE = re.compile(r"[^ \t\n\r]")
+COMMA = re.compile(r"[ \t\n\r]*,[ \t\n\r]*")
 LONGEST_NUMBER = 64  # A number that ends this near the end of the buffer may go on in the next chunk.
 
 # It takes NaN and Infinity, which Python writes; and without `strict`, tabs and line breaks in strings.
@@ -26,10 +27,8 @@ class BadJson(Exception):
         self.cause = cause
 
 
-class Item(NamedTuple):
-    path: Path
-    value: Any
-    is_element: bool  # Whether it is one element of a list at that path.
+# A path, the value there, and whether that is one element of a list at the path.
+Item = tuple[Path, Any, bool]
 
 
 class JsonStream:
@@ -39,6 +38,7 @@ class JsonStream:
         self._text = ""
         self._position = 0
         self._lines_dropped = 0
+        self.characters_read = 0
         self.documents = 0  # How many values have begun at the top level.
 
     def items(self, should_enter: Callable[[Path], bool]) -> Iterator[Item]:
@@ -51,7 +51,9 @@ class JsonStream:
         opening = self._peek()
         if opening == "[":
             for _ in self._each_until("]"):
-                yield Item(path, self._value(), is_element=True)
+                yield from self._buffered_elements(path)
+                if self._peek() != "]":
+                    yield path, self._value(), True
         elif opening == "{" and should_enter(path):
             for _ in self._each_until("}"):
                 key = self._value()
@@ -59,7 +61,20 @@ class JsonStream:
                     raise self._fault(NOT_JSON)
                 yield from self._items_at((*path, key), should_enter)
         else:
-            yield Item(path, self._value(), is_element=False)
+            yield path, self._value(), False
+
+    def _buffered_elements(self, path: Path) -> Iterator[Item]:
+        """Go quickly over the elements that are in the buffer whole, each with its comma."""
+        while True:
+            try:
+                value, end = DECODER.raw_decode(self._text, self._position)
+            except (ValueError, RecursionError):
+                return
+            comma = COMMA.match(self._text, end)
+            if not comma:
+                return
+            self._position = comma.end()
+            yield path, value, True
 
     def _each_until(self, closing: str) -> Iterator[None]:
         """Step over an opening bracket, and stop at each member until the closing one."""
@@ -114,6 +129,7 @@ class JsonStream:
                 break
         if added:
             self._lines_dropped += self._text.count("\n", 0, self._position)
+            self.characters_read += len(added)
             self._text = unparsed + added
             self._position = 0
         return bool(added)

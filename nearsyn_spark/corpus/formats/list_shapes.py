@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from nearsyn_spark.corpus.formats.table_columns import to_plain_number
 from nearsyn_spark.corpus.formats.tags import are_tags
@@ -13,6 +13,7 @@ from nearsyn_spark.language.rows import TITLE_ROWS
 
 WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
 ANY_NUMBER = re.compile(r"\d+([.,]\d+)?([eE][+-]?\d+)?%?")
+SPOILT_NUMBER = re.compile(r"-?\d.*|.* \d+|nan|n/a|-?inf(inity)?|#.*[!?]", re.IGNORECASE)
 MOST = 2 / 3  # A column is of a kind if this share of its cells are. The others are a header or bad rows.
 NEARLY_ALL = 0.9
 LEAST_RANKS = 4  # Fewer numbers may well rise by one by chance.
@@ -23,7 +24,8 @@ Rows = Sequence[Sequence[str]]
 Cells = Sequence[str]
 
 
-class ListShape(NamedTuple):
+@dataclass(frozen=True)
+class ListShape:
     skip: int  # The lines above the first row.
     width: int
     words: range  # The places of the columns of words.
@@ -113,11 +115,18 @@ def infer_shape(rows: Rows, least_share: float) -> ListShape | None:
     words = range(first, min(tags, default=lettered[-1] + 1))
     has_ids = whole[0] == 0 and are_ids(columns[0])
     count = _choose_count(columns, whole[1:] if has_ids else whole)
-    numbers = [place for place in (0 if has_ids else None, count) if place is not None]
-    skip = next((at for at, row in enumerate(rows) if any(is_count(row[p]) for p in numbers if p < len(row))), 0)
+    number_columns = [place for place in (0 if has_ids else None, count) if place is not None]
+    skip = next((at for at, row in enumerate(rows) if _is_meant_as_data(row, first, number_columns)), 0)
     if skip > TITLE_ROWS or count in words:
         return None
     return ListShape(skip, len(columns), words, count, has_ids, bool(tags))
+
+
+def _is_meant_as_data(row: Cells, word_column: int, number_columns: list[int]) -> bool:
+    """Tell a row from a title or a header. One with a spoilt number is a row, to be rejected by name."""
+    numbers = [row[place] for place in number_columns if place < len(row)]
+    has_word = any(row[word_column : word_column + 1])
+    return any(map(is_count, numbers)) or (has_word and any(map(SPOILT_NUMBER.fullmatch, numbers)))
 
 
 def _below_header(cells: Cells) -> Cells:

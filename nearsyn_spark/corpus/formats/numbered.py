@@ -14,7 +14,7 @@ from nearsyn_spark.corpus.formats.text import within_limits
 from nearsyn_spark.corpus.formats.text_fields import choose_category
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
-from nearsyn_spark.language.rows import SEPARATORS
+from nearsyn_spark.language.rows import SEPARATORS, TITLE_ROWS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
@@ -132,9 +132,15 @@ def _recognise_saved_sentences(sample: Sample) -> Layout | None:
         column = _find_text_column(sample, separator)
         if column is None:
             continue
+        place, width = column
         rows = delimited.sample_rows(sample, separator)
-        skip = next(at for at, row in enumerate(rows) if len(row) > 1 and LIKE_AN_ID.fullmatch(row[0]))
-        layout = delimited.make_layout(sample, separator, skip, [column[0]], column[1])
+        has_text = [len(row) > place and shapes.mean_words([row[place]]) >= LEAST_SENTENCE_WORDS for row in rows]
+        has_id = [len(row) > place and bool(LIKE_AN_ID.fullmatch(row[0])) for row in rows]
+        skip = min(flags.index(True) for flags in (has_text, has_id) if any(flags))
+        # The last row may have been cut. Any other without the columns shows a document with a list in it.
+        if skip > TITLE_ROWS or any(any(row) and not place < len(row) <= width for row in rows[skip:-1]):
+            return None
+        layout = delimited.make_layout(sample, separator, skip, [place], width)
         return layout if layout["quoted"] or skip else None
     return None
 

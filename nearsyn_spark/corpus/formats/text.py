@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.blocks import LINE_FEED, Block
 from nearsyn_spark.corpus.faults import LONG_TOKEN, MAX_TEXT_LINE_BYTES, MAX_TOKEN_BYTES
 from nearsyn_spark.corpus.formats.delimited import is_named_as_table
 from nearsyn_spark.corpus.formats.text_fields import choose_category
@@ -35,8 +35,10 @@ NEARLY_ALL = 0.95
 
 def text_block(texts: pa.Array, numbers: Array, categories: pa.Array | None = None, unwrap: Mode = "never") -> Block:
     """Make a row of each text. A line break that unwrapping leaves begins a paragraph, as it would in a file."""
-    paragraphs = unwrap_values(texts.cast(pa.large_binary()), unwrap)
-    block = Block.of_values(pc.replace_substring(paragraphs, "\n", f" {START} "), numbers)
+    block = Block.of_values(texts, numbers)
+    if LINE_FEED in block.data:
+        paragraphs = unwrap_values(texts.cast(pa.large_binary()), unwrap)
+        block = Block.of_values(pc.replace_substring(paragraphs, "\n", f" {START} "), numbers)
     if categories is not None:
         block.categories = pc.utf8_trim_whitespace(categories.cast(pa.string())).fill_null("")
     return block
@@ -88,7 +90,7 @@ def split_long_rows(block: Block) -> Iterator[Block]:
         cuts = _find_cuts(block.data, int(row.starts[0]), int(row.ends[0]))
         for part, (start, end) in enumerate(pairwise(cuts)):
             yield replace(row, starts=np.array([start]), ends=np.array([end]), continues_record=part > 0)
-        first_unsent = index + 1
+        first_unsent = int(index) + 1
     yield block.select(places >= first_unsent)
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.formats import delimited, parquet
-from nearsyn_spark.corpus.formats.json_records import Records
+from nearsyn_spark.corpus.formats.json_records import record_blocks
 from nearsyn_spark.corpus.formats.text import text_blocks
 from nearsyn_spark.corpus.formats.text_fields import (
     USUAL_NAMES,
@@ -21,6 +21,7 @@ from nearsyn_spark.corpus.formats.text_fields import (
 from nearsyn_spark.corpus.guards import blaming
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample
+from nearsyn_spark.numeric.arrays import Array
 
 
 def _join_texts(columns: Sequence[pa.Array]) -> pa.Array:
@@ -89,7 +90,7 @@ def _read_parquet(reading: Reading) -> Iterator[Block]:
     category_names = layout.get("category", [])[:1]
     for numbers, batch in parquet.read_batches(reading, text_names + category_names):
         if any(pa.types.is_nested(kind) for kind in batch.schema.types):
-            yield from _read_nested(reading, numbers.tolist(), batch)
+            yield from _read_nested(reading, numbers, batch)
             continue
         with blaming(reading.piece.source.name):
             texts = _join_texts([batch[name] for name in text_names])
@@ -97,14 +98,11 @@ def _read_parquet(reading: Reading) -> Iterator[Block]:
         yield from text_blocks(reading, texts, numbers, categories)
 
 
-def _read_nested(reading: Reading, numbers: list[int], batch: pa.RecordBatch) -> Iterator[Block]:
+def _read_nested(reading: Reading, numbers: Array, batch: pa.RecordBatch) -> Iterator[Block]:
     with blaming(reading.piece.source.name):
-        rows = batch.to_pylist()
-    reading.rows += len(rows)
-    records = Records(reading)
-    for number, row in zip(numbers, rows, strict=True):
-        records.add(number, row)
-    return records.flush()
+        records = batch.to_pylist()
+    reading.rows += len(records)
+    return record_blocks(reading, numbers, records)
 
 
 PARQUET = Reader("text-parquet", "text", "text", _recognise_parquet, _read_parquet, binary=True, has_records=True)

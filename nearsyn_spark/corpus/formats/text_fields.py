@@ -11,8 +11,8 @@ from nearsyn_spark.errors import InputError, nearest_hint
 # The keys that lead to a field, such as ("_source", "text"). A list on the way stands for each of its elements.
 Path = tuple[str, ...]
 
-USUAL_NAMES = ("text", "content", "contents", "body", "document", "sentence", "paragraph")
-USUAL_NAMES += ("texts", "sentences", "paragraphs")
+USUAL_NAMES = ["text", "content", "contents", "body", "document", "sentence", "paragraph"]
+USUAL_NAMES += ["texts", "sentences", "paragraphs"]
 TITLE_NAME = re.compile(r"(.*[_ -])?(title|headline|heading|subject|caption)s?", re.IGNORECASE)
 LABEL_NAME = re.compile(
     r"(.*[_ -])?(id|uid|uuid|guid|key|index|doi|url|uri|link|href|path|file|name|author|user|date|time|timestamp|at"
@@ -118,7 +118,7 @@ def _find_likely(fields: Mapping[Path, Field]) -> list[Path]:
     if not all(TITLE_NAME.fullmatch(path[-1]) for path in prose):
         return prose
     # Single words show no prose, and only the name is left to go by.
-    single_words = [path for path in named if len(path) == 1 and path[0].lower() in USUAL_NAMES]
+    single_words: list[Path] = [path for path in named if len(path) == 1 and path[0].lower() in USUAL_NAMES]
     is_only_field = len(fields) == len(named) == 1 and not TITLE_NAME.fullmatch(named[0][-1])
     return named if is_only_field else single_words
 
@@ -147,8 +147,8 @@ def text_at(value: Any, path: Sequence[str]) -> str:
 
 
 def _join(texts: list[str]) -> str:
-    """Put a list of paragraphs a line each, and a list of tokens on one line."""
-    return ("\n" if any(" " in text.strip() for text in texts) else " ").join(texts)
+    """Put blank lines between paragraphs, so that none is unwrapped into the next, and a list of tokens on one line."""
+    return ("\n\n" if any(" " in text.strip() for text in texts) else " ").join(texts)
 
 
 def category_at(value: Any, path: Sequence[str]) -> str:

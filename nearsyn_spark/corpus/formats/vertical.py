@@ -17,7 +17,7 @@ from nearsyn_spark.corpus.formats.tags import are_tags
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.numeric.jit import inline, kernel
 
 SUFFIXES = (".vrt", ".vert", ".vertical")
 MARKUP = re.compile(r"\s*<(?:/?[A-Za-z]|[!?])[^<]*>|-DOCSTART-.*")
@@ -36,7 +36,14 @@ MOST_SENTENCE_TOKENS = 100_000  # A longer one is ended at the end of a block, t
 
 # What a line is.
 PASSED_OVER, WORD, BLANK, TAG = range(4)
-LESS, GREATER, HASH, HYPHEN, DOT = b"<>#-."
+LESS, GREATER, HASH, HYPHEN, DOT, AMPERSAND = b"<>#-.&"
+
+
+@inline
+def _has_control(data: Array, start: int, end: int) -> bool:
+    while start < end and byte_at(data, start) >= SPACE:
+        start += 1
+    return start < end
 
 
 @kernel
@@ -73,14 +80,6 @@ def _classify(
         kinds[line] = WORD
 
 
-@kernel
-def _has_control(data: Array, start: int, end: int) -> bool:
-    least = SPACE
-    for at in range(start, end):
-        least = min(least, byte_at(data, at))
-    return least < SPACE
-
-
 def _find_words(reading: Reading, lines: Block) -> tuple[pa.Array, Array]:
     """Return the words of the lines, and after how many of them each sentence ends."""
     layout = reading.piece.layout
@@ -109,13 +108,15 @@ def _find_words(reading: Reading, lines: Block) -> tuple[pa.Array, Array]:
 
 def _unescape(words: pa.Array) -> pa.Array:
     """Write `&amp;` and its like as the characters that they stand for."""
-    if b"&" not in (words.buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+    block = Block.of_values(words, np.arange(len(words)))
+    is_escaped = np.zeros(len(words), bool)
+    is_escaped[np.searchsorted(block.ends, np.flatnonzero(block.data == AMPERSAND), "right")] = True
+    if not is_escaped.any():
         return words
-    is_escaped = pc.match_substring_regex(words, ENTITY)
     escaped = words.filter(is_escaped).to_pylist()
     plain = [" ".join(re.sub(ENTITY, lambda entity: html.unescape(entity[0]), word).split()) for word in escaped]
     usable = [new if new and new.isprintable() else old for new, old in zip(plain, escaped, strict=True)]
-    return pc.replace_with_mask(words, is_escaped, pa.array(usable, words.type))
+    return pc.replace_with_mask(words, pa.array(is_escaped), pa.array(usable, words.type))
 
 
 def _make_block(words: pa.Array, sentence_ends: Array) -> Block:
