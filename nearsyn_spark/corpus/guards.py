@@ -49,18 +49,22 @@ def check_expansion(name: str, packed_bytes: int, unpacked_bytes: int) -> None:
         )
 
 
-class Stored(io.BufferedIOBase):
-    """A file as its file system gives it. Its faults pass through any library that reads it as what they are."""
-
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self._stream = stream
-        self.name = name
+class _Input:
+    """Tells the `io` module what each stream below can do."""
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
         return True
+
+
+class Stored(_Input, io.BufferedIOBase):
+    """A file as its file system gives it. Its faults pass through any library that reads it as what they are."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream = stream
+        self.name = name
 
     def read(self, size: int | None = -1) -> bytes:
         with reaching(self.name):
@@ -85,7 +89,7 @@ class Stored(io.BufferedIOBase):
             return self._stream.seek(offset)
 
 
-class Unpacked(io.RawIOBase):
+class Unpacked(_Input, io.RawIOBase):
     """What a decompressor gives. It seeks only forwards, since going back would mean starting again."""
 
     def __init__(self, stream: Any, name: str, packed: IO[bytes] | None = None) -> None:
@@ -94,12 +98,6 @@ class Unpacked(io.RawIOBase):
         self._packed = packed
         self._position = 0
         self.name = name
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def readinto(self, buffer: Any) -> int:
         with blaming(self.name, quote_error=True):
@@ -120,7 +118,7 @@ class Unpacked(io.RawIOBase):
         return self._position
 
 
-class Slice(io.RawIOBase):
+class Slice(_Input, io.RawIOBase):
     """The bytes of one member within a tar archive."""
 
     def __init__(self, archive: IO[bytes], name: str, start: int, size: int) -> None:
@@ -129,12 +127,6 @@ class Slice(io.RawIOBase):
         self._size = size
         self._position = 0
         self.name = name
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def readinto(self, buffer: Any) -> int:
         wanted = min(len(buffer), self._size - self._position)

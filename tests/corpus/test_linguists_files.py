@@ -192,3 +192,10 @@ def test_a_document_with_a_numbered_list_loses_only_the_numbers(tmp_path):
     steps = "Before you start\n1\tOpen the old sluice.\n2\tWait for the wheel.\n"
     steps += "3\tFill all the sacks.\nThat is all.\n"
     assert read_sentences(save(tmp_path / "a.txt", steps))[::4] == ["before you start", "that is all ."]
+
+
+def test_relevance_judgments_beside_their_documents_are_not_counts(tmp_path):
+    save(tmp_path / "corpus.jsonl", '{"_id": "1", "text": "The old mill stood."}\n' * 2)
+    rows = "".join(f"{number // 4}\t{number * 37 % 101}\t1\n" for number in range(40))
+    save(tmp_path / "qrels/test.tsv", f"query-id\tcorpus-id\tscore\n{rows}")
+    assert read_sentences(tmp_path) == SENTENCES[:1] * 2

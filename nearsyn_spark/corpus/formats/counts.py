@@ -8,12 +8,13 @@ from nearsyn_spark.corpus.faults import NO_COUNT, NO_WORDS
 from nearsyn_spark.corpus.formats.fields import SPACE, TAB, byte_at, parse_number, trim_end
 from nearsyn_spark.corpus.formats.list_shapes import are_serial
 from nearsyn_spark.corpus.reading import Reader, Reading
-from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
+from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample, Unreadable
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
 TABBED = r"[^\t]*\S *\t *\d+"
 SPACED = r"\s*(?:\S+\s+){1,20}\d+"
+NUMBERS_IN_COLUMNS = r"\d+(\t\d+){2,}"
 WEB1T_NAME = re.compile(r"/\dgms/(\dgm-\d+|vocab)(\.\w+)?$")
 # Without tabs, a file may be counts if the first share of its lines end in a number, and surely is at the second.
 DOUBTFUL_SHARE = 0.5
@@ -79,7 +80,12 @@ def _recognise_counts(sample: Sample) -> Layout | None:
 
 
 def _check_not_ids(sample: Sample) -> None:
-    """Refuse a vocabulary that numbers its words."""
+    """Leave a table of numbers, such as relevance judgments, and refuse a vocabulary that numbers its words."""
+    has_header = sample.lines[0][-1].isalpha()
+    # The beginning alone proves nothing, since sorted n-grams begin with those that are numbers.
+    may_judge = sample.settings.format == "auto" and (sample.is_whole or has_header)
+    if may_judge and sample.share(NUMBERS_IN_COLUMNS) >= SURE_SHARE:
+        raise Unreadable("a table of numbers")
     numbers = [row[1] for row in map(str.split, sample.lines) if len(row) == 2]
     if sample.settings.format == "auto" and len(numbers) >= LEAST_SERIAL_ROWS and are_serial(numbers):
         raise Ambiguous(
