@@ -64,7 +64,9 @@ def test_links_and_settings_exist(page):
         anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
         assert not anchor or anchor in anchors, anchor
     sections = "|".join({key.partition(".")[0] for key in setting_fields()})
-    assert set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!md|py|jsonl|features)\w+)", text)) <= setting_fields().keys()
+    assert (
+        set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!md|py|jsonl|features)\w+)", text)) <= setting_fields().keys()
+    )
 
 
 def test_the_writing_tool_tutorial_runs(demo, monkeypatch, capsys):
