@@ -90,7 +90,8 @@ class Tokeniser(msgspec.Struct, frozen=True):
         distinct = set(runs)
         one_word_runs = list(filter(str.isascii, filter(str.isalpha, distinct)))
         spelled = self.spell("\n".join(one_word_runs)).split()
-        ids_of_run = {run: (id,) for run, id in zip(one_word_runs, map(ids.get, spelled, repeat(unknown)), strict=True)}
+        single_ids = zip(map(ids.get, spelled, repeat(unknown)))
+        ids_of_run: dict[str, tuple[int, ...]] = dict(zip(one_word_runs, single_ids, strict=True))
         other_runs = list(distinct.difference(one_word_runs))
         if not other_runs:
             return ids_of_run

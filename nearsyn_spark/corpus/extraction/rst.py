@@ -100,8 +100,8 @@ def _show_role(name: str, _source: str, text: str, *_: Any) -> tuple[list[nodes.
     return [nodes.Text(text.lstrip("!."))], []
 
 
-directives.directive = _find_directive  # type: ignore[assignment]
-roles.role = lambda *_: (_show_role, [])  # type: ignore[assignment]
+directives.directive = _find_directive
+roles.role = lambda *_: (_show_role, [])
 
 _SETTINGS = frontend.get_default_settings(Parser)
 _SETTINGS.report_level = _NO_MESSAGES

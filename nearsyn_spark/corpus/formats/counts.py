@@ -19,6 +19,7 @@ WEB1T_NAME = re.compile(r"/\dgms/(\dgm-\d+|vocab)(\.\w+)?$")
 # Without tabs, a file may be counts if the first share of its lines end in a number, and surely is at the second.
 DOUBTFUL_SHARE = 0.5
 SURE_SHARE = 0.9
+# A few real counts may happen to run 1, 2, 3.
 LEAST_SERIAL_ROWS = 20
 
 

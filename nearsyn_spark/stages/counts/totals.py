@@ -31,8 +31,8 @@ class SpilledRun:
 
     def between(self, low: int, high: int) -> KeyCounts:
         """The keys from `low` up to but not including `high`."""
-        start = max(np.searchsorted(self.marks, low) - 1, 0) * self._step
-        end = min(np.searchsorted(self.marks, high) * self._step, self._size)
+        start = max(int(np.searchsorted(self.marks, low)) - 1, 0) * self._step
+        end = min(int(np.searchsorted(self.marks, high)) * self._step, self._size)
         keys = self._read(start, end)
         counts = self._read(self._size + start, self._size + end)
         is_within = (keys >= low) & (keys < high)

@@ -87,7 +87,7 @@ def topics(document_occurrences: Occurrences, vocabulary: Vocabulary, language: 
 def _stems_of(words: Sequence[str], language: str) -> Stems:
     """`words` has the most frequent first. Stop words and punctuation have no stems."""
     numbers: dict[str, int] = {}
-    spellings = []
+    spellings: list[str] = []
     word_ids = []
     stem_ids = []
     for word_id, word in enumerate(words):

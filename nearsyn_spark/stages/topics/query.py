@@ -63,7 +63,7 @@ class Topics:
         """The weight to add to each word that is near this query. Its own words may be among them."""
         with_vectors, vectors = self._vectors
         query = np.zeros(vectors.shape[1], np.float32)
-        spellings = {}
+        spellings: dict[int, str] = {}
         for word, weight in weights.items():
             number = self._number_of(word)
             if number is None:
