@@ -194,7 +194,9 @@ def _count_up_in_sentences(cells: Sequence[str]) -> bool:
     """Tell whether each number is 1, or one more than the number above it. Ranges such as `3-4` are passed over."""
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
     fits = all(number in (1, above + 1) for above, number in zip([0, *numbers], numbers, strict=False))
-    return fits and len(numbers) >= len(cells) / 2 and max(numbers) > 1
+    # The counts of rare n-grams are nearly all 1, with a 2 here and there, so they fit too.
+    has_long_sentences = numbers.count(1) <= len(numbers) / 2
+    return fits and has_long_sentences and len(numbers) >= len(cells) / 2
 
 
 VERTICAL = Reader("vertical", "vertical", "trees", _recognise, _read, row_start=None)
