@@ -63,6 +63,8 @@ class Resolver:
         return self._by_name[option.name]
 
     def work_out(self, node: Node, overrides: Mapping[str, Any]) -> Resolved:
+        if unknown := overrides.keys() - {parameter.name for parameter in node.parameters}:
+            raise TypeError(f"{node.name} has no parameter {', '.join(sorted(unknown))}")
         if node.condition and not self[node.condition.name]:
             return constant(None)
         inputs = {parameter.name: self._input(parameter, overrides) for parameter in node.parameters}

@@ -12,9 +12,9 @@ import nearsyn_spark
 from nearsyn_spark import stages
 from nearsyn_spark.numeric import versions
 from nearsyn_spark.pipeline import graph
-from nearsyn_spark.pipeline.resolver import SECTION_NAMES
-from nearsyn_spark.settings import setting_fields
-from nearsyn_spark.stages.nodes import Setting
+from nearsyn_spark.pipeline.resolver import SECTION_NAMES, Resolver
+from nearsyn_spark.settings import Settings, setting_fields
+from nearsyn_spark.stages.nodes import Option, Setting
 from nearsyn_spark.store.tables import PLUMBING
 
 ROOT = Path(__file__).parents[2]
@@ -122,3 +122,9 @@ def test_the_architecture_pages_example_adds_a_stage(pipeline, tmp_path, monkeyp
         sys.modules.pop("nearsyn_spark.stages.lengths", None)
     rows = nearsyn_spark.open(job.store.path).table("lengths")
     assert rows.to_pydict() == {"letters": [1, 2, 4], "count": [1, 3, 1]}
+
+
+def test_replacing_a_parameter_that_a_node_lacks_is_an_error():
+    resolver = Resolver(None, Settings(), {})
+    with pytest.raises(TypeError, match="tokeniser has no parameter setings"):
+        resolver.resolve(Option("tokeniser").given(setings=None))

@@ -73,13 +73,20 @@ def whole_vocabulary(reference_paths: list[str], vocabulary: Option) -> Option |
 
 @switch
 def reference_vocabulary(
-    reference_paths: list[str], vocabulary: Option, supply: Option, tokeniser: Option, settings: CorpusSettings
+    reference_paths: list[str],
+    vocabulary: Option,
+    supply: Option,
+    scanned_corpus: Option,
+    repeats: Option,
+    tokeniser: Option,
+    settings: CorpusSettings,
 ) -> Option | None:
     """The reference is another corpus, so only its letter case is read as the main one's is."""
     if not reference_paths:
         return None
     plain = CorpusSettings(lowercase=settings.lowercase)
-    reference = supply.given(corpus_paths=reference_paths, settings=plain)
+    corpus = scanned_corpus.given(corpus_paths=reference_paths, settings=plain)
+    reference = supply.given(scanned_corpus=corpus, repeats=repeats.given(scanned_corpus=corpus))
     return vocabulary.given(supply=reference, tokeniser=tokeniser.given(settings=plain), **ALL_WORDS)
 
 
@@ -90,12 +97,17 @@ def google_unigram_files(supply: StoredSupply) -> list[str]:
 
 @switch
 def volume_counts(
-    google_unigram_files: list[str], vocabulary: Option, supply: Option, settings: CorpusSettings
+    google_unigram_files: list[str],
+    vocabulary: Option,
+    supply: Option,
+    scanned_corpus: Option,
+    settings: CorpusSettings,
 ) -> Option | None:
     """Google Books says in how many volumes each word occurs, which takes a second reading of its 1-grams."""
     if not google_unigram_files:
         return None
-    volumes = supply.given(corpus_paths=google_unigram_files, settings=replace(settings, volumes=True))
+    corpus = scanned_corpus.given(corpus_paths=google_unigram_files, settings=replace(settings, volumes=True))
+    volumes = supply.given(scanned_corpus=corpus, repeats=None)
     return vocabulary.given(supply=volumes, phrase_list=[], **ALL_WORDS)
 
 
