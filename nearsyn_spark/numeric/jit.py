@@ -48,7 +48,10 @@ class _KernelCache(caching.NullCache):
         payload = content[_CHECKSUM_BYTES:]
         if hashlib.sha256(payload).digest() != content[:_CHECKSUM_BYTES]:
             return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        try:
+            return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        except ImportError:  # It was compiled for the same user's function, in a module of another name.
+            return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # The code holds addresses that only this process can use.
