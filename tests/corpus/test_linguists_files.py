@@ -199,3 +199,8 @@ def test_relevance_judgments_beside_their_documents_are_not_counts(tmp_path):
     rows = "".join(f"{number // 4}\t{number * 37 % 101}\t1\n" for number in range(40))
     save(tmp_path / "qrels/test.tsv", f"query-id\tcorpus-id\tscore\n{rows}")
     assert read_sentences(tmp_path) == SENTENCES[:1] * 2
+
+
+@pytest.mark.parametrize("lines", [["please cc the board"], ["our vp resigned", "the vp left"]])
+def test_a_short_note_with_a_word_like_a_tag_is_prose(tmp_path, lines):
+    assert read_sentences(save(tmp_path / "note.txt", "\n".join(lines) + "\n")) == lines

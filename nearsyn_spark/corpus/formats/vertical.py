@@ -31,6 +31,7 @@ SENTENCE_MARKS = (".", "!", "?", "…", "。", "！", "？", "।", "؟")
 NEARLY_ALL = 0.9
 LONGEST_USUAL_LINE = 200  # In bytes, with many columns. Most prose is spared the closer look.
 LEAST_BARE_TOKENS = 10
+LEAST_TAGGED_TOKENS = 5  # Fewer lines of prose may be equally long, and have a word such as `cc` in one place.
 LEAST_SHARE_OF_MARKS = 0.02  # Sentences are seldom longer than 50 tokens.
 MOST_SENTENCE_TOKENS = 100_000  # A longer one is ended at the end of a block, to bound what is held back.
 
@@ -177,7 +178,8 @@ def _find_word_column(lines: Sequence[str], by_tabs: bool, is_declared: bool) ->
     if sum(" " in word.strip() or bool(re.match("<[A-Za-z]", word)) for word in words) > (1 - NEARLY_ALL) * len(words):
         return None
     further = columns[has_ids + 1 :]
-    has_tags = any(are_tags(cells, words) for cells in further)
+    may_be_prose = not (is_declared or by_tabs) and len(words) < LEAST_TAGGED_TOKENS
+    has_tags = not may_be_prose and any(are_tags(cells, words) for cells in further)
     has_counts = any(2 * sum(map(bool, map(NUMBER.fullmatch, cells))) > len(cells) for cells in columns[has_ids:])
     marks = sum(word in SENTENCE_MARKS for word in words)
     is_running_text = marks > 1 and marks >= LEAST_SHARE_OF_MARKS * len(words) and len(words) >= LEAST_BARE_TOKENS
