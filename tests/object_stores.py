@@ -3,6 +3,8 @@
 import http.client
 import os
 import secrets
+import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -109,6 +111,10 @@ class _Forwarder(BaseHTTPRequestHandler):
         response = upstream.getresponse()
         body = response.read()
         upstream.close()
+        if fault == "answer lost" and proxy.resets:
+            self.close_connection = True
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return os.close(self.connection.detach())
         if fault == "answer lost":
             return self.answer(500, [("Content-Length", "0")], b"")
         headers = [header for header in response.getheaders() if header[0] not in ("Transfer-Encoding", "Connection")]
@@ -138,6 +144,7 @@ class Proxy(ThreadingHTTPServer):
         self.fails_one_in = fails_one_in
         self.requests = Counter()
         self.failures = 0
+        self.resets = False  # If set, a lost answer is a broken connection, not an error's status.
         self._turn = threading.Lock()
 
     def count(self, method):

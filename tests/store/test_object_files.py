@@ -70,8 +70,10 @@ def test_of_many_writers_of_a_name_exactly_one_succeeds(bucket):
 
 
 @needs_minio
-def test_a_write_whose_answer_is_lost_is_not_taken_for_a_lost_race(minio, bucket, monkeypatch):
+@pytest.mark.parametrize("resets", [False, True])
+def test_a_write_whose_answer_is_lost_is_not_taken_for_a_lost_race(minio, bucket, monkeypatch, resets):
     with running_proxy(minio, fails_one_in=4) as proxy:
+        proxy.resets = resets
         point_clients_at(monkeypatch, minio.variables(proxy.server_port))
         for number in range(12):
             write(ObjectFiles(bucket.url), f"{bucket.url}/{number}", b"same")

@@ -24,6 +24,7 @@ from nearsyn_spark.store.remote.ranges import open_ranges
 FETCHED_WHOLE = 4 << 20  # A file up to this size is read with the request that opens it.
 UPLOAD_PIECE = 8 << 20  # S3 takes 10,000 pieces, so a file may have 80 GB.
 PIECES_IN_FLIGHT = 2
+CREATE_ATTEMPTS = 3
 REQUEST_TIMEOUT = "120s"  # obstore's 30 s would fail a piece on a link slower than 2 Mbit/s.
 
 
@@ -222,7 +223,7 @@ class ObjectFiles:
     def _put_if_absent(self, path: str, content: bytes) -> None:
         writer = uuid.uuid4().hex
         try:
-            obstore.put(self._client, self._key(path), content, mode="create", attributes={"writer": writer})
+            self._send_if_absent(path, content, writer)
         except exceptions.AlreadyExistsError:
             # If the answer to a write is lost, it is sent again and meets its own object.
             with suppress(FileNotFoundError):
@@ -232,6 +233,16 @@ class ObjectFiles:
                 ):
                     return
             raise FileExistsError(f"{path} exists already") from None
+
+    def _send_if_absent(self, path: str, content: bytes, writer: str) -> None:
+        """obstore does not repeat such a write if its connection breaks. We can, since we know our object."""
+        key = self._key(path)
+        send = functools.partial(obstore.put, self._client, key, content, mode="create", attributes={"writer": writer})
+        for _ in range(CREATE_ATTEMPTS - 1):
+            with suppress(exceptions.GenericError):
+                send()
+                return
+        send()
 
     def move(self, source: str, target: str) -> None:
         with _as_os_errors(source):
