@@ -13,7 +13,7 @@ source "$root/scripts/environment.sh"
 case ${1:---help} in
   -h | --help) sed -n '2,6s/^# //p' "${BASH_SOURCE[0]}" ;;
   demo) prepare demo && need_java && exec python "$root/scripts/demo.py" "${@:2}" ;;
-  test) prepare test && need_java && need_minio && cd "$root" && exec python -m pytest "${@:2}" ;;
+  test) prepare test && need_java && need_minio && cd "$root" && exec python -m pytest -n 2 --dist loadfile "${@:2}" ;;
   lint) prepare test && cd "$root" && ruff check . && ruff format --check . && lint-imports && exec mypy ;;
   tables | neighbours | collocates | compare | expand | check | evaluate | clusters | keywords | estimate | disambiguate)
     prepare && exec python -m nearsyn_spark "$@"

@@ -32,6 +32,7 @@ def examples(page):
     return [pytest.param(command, output, id=f"{page.stem}: {command[:30]}") for command, output in found]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "shown"), [example for page in PAGES for example in examples(page)])
 def test_the_examples_print_what_they_show(nearsyn, demo, monkeypatch, command, shown):
     monkeypatch.chdir(demo)

@@ -40,6 +40,7 @@ def test_cut_offs(spark, nearsyn, tmp_path):
     assert dict(read(tmp_path / "web/3gms")) == {ngram: count for ngram, count in ngrams(cut, 3).items() if count >= 2}
 
 
+@pytest.mark.slow
 def test_inspect_estimates_from_a_sample(nearsyn, tmp_path):
     counts = ngrams(sentences(2, 60_000), 5)
     save(tmp_path / "web/5gms/5gm-0000.gz", tabbed(counts)), save(tmp_path / "web/5gms/5gm.idx", "x")
