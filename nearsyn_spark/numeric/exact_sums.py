@@ -12,6 +12,7 @@ from nearsyn_spark.numeric.arrays import Array
 
 DIGIT_BITS = 38  # The sum of 2^25 such digits fits 64 bits with a sign, and no vocabulary has more words.
 DIGITS = 3  # A term keeps all its 53 bits unless it is 2^61 times smaller than the greatest.
+FRACTION_BITS = 30  # So a float holds the sum of 2^23 fractions exactly.
 
 
 def _exponent(greatest: float, place: int) -> int:
@@ -36,3 +37,13 @@ def from_digits(digit_sums: Sequence[Array], greatest: float) -> Array:
     for place in reversed(range(DIGITS)):
         sums += np.ldexp(digit_sums[place].astype(float), _exponent(greatest, place))
     return sums
+
+
+def to_whole_and_fraction(terms: Array) -> tuple[Array, Array]:
+    """Cut terms of any size into two whole numbers each. They are floats, which add up exactly below 2^53."""
+    whole = np.floor(terms)
+    return whole, np.rint(np.ldexp(terms - whole, FRACTION_BITS))
+
+
+def from_whole_and_fraction(whole_sums: Array, fraction_sums: Array) -> Array:
+    return whole_sums + np.ldexp(fraction_sums, -FRACTION_BITS)

@@ -10,8 +10,7 @@ from nearsyn_spark.numeric.arrays import Array, columns, dictionary_column, posi
 from nearsyn_spark.settings.sections import AssociationSettings, Context
 from nearsyn_spark.stages.association.measures import Cells
 
-# The last digits of a sum depend on how it was split among tasks.
-ENTROPY_DECIMALS = 9
+ENTROPY_DECIMALS = 9  # The sums are no more precise than this.
 WINDOW_CONTEXTS = "positional", "directional", "bag"
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.numeric import plugins
+from nearsyn_spark.numeric import exact_sums, plugins
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, whole_runs
 from nearsyn_spark.numeric.plugins import Plugin
 from nearsyn_spark.settings.sections import CorpusSettings
@@ -185,10 +185,12 @@ def _keywords(occurrences: Occurrences, vocabulary: Vocabulary, measure: Weigh, 
 def _sum_by_word(counts: BuiltTable, words: int) -> WordSums:
     def amounts(rows: pa.Table) -> list[Amounts]:
         word, count = columns(rows, "word_id", "count")
-        return [Amounts(word, count), Amounts(word, count * np.log(count)), Amounts(word, 1), Amounts(word, count > 1)]
+        whole, fraction = exact_sums.to_whole_and_fraction(count * np.log(count))
+        return [Amounts(word, values) for values in (count, whole, fraction, np.ones(len(count)), count > 1)]
 
-    totals = [Total(words, np.float64) for _ in WordSums._fields]
-    return WordSums(*counts.scan("word_id", "count").map(amounts).reduce(*totals))
+    totals = [Total(words, np.float64)] * 5
+    total, whole, fraction, rows, repeated_rows = counts.scan("word_id", "count").map(amounts).reduce(*totals)
+    return WordSums(total, exact_sums.from_whole_and_fraction(whole, fraction), rows, repeated_rows)
 
 
 def _spread_over_documents(vocabulary: Vocabulary, occurrences: Occurrences) -> dict[str, Array]:

@@ -16,7 +16,7 @@ DIRECTIONS = {
     "context_entropy": -1,
     "document_entropy": -1,
 }
-ENTROPY_DECIMALS = 9  # The later digits of a sum depend on how it was split among tasks.
+ENTROPY_DECIMALS = 9  # The sums are no more precise than this.
 UNSEEN_COUNT = 0.5  # For the ratio, a word that the reference lacks counts there as half an occurrence.
 
 

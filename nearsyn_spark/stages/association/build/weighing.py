@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.numeric import exact_sums
 from nearsyn_spark.numeric.arrays import (
     columns,
     dictionary_column,
@@ -56,12 +57,14 @@ def sum_attributes(contexts: Flow[pa.Table], relations: Sequence[str], context_i
         counts = rows["count"].to_numpy()
         is_repeated = counts > 1  # Most counts are 1, whose logarithm is 0.
         repeated = counts[is_repeated]
-        return [Amounts(keys, counts), Amounts(keys, 1), Amounts(keys[is_repeated], repeated * np.log(repeated))]
+        repeated_keys = keys[is_repeated]
+        parts = exact_sums.to_whole_and_fraction(repeated * np.log(repeated))
+        return [Amounts(keys, counts), Amounts(keys, 1), *(Amounts(repeated_keys, part) for part in parts)]
 
     size = context_ids * len(relations)
-    totals = Total(size, np.int64), Total(size, np.int64), Total(size, np.float64)
-    counts, words, information = contexts.map(amounts).reduce(*totals)
-    return attribute_table(counts, words, information, relations)
+    totals = Total(size, np.int64), Total(size, np.int64), Total(size, np.float64), Total(size, np.float64)
+    counts, words, *parts = contexts.map(amounts).reduce(*totals)
+    return attribute_table(counts, words, exact_sums.from_whole_and_fraction(*parts), relations)
 
 
 def weigh(
