@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.rows import list_rows
+from nearsyn_spark.language.rows import check_no_remarks, list_rows
 from nearsyn_spark.language.wordlists import local_text
 
 DICTD_NAME = re.compile(r"\.dict(\.\w+)?$")
@@ -24,10 +24,16 @@ def _freedict_rows(text: str) -> list[list[str]]:
     return rows
 
 
+def _typed_rows(text: str, name: str) -> list[list[str]]:
+    rows = list_rows(text, name)
+    check_no_remarks(rows, name)
+    return [row.filled for row in rows]
+
+
 def read_dictionary(path: str) -> dict[str, list[str]]:
     """Each word's translations, in lower case."""
     text = local_text(path)
-    rows = _freedict_rows(text) if DICTD_NAME.search(path) else [row.filled for row in list_rows(text, path)]
+    rows = _freedict_rows(text) if DICTD_NAME.search(path) else _typed_rows(text, path)
     translations = defaultdict(list)
     for word, *cells in rows:
         for translation in re.split("[,;]", ",".join(cells)):

@@ -7,6 +7,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from nearsyn_spark.errors import InputError
 SEPARATORS = "\t,;|"
 TITLE_ROWS = 10  # A header is among this many first rows, since a title may stand above it.
 SAMPLE_ROWS = 200
+LEAST_REMARKS = 3
 
+FENCE = "```"  # A table that was copied from a chat or a README may end with this.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 SEPARATOR_HINT = re.compile(r"sep=.")  # Excel's first line
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -85,7 +88,7 @@ def table_rows(text: str, header: Header, name: str) -> Iterator[Row]:
     for number, cells in _tabbed_rows(text, header) if header.separator == "\t" else _csv_rows(text, header, name):
         if "".join(cells[width:]).strip():
             raise InputError(f"{name}, row {number}: it has {len(cells)} cells, and the header has {width}")
-        if "".join(cells).strip():
+        if "".join(cells).strip() not in ("", FENCE):
             yield Row(number, cells[:width] + [""] * (width - len(cells)))
 
 
@@ -158,6 +161,17 @@ def list_lines(text: str, name: str, comments: bool = True) -> list[tuple[int, s
 def list_rows(text: str, name: str, comments: bool = True) -> list[Row]:
     """The rows of a list that are not blank."""
     return split_lines(list_lines(text, name, comments), name)
+
+
+def check_no_remarks(rows: Sequence[Row], name: str) -> None:
+    """Refuse a list whose last column, such as one of `checked`, would pass for a word of every row."""
+    last_cells = Counter(row.filled[-1].lower() for row in rows if len(row.filled) > 2)
+    for cell, count in last_cells.most_common(1):
+        if count >= LEAST_REMARKS and count > len(rows) / 2:
+            raise InputError(
+                f"most rows of {name} end in {cell!r}: if that column holds remarks, delete it; "
+                "if it holds a word, move it to the front"
+            )
 
 
 def split_lines(lines: Sequence[tuple[int, str]], name: str) -> list[Row]:

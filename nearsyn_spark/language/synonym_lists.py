@@ -10,7 +10,15 @@ from typing import NamedTuple
 import msgspec
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.rows import TITLE_ROWS, Row, find_columns, hide_quoted, list_lines, split_lines
+from nearsyn_spark.language.rows import (
+    TITLE_ROWS,
+    Row,
+    check_no_remarks,
+    find_columns,
+    hide_quoted,
+    list_lines,
+    split_lines,
+)
 from nearsyn_spark.store import layouts
 
 MOST_TERMS = 100  # in one set; a longer line is most likely a file whose line breaks were lost
@@ -147,6 +155,8 @@ def _solr_terms(side: str) -> list[str]:
 def _row_rules(rows: list[Row], name: str) -> Iterator[tuple[int, Rule]]:
     header, body = _split_header(rows, name)
     is_review = len(header) > 2
+    if not header:
+        check_no_remarks([row for row in body if not any(map(PROBABILITY.fullmatch, row.filled))], name)
     for row in body:
         cells, place = row.filled, f"{name}, row {row.number}"
         if is_review and TOTAL_ROW.fullmatch(" ".join(cells)):

@@ -204,3 +204,9 @@ def test_relevance_judgments_beside_their_documents_are_not_counts(tmp_path):
 @pytest.mark.parametrize("lines", [["please cc the board"], ["our vp resigned", "the vp left"]])
 def test_a_short_note_with_a_word_like_a_tag_is_prose(tmp_path, lines):
     assert read_sentences(save(tmp_path / "note.txt", "\n".join(lines) + "\n")) == lines
+
+
+def test_a_fence_around_numbered_sentences_is_not_text(tmp_path):
+    lines = ["the old mill stood .", "a heron waited by the mill .", "it was cold ."] * 8
+    numbered = "".join(f"{number}\t{line}\n" for number, line in enumerate(lines, 1))
+    assert read_sentences(save(tmp_path / "a.txt", f"```\n{numbered}```\n")) == lines

@@ -171,3 +171,14 @@ def test_a_byte_order_mark_names_the_encoding(tmp_path, name, encoding):
 def test_a_legacy_encoding_is_refused_and_never_guessed(tmp_path):
     with pytest.raises(InputError, match="row 2: the text is not UTF-8"):
         local_text(str(save(tmp_path / "list.txt", "a, b\nit’s, tis".encode("cp1252"))))
+
+
+def test_a_column_of_remarks_is_not_taken_for_synonyms():
+    with pytest.raises(InputError, match="end in 'checked'"):
+        read_rules("sofa,couch,Remarks\nlaptop,notebook,checked\nbike,cycle,checked\ncar,auto,Checked\n", "list")
+    assert len(read_rules("tv,television\ntelly,television\nbox,television\n", "list")) == 3
+
+
+def test_a_fence_around_gaps_is_no_gap(tmp_path):
+    path = save(tmp_path / "gaps.tsv", "```\ncandidates\tsentence\nbig,large\ta ___ day\n```\n")
+    assert [gap.sentence for gap in read_gaps(str(path))[1]] == ["a ___ day"]

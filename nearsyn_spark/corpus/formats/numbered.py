@@ -14,7 +14,7 @@ from nearsyn_spark.corpus.formats.text import within_limits
 from nearsyn_spark.corpus.formats.text_fields import choose_category
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import ENOUGH_LINES, Ambiguous, Layout, Sample
-from nearsyn_spark.language.rows import SEPARATORS, TITLE_ROWS
+from nearsyn_spark.language.rows import FENCE, SEPARATORS, TITLE_ROWS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
@@ -78,13 +78,16 @@ def _read_counts(reading: Reading) -> Iterator[Block]:
 
 
 def _read_sentences(reading: Reading) -> Iterator[Block]:
-    """Yield each line's text. A line that lacks the usual columns is taken whole."""
+    """Yield each line's text. A line that lacks the usual columns is taken whole, unless it is a Markdown fence."""
     for lines in reading.lines(limit=MAX_TEXT_LINE_BYTES):
         starts = lines.starts.copy()
         ends = lines.ends.copy()
         faults = np.zeros(len(starts), np.int64)
         _parse(lines.data, starts, ends, faults, *reading.piece.layout["fields"])
-        yield from within_limits(reading, Block(lines.data, starts, ends, lines.numbers))
+        is_fence = np.zeros(len(starts), bool)
+        for row in np.flatnonzero(faults < 0):
+            is_fence[row] = lines.data[lines.starts[row] : lines.ends[row]].tobytes().startswith(FENCE.encode())
+        yield from within_limits(reading, Block(lines.data, starts, ends, lines.numbers).select(~is_fence))
 
 
 def leipzig_part(name: str) -> tuple[str, str]:
