@@ -76,10 +76,11 @@ def test_a_touched_marker_does_not_undo_a_rollback(counting, tmp_path):
 
 
 def test_an_emptied_part_is_made_again(trained, tmp_path):
-    before = trained("neighbours", "strong")
-    first_part(tmp_path, "thesaurus").write_bytes(b"")
+    part = first_part(tmp_path, "thesaurus")
+    before = pq.read_table(part.parent)
+    part.write_bytes(b"")
     assert trained("refresh")[0] == 0
-    assert trained("neighbours", "strong")[:2] == before[:2]
+    assert pq.read_table(first_part(tmp_path, "thesaurus").parent) == before
 
 
 def test_an_emptied_manifest_does_not_bring_back_a_withdrawn_release(counting, tmp_path):
@@ -144,9 +145,9 @@ def test_the_gate_notices_a_loss(trained, loss):
     assert trained("refresh", *loss)[0] in (2, 4)
 
 
-def test_a_block_line_with_a_comment_blocks(trained, tmp_path):
+def test_a_block_line_with_another_separator_blocks(trained, tmp_path):
     allow = save(tmp_path / "allow.txt", "tea, chai\nsofa, couch\n")
-    block = save(tmp_path / "block.txt", "tea, chai # too loose\n")
+    block = save(tmp_path / "block.txt", "a, b\ntea; chai\nc, d\n")
     trained("export", "solr", "--output", tmp_path / "out.txt", "--allow", allow, "--block", block)
     exported = (tmp_path / "out.txt").read_text()
     assert "sofa" in exported and "chai" not in exported
@@ -196,8 +197,7 @@ def test_pull_leaves_the_corpus_s_sentences(trained, tmp_path):
 def test_a_night_that_fails_early_has_an_outcome(counting, tmp_path):
     write_words(tmp_path / "text/a.txt", 1000)
     counting("refresh")
-    shutil.rmtree(tmp_path / "text")
-    assert counting("refresh")[0] == counting("outcome")[0] != 0
+    assert counting("refresh", "--set", "counts.window=many")[0] == counting("outcome")[0] == 2
 
 
 def test_sigterm_prints_no_traceback(built, tmp_path):
