@@ -14,6 +14,7 @@ from nearsyn_spark.cli.output import print_columns, print_json, print_table
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.language.wordlists import local_text, read_pairs
+from nearsyn_spark.settings.methods import DEFAULT_MODEL
 from nearsyn_spark.stages.choice.query.gaps import split_candidates
 
 
@@ -29,7 +30,7 @@ def _write_parquet(rows: pa.Table, path: str) -> None:
 @click.option("--output", metavar="FILE.parquet", help="Write the rows here.")
 @click.option(
     "--model",
-    default="similarity",
+    default=DEFAULT_MODEL,
     help="similarity (the default), katz, good-turing, frequency, class, interpolated, cluster or all.",
 )
 @options.store

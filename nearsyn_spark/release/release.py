@@ -1,28 +1,33 @@
-"""A release, as Python programs use it."""
+"""A release, as Python programs use it.
+
+A stage's code is imported when it is first asked a question, so that a look-up from the shell starts quickly.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pyarrow as pa
 
-from nearsyn_spark.forks import delays_forks, methods_delay_forks
-from nearsyn_spark.release.expansion import Expander, Group
-from nearsyn_spark.settings.methods import DEFAULT_METHOD
+from nearsyn_spark.forks import cached_property, delays_forks, methods_delay_forks
+from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL
 from nearsyn_spark.stages.association.query import Collocate, Collocations
-from nearsyn_spark.stages.choice.query.checker import Checker, Finding
-from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
-from nearsyn_spark.stages.choice.query.text import MemberIndex
-from nearsyn_spark.stages.clustering.query import Cluster, Clustering
-from nearsyn_spark.stages.estimation.models import DEFAULT_MODEL
-from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
-from nearsyn_spark.stages.estimation.query.estimator import Estimator
-from nearsyn_spark.stages.estimation.selection import Link
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
-from nearsyn_spark.stages.terms.query import find_keywords, rank_terms
 from nearsyn_spark.store import layouts
+
+if TYPE_CHECKING:
+    from nearsyn_spark.release.expansion import Expander, Group
+    from nearsyn_spark.stages.choice.query.checker import Checker, Finding
+    from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
+    from nearsyn_spark.stages.choice.query.text import MemberIndex
+    from nearsyn_spark.stages.clustering.query import Cluster, Clustering
+    from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
+    from nearsyn_spark.stages.estimation.query.estimator import Estimator
+    from nearsyn_spark.stages.estimation.selection import Link
 
 
 class Neighbour(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -42,13 +47,6 @@ class Release:
         self.settings = tables.settings
         self.collocations = Collocations(tables)
         self.evidence = Evidence(tables, self.collocations)
-        self.chooser = Chooser(tables)
-        self.members = MemberIndex(self.chooser)
-        self._checker = Checker(self.chooser, self.members)
-        self.clustering = Clustering(tables)
-        self.estimator = Estimator(tables)
-        self._disambiguator = Disambiguator(tables)
-        self.expander = Expander(tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the same release, without what this one has read of it."""
@@ -127,10 +125,14 @@ class Release:
 
     def terms(self, measure: str | None = None, min_count: int = 1) -> pa.Table:
         """The words that have a letter, with their measures of topicality; the likeliest terms first."""
+        from nearsyn_spark.stages.terms.query import rank_terms
+
         return rank_terms(self.tables, measure, min_count)
 
     def keywords(self, category: str | None = None, document: str | None = None) -> pa.Table:
         """The words most strongly tied to a category or a document; by default, to each category."""
+        from nearsyn_spark.stages.terms.query import find_keywords
+
         return find_keywords(self.tables, category, document)
 
     def estimate(self, pairs: Iterable[tuple[str, str]], model: str = DEFAULT_MODEL) -> pa.Table:
@@ -154,9 +156,53 @@ class Release:
         fixed = {place: [str(place)] for link in parsed for place in link[:2]}
         return self._disambiguator.disambiguate({**fixed, **alternatives}, parsed, fallback, inflect)
 
+    @cached_property
+    def chooser(self) -> Chooser:
+        from nearsyn_spark.stages.choice.query.chooser import Chooser
+
+        return Chooser(self.tables)
+
+    @cached_property
+    def members(self) -> MemberIndex:
+        from nearsyn_spark.stages.choice.query.text import MemberIndex
+
+        return MemberIndex(self.chooser)
+
+    @cached_property
+    def _checker(self) -> Checker:
+        from nearsyn_spark.stages.choice.query.checker import Checker
+
+        return Checker(self.chooser, self.members)
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        from nearsyn_spark.stages.clustering.query import Clustering
+
+        return Clustering(self.tables)
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        from nearsyn_spark.stages.estimation.query.estimator import Estimator
+
+        return Estimator(self.tables)
+
+    @cached_property
+    def _disambiguator(self) -> Disambiguator:
+        from nearsyn_spark.stages.estimation.query.disambiguator import Disambiguator
+
+        return Disambiguator(self.tables)
+
+    @cached_property
+    def expander(self) -> Expander:
+        from nearsyn_spark.release.expansion import Expander
+
+        return Expander(self.tables)
+
 
 def _parse_link(first: Any, second: Any, *relation: Any) -> Link:
     """A distance may be given as 2, "2" or "+2". None stands for any relation."""
+    from nearsyn_spark.stages.estimation.selection import Link
+
     return Link(first, second, *(name and str(name).removeprefix("+") for name in relation))
 
 

@@ -18,6 +18,7 @@ class Method(NamedTuple):
 
 
 DEFAULT_METHOD = "combined"
+DEFAULT_MODEL = "similarity"  # of `estimate`
 METHODS = {
     DEFAULT_METHOD: Method(),  # It reads more than a Method can say: see CombinedModel.
     "discriminative": Method(bag_reach=4, unit_length=True),

@@ -12,7 +12,6 @@ import pyarrow as pa
 from nearsyn_spark.corpus.documents import Documents
 from nearsyn_spark.errors import Damaged, UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
-from nearsyn_spark.language.detection import detect_language
 from nearsyn_spark.language.languages import AUTO
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
@@ -143,7 +142,11 @@ class ReleaseTables:
     def language(self) -> str:
         """The ISO 639 code of the corpus's language."""
         recorded = self.facts(Vocabulary).language
-        return detect_language(self.words) if recorded == AUTO else recorded
+        if recorded != AUTO:
+            return recorded
+        from nearsyn_spark.language.detection import detect_language  # It loads every language's words.
+
+        return detect_language(self.words)
 
     @cached_property
     def words(self) -> list[str]:

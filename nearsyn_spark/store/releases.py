@@ -1,7 +1,7 @@
 """Releases: small numbered manifests that name tables. The highest that was not refused is current."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
 
@@ -9,10 +9,12 @@ from nearsyn_spark.errors import Damaged, InputError, StoreBusy, UsageError
 from nearsyn_spark.store import health, marker
 from nearsyn_spark.store.files import Readable, missing_path
 from nearsyn_spark.store.journal import Journal
-from nearsyn_spark.store.lease import Lease
 from nearsyn_spark.store.manifests import Manifest
 from nearsyn_spark.store.records import in_parallel, now
 from nearsyn_spark.store.tables import stored_table
+
+if TYPE_CHECKING:
+    from nearsyn_spark.store.lease import Lease
 
 __all__ = ["Manifest", "Releases"]
 WITHDRAWN_REMEMBERED = 300  # A rollback adds up to three names, so this is at least a hundred rollbacks.
@@ -98,7 +100,7 @@ class Releases:
                 return self.as_stored(earlier)
         return None
 
-    def append(self, manifest: Manifest, lease: Lease, least_number: int = 0) -> Manifest:
+    def append(self, manifest: Manifest, lease: "Lease", least_number: int = 0) -> Manifest:
         manifest = replace(
             manifest,
             number=max(self.journal.next_number(), least_number),
@@ -112,7 +114,7 @@ class Releases:
             raise StoreBusy(f"another job has just written release {manifest.number} of {self.store}") from None
         return manifest
 
-    def publish(self, number: int | None, lease: Lease) -> Manifest:
+    def publish(self, number: int | None, lease: "Lease") -> Manifest:
         """Make a release current, whatever the gate said of it. By default, that of the latest refresh."""
         if number is None:
             self.journal.latest()  # If it is damaged, the user must say which release is meant.
@@ -120,7 +122,7 @@ class Releases:
             number = latest.number if latest else None
         return self._restore(self.get(number), "publish", lease)
 
-    def rollback(self, number: int | None, lease: Lease) -> Manifest:
+    def rollback(self, number: int | None, lease: "Lease") -> Manifest:
         """Withdraw the current release. By default, for the latest that was published and not itself withdrawn."""
         target = self.get(self._previous_number() if number is None else number)
         if not target.is_published:
@@ -140,7 +142,7 @@ class Releases:
             "withdrawn or refused"
         )
 
-    def _restore(self, target: Manifest, action: Literal["publish", "rollback"], lease: Lease) -> Manifest:
+    def _restore(self, target: Manifest, action: Literal["publish", "rollback"], lease: "Lease") -> Manifest:
         try:
             current = self.current
         except Damaged:  # Naming a release is the way out.

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.numeric.arrays import rebatch
-from nearsyn_spark.numeric.versions import code_digest
 from nearsyn_spark.store.digests import add_digests, digest_rows
 from nearsyn_spark.store.files import Files, Readable
 from nearsyn_spark.store.parts import Part, create_part, open_part
@@ -80,6 +79,8 @@ def table_folder(store: str, name: str, fingerprint: str) -> str:
 
 def code_version(module_name: str) -> str:
     """Digest the code that can bear on the rows which a module makes. Any change to it renews their tables."""
+    from nearsyn_spark.numeric.versions import code_digest  # Look-ups do without it, and start sooner.
+
     return code_digest(module_name, skip=PLUMBING)
 
 

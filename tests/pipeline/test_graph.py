@@ -62,7 +62,7 @@ def test_a_change_to_a_stages_code_rebuilds_its_tables_and_no_earlier_one(pipeli
         return module._replace(digest="edited") if name.endswith("association.contexts") else module
 
     monkeypatch.setattr(versions, "_read_module", edited)
-    monkeypatch.setattr("nearsyn_spark.store.tables.code_digest", versions.code_digest.__wrapped__)
+    monkeypatch.setattr(versions, "code_digest", versions.code_digest.__wrapped__)
     after = pipeline(text, store=tmp_path / "store").build(["associate"])
     renewed = [name for name in before if before[name].fingerprint != after[name].fingerprint]
     assert renewed == ["contexts", "attributes", "associations"]

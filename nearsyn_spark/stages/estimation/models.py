@@ -16,7 +16,6 @@ from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.estimation.bigrams import Bigrams, similar_lift
 from nearsyn_spark.stages.estimation.discounting import Discounted
 
-DEFAULT_MODEL = "similarity"
 SUMMED = "katz", "similarity", "frequency"  # Their `unseen_sums` are stored.
 BACKING_OFF = "good-turing", *SUMMED
 CENTROID_WEIGHT = 0.95  # The rest goes by P(a), so that no pair is impossible.
