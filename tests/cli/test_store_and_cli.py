@@ -28,6 +28,7 @@ def test_a_rerun_does_no_work_and_starts_no_spark(built):
     assert folders == nearsyn_spark.open(built / "store").folders and {"thesaurus", "classifiers"} < folders.keys()
 
 
+@pytest.mark.slow
 def test_only_what_a_change_touches_is_built_again(pipeline, tmp_path):
     store, text = tmp_path / "store", save(tmp_path / "text/a.txt", as_text(choice_corpus(0, 200))).parent
     options = {"store": store, "refresh__stages": "similar", "similarity__rerank": "none"}
@@ -116,6 +117,7 @@ def test_look_ups(nearsyn, built):
 
 
 @pytest.mark.parametrize("measure", ["cosine", "jensen-shannon", "confusion", "overlap"])
+@pytest.mark.slow
 def test_compare_agrees_with_the_thesaurus(spark, built, tmp_path_factory, measure):
     settings = {
         "similarity.measure": measure,

@@ -102,6 +102,7 @@ def test_exports_are_not_corpus_and_their_changes_are_not_changes_of_it(tmp_path
     assert {(item.source.size, item.source.modified) for item in inputs if item.reason} == {(0, 0)}
 
 
+@pytest.mark.slow
 def test_a_job_does_not_read_its_store_or_its_export(pipeline, tmp_path):
     corpus = tmp_path / "corpus"
     save(corpus / "a.txt", as_text(sentences(0, 50)))

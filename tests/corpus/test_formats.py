@@ -90,6 +90,7 @@ def test_orders_mixed_in_files_and_repeated_rows(pipeline, tmp_path):
     assert counts_of(pipeline(tmp_path / "srilm" / "x*")) == count_plainly(rows)
 
 
+@pytest.mark.slow
 def test_text_and_counts_in_containers(pipeline, tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "PIECE_BYTES", 3000)
     rows = sentences(3)

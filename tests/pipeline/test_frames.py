@@ -23,6 +23,7 @@ def test_counts_and_associations_equal_the_stores(spark, built, stored):
     assert_same(nearsyn_spark.associate(stored["cooccurrence"]), stored["associations"])
 
 
+@pytest.mark.slow
 def test_the_thesaurus_equals_the_stores_after_union_and_coalesce(spark, built, stored, tmp_path, monkeypatch):
     settings = {"similarity.rerank": "none", "refresh.stages": "similar", "similarity.blocks": 2}
     release = nearsyn_spark.refresh(spark, built / "text", tmp_path / "store", settings=settings)
@@ -31,6 +32,7 @@ def test_the_thesaurus_equals_the_stores_after_union_and_coalesce(spark, built, 
     assert_same(thesaurus.union(thesaurus.limit(0)).coalesce(1), spark.read.parquet(release.folders["thesaurus"]))
 
 
+@pytest.mark.slow
 def test_phrases_and_queries_are_not_ignored(spark, built, stored, tmp_path):
     settings = {"phrases.file": save(tmp_path / "phrases.txt", "strong tea")}
     vocabulary, _ = nearsyn_spark.count(spark.read.text(str(built / "text")), settings)

@@ -92,6 +92,7 @@ def test_gaps_as_a_spreadsheet_saves_them(tmp_path):
         assert (gap.sentence, gap.candidates) == ("an ___ here", ("a", "b"))
 
 
+@pytest.mark.slow
 def test_training_from_dataframes(spark, folder, release):
     vocabulary, associations = (spark.read.parquet(release.folders[name]) for name in ("vocabulary", "associations"))
     _, classifiers = nearsyn_spark.train(

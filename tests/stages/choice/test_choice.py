@@ -178,6 +178,7 @@ def test_a_capped_word_keeps_its_prior_and_partitions_change_nothing(pipeline, f
     assert best.word == "strong"
 
 
+@pytest.mark.slow
 def test_sets_are_induced_when_none_are_given(spark, folder):
     release = nearsyn_spark.refresh(spark, folder / "a.txt", folder / "induced")
     sets = [set(row["words"]) for row in release.table("synsets").to_pylist() if row["trained"]]

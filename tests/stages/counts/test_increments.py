@@ -36,6 +36,7 @@ def expected_counts(files, size):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_any_run_of_additions_changes_and_removals_counts_as_a_rebuild(pipeline, tmp_path, seed, caplog, monkeypatch):
     monkeypatch.setattr(shard_index, "MOST_SMALL_SHARDS", 2)
     monkeypatch.setattr(logging.getLogger("nearsyn"), "propagate", True)
@@ -61,6 +62,7 @@ def test_any_run_of_additions_changes_and_removals_counts_as_a_rebuild(pipeline,
     assert len(job.store.finished("shards")) <= 5 and len(job.store.finished("cooccurrence")) == 1
 
 
+@pytest.mark.slow
 def test_ngrams_and_phrases_are_updated_too(pipeline, tmp_path):
     phrases, rows = save(tmp_path / "phrases.txt", "the of\na the"), sentences(3, 600)
     for order in (1, 2, 3):
@@ -74,6 +76,7 @@ def test_ngrams_and_phrases_are_updated_too(pipeline, tmp_path):
     assert counts_of(updated) == counts_of(pipeline(tmp_path / "web", **options))
 
 
+@pytest.mark.slow
 def test_a_removed_file_leaves_the_store_with_the_last_release_that_needs_it(pipeline, tmp_path):
     def holds_secret(job):
         indexed = shard_index.ShardIndex(job.store, nodes_of(job)["supply"].corpus.shard_index.read_with).shards

@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,6 +36,7 @@ def test_a_partition_far_over_its_limit_is_never_held_whole(monkeypatch):
     assert max(sizes) <= 10_000
 
 
+@pytest.mark.slow
 def test_ranges_of_a_zipfian_corpus_are_even():
     words, ranges = 20_000, 50
     chances = 1 / np.arange(2, words + 2)

@@ -122,6 +122,7 @@ def test_tied_words_need_no_second_search(spark, tmp_path, messages):
     assert messages() == set()
 
 
+@pytest.mark.slow
 def test_a_block_is_written_once_in_twelve_bytes_a_weight(spark, tmp_path):
     vectors = np.random.default_rng(0).random((60, 1000))
     search_matrix(spark, tmp_path, vectors, cosine_search(2, blocks=3))

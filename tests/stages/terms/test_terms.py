@@ -90,6 +90,7 @@ def test_the_words_of_a_category_and_of_a_document(release, nearsyn, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
+@pytest.mark.slow
 def test_a_field_gives_the_same_categories_as_folders(pipeline, release, tmp_path, name):
     records = [{"Topic": kind, "text": " ".join(words)} for (kind, _), words in DOCUMENTS.items()]
     records.insert(3, {"Topic": "empty", "text": ""})

@@ -103,6 +103,7 @@ def test_a_word_that_was_not_fitted_joins_a_class_of_words_like_it(made):
         assert np.mean(np.sum(vectors * matrix_of(table["vector"])[names[FITTED:1400]], axis=1)) > least_cosine
 
 
+@pytest.mark.slow
 def test_the_driver_receives_only_the_fitted_words_however_many_tasks_there_are(spark, made, weights):
     table, tasks, received = made
     a_pass = FITTED * (TOPICS + build.SPARE_DIMENSIONS) * 4
