@@ -29,8 +29,8 @@ QUOTED_CELL = re.compile(rf"(?:^|(?<=[{SEPARATORS}])) *{QUOTED.pattern}(?= *(?:[
 BROKEN_CELL = re.compile(
     rf'(?m)(?:^|(?<=[{SEPARATORS}]))"\w[^"\t\n]*(?:\n[^"\t\n]*){{1,5}}(?<=[\w.!?])"(?=[{SEPARATORS}]|$)'
 )
-COMMENT_LINE = re.compile(r'\s*(?:#|//|"# |```)')
-# `#` is part of a word in `c#` and `issue #5`, and where it begins a cell, as in `tag, #tag`.
+COMMENT_LINE = re.compile(rf'\s*(?:#|//|"# |{FENCE})')
+# `#` is part of a word in `c#` and `track #5`, and where it begins a cell, as in `tag, #tag`.
 TRAILING_COMMENT = re.compile(rf"\s+(?:#+|//)(?:\s.*)?$|(?<=[^\s{SEPARATORS}>]) +#(?!\d).*")
 COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
 BAR_BEFORE_WEIGHT = re.compile(r"\|(?=\d*\.\d)")

@@ -64,7 +64,7 @@ def test_a_rule_loses_its_weights_and_comment_and_keeps_its_direction(line):
         ("sofa, couch|0.8", ["sofa", "couch"]),
         ("sofa|1.0, couch|0.8", ["sofa", "couch"]),
         ("sofa, couch; settee", ["sofa", "couch", "settee"]),
-        ("c#, c sharp, #tag, issue #5", ["c#", "c sharp", "#tag", "issue #5"]),
+        ("c#, c sharp, #tag, track #5", ["c#", "c sharp", "#tag", "track #5"]),
         ("1,000, thousand", ["1,000", "thousand"]),
         ("Acme, Inc.;acme", ["Acme, Inc.", "acme"]),
         ('"a # b","say ""hi"""', ["a # b", 'say "hi"']),
