@@ -5,16 +5,26 @@ from collections.abc import Sequence
 
 import click
 import msgspec
+import pyarrow as pa
 
 import nearsyn_spark
 from nearsyn_spark.cli import options
-from nearsyn_spark.cli.output import print_columns, print_folders, print_json
+from nearsyn_spark.cli.output import (
+    Form,
+    print_columns,
+    print_csv,
+    print_data,
+    print_folders,
+    print_json,
+)
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
+from nearsyn_spark.stages.choice.query.checker import Finding
 from nearsyn_spark.stages.choice.query.chooser import Reason, check_method_name
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
+from nearsyn_spark.stages.results import tabulate
 from nearsyn_spark.store.files import decode_file, missing_path
 
 
@@ -22,10 +32,10 @@ def _list_features(reasons: Sequence[Reason], sign: int) -> str:
     return ", ".join(reason.feature for reason in reasons if reason.weight * sign > 0)
 
 
-def _choose_one(store: str, sentence: str, among: str, method: str, as_json: bool) -> None:
+def _choose_one(store: str, sentence: str, among: str, method: str, form: Form) -> None:
     candidates = nearsyn_spark.open(store).choose(sentence, among, method)
-    if as_json:
-        print_json(candidates)
+    if form != "text":
+        print_data(candidates, form)
         return
     print_columns(
         (candidate.word, candidate.score if candidate.probability is None else round(candidate.probability, 3))
@@ -39,7 +49,7 @@ def _choose_one(store: str, sentence: str, among: str, method: str, as_json: boo
         click.echo("These words are not a trained set, so they are ranked by co-occurrence counts alone.")
 
 
-def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
+def _choose_rows(store: str, path: str, method: str, form: Form) -> None:
     release = nearsyn_spark.open(store)
     header, gaps = read_gaps(path)
     chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
@@ -50,8 +60,12 @@ def _choose_rows(store: str, path: str, method: str, as_json: bool) -> None:
             err=True,
         )
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
-    if as_json:
+    if form == "json":
         print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
+        return
+    if form == "csv":
+        names = [*header, "choice"]
+        print_csv(pa.table([[cells[place] for cells in rows] for place in range(len(names))], names))
         return
     lines = ["\t".join(cell or "" for cell in cells) for cells in rows]
     click.echo("\n".join(["\t".join([*header, "choice"]), *lines]))
@@ -85,7 +99,7 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: S
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, help=f"One of {', '.join(METHODS)}.")
 @options.remote
 @options.settings
-@options.as_json
+@options.form
 def choose(
     sentence: str | None,
     among: str | None,
@@ -94,12 +108,12 @@ def choose(
     store: str,
     method: str,
     settings: Settings,
-    as_json: bool,
+    form: Form,
 ) -> None:
     """Rank candidates for the ___ in SENTENCE."""
     check_method_name(method)
     if sentence and among and not gaps and not output:
-        _choose_one(store, sentence, among, method, as_json)
+        _choose_one(store, sentence, among, method, form)
     elif not gaps or sentence or among:
         raise UsageError(
             'give either --input, or a sentence and --among: choose "an ___ message" --among error,mistake'
@@ -107,15 +121,15 @@ def choose(
     elif output:
         _choose_parquet(store, gaps, output, method, settings)
     else:
-        _choose_rows(store, gaps, method, as_json)
+        _choose_rows(store, gaps, method, form)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @options.store
 @click.option("--induced", is_flag=True, help="Use sets that were induced from the thesaurus.")
-@options.as_json
-def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> None:
+@options.form
+def check(files: tuple[str, ...], store: str, induced: bool, form: Form) -> None:
     """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
     release = nearsyn_spark.open(store)
     texts = [
@@ -123,8 +137,11 @@ def check(files: tuple[str, ...], store: str, induced: bool, as_json: bool) -> N
         for name in files
     ]
     findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
-    if as_json:
+    if form == "json":
         print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
+        return
+    if form == "csv":
+        print_csv(tabulate(Finding, [finding for _, finding in findings], file=[name for name, _ in findings]))
         return
     for name, finding in findings:
         change = " ".join(f"{finding.original} -> {finding.replacement}".split())

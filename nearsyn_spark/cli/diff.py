@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nearsyn_spark.cli import options
-from nearsyn_spark.cli.output import print_columns, print_json
+from nearsyn_spark.cli.output import note_rows_left_out, print_columns, print_json
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.release.changes import Changes, compare
 from nearsyn_spark.stages.query import ReleaseTables
@@ -31,6 +31,7 @@ def _print_changes(changes: Changes, top: int) -> None:
         click.echo(f"\nThe most frequent words lost {changes.neighbours_lost:.1%} of their nearest neighbours.")
         moves = ((move.word, ", ".join(move.lost), ", ".join(move.gained)) for move in changes.moved[:top])
         print_columns(moves, ("word", "lost", "gained"))
+        note_rows_left_out(top, len(changes.moved), "text")
 
 
 @click.command()

@@ -10,7 +10,13 @@ import pyarrow.parquet as pq
 
 import nearsyn_spark
 from nearsyn_spark.cli import options
-from nearsyn_spark.cli.output import print_columns, print_json, print_table
+from nearsyn_spark.cli.output import (
+    Form,
+    print_columns,
+    print_csv,
+    print_json,
+    print_table,
+)
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.language.wordlists import local_text, read_pairs
@@ -34,10 +40,8 @@ def _write_parquet(rows: pa.Table, path: str) -> None:
     help="similarity (the default), katz, good-turing, frequency, class, interpolated, cluster or all.",
 )
 @options.store
-@options.as_json
-def estimate(
-    pair: tuple[str, ...], path: str | None, output: str | None, model: str, store: str, as_json: bool
-) -> None:
+@options.form
+def estimate(pair: tuple[str, ...], path: str | None, output: str | None, model: str, store: str, form: Form) -> None:
     """Show P(CONTEXT | WORD) and the pair's expected count, whether or not it was seen."""
     words_expected = 0 if path else 2
     if len(pair) != words_expected:
@@ -58,7 +62,7 @@ def estimate(
     if output:
         _write_parquet(rows, output)
     else:
-        print_table(rows, as_json)
+        print_table(rows, form)
 
 
 def _parse_link(typed: str) -> list[str]:
@@ -89,7 +93,7 @@ def _list_alternatives(word_lists: Iterable[str], dictionary: str | None) -> dic
 @click.option("--fallback/--no-fallback", default=True, help="Use similar words where counts do not decide.")
 @click.option("--output", metavar="FILE.parquet", help="Write the decisions here.")
 @options.store
-@options.as_json
+@options.form
 def disambiguate(
     pairs: tuple[str, ...],
     dictionary: str | None,
@@ -97,7 +101,7 @@ def disambiguate(
     fallback: bool,
     output: str | None,
     store: str,
-    as_json: bool,
+    form: Form,
 ) -> None:
     """Choose among alternatives, or abstain: disambiguate "throw grenade,pocket". A list that is written twice gets
     one answer. RELATION is a distance, a dependency label or `near`, for either order; by default, any."""
@@ -112,8 +116,11 @@ def disambiguate(
     if output:
         _write_parquet(pa.Table.from_pylist(rows), output)
         return
-    if as_json:
+    if form == "json":
         print_json(rows)
+        return
+    if form == "csv":
+        print_csv(decisions.to_arrow())
         return
     lines = []
     for decision in decisions.values():

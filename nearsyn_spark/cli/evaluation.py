@@ -39,6 +39,7 @@ def _print_choice(report: ChoiceReport) -> None:
     header = "method", "seen", "sets", "examples", "accuracy", "±", "pooled", "top two", "baseline", "calibration error"
     print_columns(map(msgspec.structs.astuple, report.methods), header)
     if len({tuple(row["words"]) for row in report.sets}) > MOST_SETS_LISTED:
+        click.echo(f"there are over {MOST_SETS_LISTED} sets; --json gives the figures of each", err=True)
         return
     accuracies_by_set: dict[str, dict[str, float]] = defaultdict(dict)
     for row in report.sets:

@@ -39,6 +39,22 @@ def top(default: int) -> Callable[..., Any]:
     return click.option("--top", type=click.IntRange(1), default=default, show_default=True, help="How many to show.")
 
 
+def form(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give the command --json and --csv, and a `form` argument that says which was given, or `text`."""
+
+    @as_json
+    @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+    @functools.wraps(command)
+    def with_form(as_json: bool, as_csv: bool, **arguments: Any) -> Any:
+        if as_json and as_csv:
+            raise UsageError("give only one of --json and --csv")
+        if as_csv:
+            return command(form="csv", **arguments)
+        return command(form="json" if as_json else "text", **arguments)
+
+    return with_form
+
+
 def settings(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give the command a `settings` argument."""
 

@@ -1,17 +1,47 @@
-"""Printing: aligned columns for people, JSON for programs."""
+"""Printing: aligned columns for people, JSON for programs, CSV for spreadsheets."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 import msgspec
+from click.core import ParameterSource
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from nearsyn_spark.stages.results import Tabular
+
+Form = Literal["text", "json", "csv"]
+
 
 def print_json(value: Any) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
+
+
+def print_csv(table: "pa.Table") -> None:
+    # Arrow takes a fifth of a second to import, which a job's `--help` must not pay.
+    from nearsyn_spark.language.spreadsheet import write_table_as_spreadsheet
+
+    content = io.BytesIO()
+    write_table_as_spreadsheet(content, table)
+    click.echo(content.getvalue(), nl=False)
+
+
+def print_data(answer: "Tabular", form: Form) -> None:
+    """Print a look-up's answer as JSON or as CSV."""
+    if form == "json":
+        print_json(answer)
+    else:
+        print_csv(answer.to_arrow())
+
+
+def note_rows_left_out(shown: int, total: int, form: Form) -> None:
+    """Tell a person who did not give --top that its default has left some rows out."""
+    is_default = click.get_current_context().get_parameter_source("top") is ParameterSource.DEFAULT
+    if shown < total and is_default and form != "json":
+        click.echo(f"{shown:,} of {total:,}; --top {total} gives all", err=True)
 
 
 def print_folders(folders: Mapping[str, str]) -> None:
@@ -19,10 +49,13 @@ def print_folders(folders: Mapping[str, str]) -> None:
         click.echo(f"{name}\t{folder}")
 
 
-def print_table(table: "pa.Table", as_json: bool) -> None:
+def print_table(table: "pa.Table", form: Form) -> None:
     """Print an Arrow table. People are not shown the columns that are empty."""
-    if as_json:
+    if form == "json":
         print_json(table.to_pylist())
+        return
+    if form == "csv":
+        print_csv(table)
         return
     filled = [name for name in table.column_names if table[name].null_count < len(table)]
     print_columns((row.values() for row in table.select(filled).to_pylist()), filled)

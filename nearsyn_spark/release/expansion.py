@@ -14,6 +14,7 @@ from nearsyn_spark.language.tokeniser import END
 from nearsyn_spark.release.export.curated import BlockList
 from nearsyn_spark.release.export.pairs import Expansions, PairSelection
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.stages.topics.query import Topics
 from nearsyn_spark.store import curation
 
@@ -22,12 +23,12 @@ MOST_QUERY_TOKENS = 500
 WEIGHT_DECIMALS = 4
 
 
-class Group(msgspec.Struct, frozen=True):
+class Group(Record, frozen=True):
     """A term whose score counts `weight` times. An alternative stands for it, at a share of that."""
 
     term: str
     weight: float
-    alternatives: dict[str, float] = {}
+    alternatives: dict[str, float] = msgspec.field(default_factory=dict)
 
 
 class Expander:
@@ -58,7 +59,7 @@ class Expander:
         """The query's own words, as an engine would search for them."""
         return [Group(word, float(count)) for word, count in Counter(self._search_words(self._tokens(query))).items()]
 
-    def expand(self, query: str, topical: bool = True) -> list[Group]:
+    def expand(self, query: str, topical: bool = True) -> Results[Group]:
         """Unless `topical`, every word weighs 1 and only its synonyms are added, as by the search export."""
         tokens = self._tokens(query)
         words = self._search_words(tokens)
@@ -72,7 +73,7 @@ class Expander:
         for word, weight in sorted(added.items(), key=lambda item: (-item[1], item[0])):
             if not any(self._block_list.blocks(asked, word) for asked in weights):
                 groups.append(Group(word, round(weight, WEIGHT_DECIMALS)))
-        return groups
+        return Results(Group, groups)
 
     def _tokens(self, query: str) -> list[str]:
         tokens = (token.word for token in self.tables.tokeniser.tokens(query) if token.word != END)

@@ -16,6 +16,7 @@ from nearsyn_spark.forks import cached_property, delays_forks, methods_delay_for
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL
 from nearsyn_spark.stages.association.query import Collocate, Collocations
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Results, ResultsByKey, warn_if_cut_short
 from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
 from nearsyn_spark.store import layouts
 
@@ -30,11 +31,11 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.estimation.selection import Link
 
 
-class Neighbour(msgspec.Struct, frozen=True, omit_defaults=True):
+class Neighbour(Record, frozen=True, omit_defaults=True):
     word: str
     similarity: float
     antonym: bool = False
-    why: list[Context] = []
+    why: list[Context] = msgspec.field(default_factory=list)
 
 
 @methods_delay_forks
@@ -67,22 +68,25 @@ class Release:
         """Read a whole table."""
         return self.tables.read(name)
 
-    def neighbours(self, word: str, top: int | None = None, why: int = 0) -> list[Neighbour]:
+    def neighbours(self, word: str, top: int | None = None, why: int = 0) -> Results[Neighbour]:
         """The nearest words, each with the `why` attributes that it shares most strongly with `word`."""
         spelled = self.tables.words[self.tables.id_of(word)]
-        return [
+        rows = self.tables.rows(layouts.THESAURUS, spelled)
+        warn_if_cut_short(top, len(rows), self.settings.similarity.neighbours, "similarity.neighbours")
+        nearest = [
             Neighbour(
                 row["neighbour"],
                 row["similarity"],
                 bool(row["antonym"]),
                 self.compare(spelled, row["neighbour"], why).shared if why else [],
             )
-            for row in self.tables.rows(layouts.THESAURUS, spelled)[:top].to_pylist()
+            for row in rows[:top].to_pylist()
         ]
+        return Results(Neighbour, nearest, total=len(rows))
 
     def collocates(
         self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
-    ) -> list[Collocate]:
+    ) -> Results[Collocate]:
         """The contexts most strongly tied to a word by an association measure, the strongest first."""
         return self.collocations.collocates(self.tables.id_of(word), measure, top, relation, min_count)
 
@@ -94,11 +98,11 @@ class Release:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
 
-    def expand(self, query: str) -> list[Group]:
+    def expand(self, query: str) -> Results[Group]:
         """A search query's words, weighed and with their synonyms, and then the words of its topic."""
         return self.expander.expand(query)
 
-    def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> list[Candidate]:
+    def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> Results[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
         return self.chooser.choose(sentence, among, method)
 
@@ -114,11 +118,11 @@ class Release:
         chosen, _ = self.chooser.choose_many(sentences, [among for _, among in pairs], method)
         return chosen
 
-    def check(self, text: str, induced: bool = False) -> list[Finding]:
+    def check(self, text: str, induced: bool = False) -> Results[Finding]:
         """The places in a text where a near-synonym fits significantly better."""
         return self._checker.check(text, induced)
 
-    def clusters(self, item: str | None = None, cut: int | None = None) -> list[Cluster]:
+    def clusters(self, item: str | None = None, cut: int | None = None) -> Results[Cluster]:
         """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
         of the tree into that many."""
         return self.clustering.clusters(item, cut)
@@ -149,7 +153,7 @@ class Release:
         links: Iterable[Sequence[Any]],
         fallback: bool = True,
         inflect: bool = False,
-    ) -> dict[Any, Decision]:
+    ) -> ResultsByKey[Decision]:
         """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
         relation). A place that is not in `alternatives` is a word that stands for itself."""
         parsed = [_parse_link(*link) for link in links]

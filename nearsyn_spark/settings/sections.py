@@ -180,7 +180,7 @@ class ClusterSettings(Section, frozen=True):
 class TermSettings(Section, frozen=True):
     reference: Annotated[tuple[str, ...], doc("a general corpus to compare with, in any format")] = ()
     measure: Annotated[str, doc("the association measure between words and documents or categories")] = "llr"
-    keywords: Annotated[Positive, doc("words kept for each document and category")] = 20
+    keywords: Annotated[Limit, doc("keep only so many words for each document and category; 0 keeps all")] = 0
 
 
 class EstimateSettings(Section, frozen=True):

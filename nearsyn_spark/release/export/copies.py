@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.language.spreadsheet import write_spreadsheet
 from nearsyn_spark.release.export.job import Export
-from nearsyn_spark.release.export.spreadsheet import write_spreadsheet
 from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.store import layouts
 

@@ -13,8 +13,8 @@ from itertools import count
 
 import pyarrow as pa
 
+from nearsyn_spark.language.spreadsheet import write_spreadsheet
 from nearsyn_spark.release.export.job import Export
-from nearsyn_spark.release.export.spreadsheet import write_spreadsheet
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.files import Files
 

@@ -96,3 +96,16 @@ class Marginals:
             smoothed=self.smoothed.take(attribute),
             shift=self.shift,
         )
+
+
+def describe_context(context: str, relation: str) -> str:
+    """Write a position as a picture, such as `_ message` for the next word, and any other relation by its name."""
+    if relation in ("near", "document"):
+        return context
+    distance = relation[1:]
+    if not distance.isdigit():
+        return f"{relation}:{context}"
+    words_between = ["·"] * (int(distance) - 1)
+    if relation.startswith("+"):
+        return " ".join(["_", *words_between, context])
+    return " ".join([context, *words_between, "_"])

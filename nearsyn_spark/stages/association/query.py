@@ -1,6 +1,5 @@
 """The contexts most strongly tied to a word, from a release."""
 
-import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
@@ -10,10 +9,11 @@ from nearsyn_spark.stages.association.contexts import Marginals
 from nearsyn_spark.stages.association.measures import MEASURES
 from nearsyn_spark.stages.association.tables import ContextFacts, Contexts
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.store import layouts
 
 
-class Collocate(msgspec.Struct, frozen=True):
+class Collocate(Record, frozen=True):
     context: str
     relation: str
     score: float
@@ -45,7 +45,7 @@ class Collocations:
             return self.tables.documents.names(np.array([context_id]))[0]
         return self.tables.words[context_id]
 
-    def collocates(self, id: int, measure: str, top: int, relation: str | None, min_count: int) -> list[Collocate]:
+    def collocates(self, id: int, measure: str, top: int, relation: str | None, min_count: int) -> Results[Collocate]:
         """Weigh a word's contexts by any built-in measure, and return the strongest."""
         if measure not in MEASURES:
             raise UsageError(f"there is no association measure {measure!r}{nearest_hint(measure, MEASURES)}")
@@ -60,7 +60,7 @@ class Collocations:
             has_relation = positions_in(rows["relation"], [relation]) >= 0
             ranked = ranked[has_relation[ranked]]
         best = ranked[:top]
-        return [
+        strongest = [
             Collocate(
                 context=self.name_of(row["context_id"]),
                 relation=row["relation"],
@@ -72,3 +72,4 @@ class Collocations:
             )
             for at, row in zip(best, rows.take(best).to_pylist(), strict=True)
         ]
+        return Results(Collocate, strongest, total=len(ranked))

@@ -1,6 +1,7 @@
 """Clusters, from a release."""
 
-import msgspec
+import logging
+
 import numpy as np
 import pyarrow as pa
 
@@ -10,10 +11,13 @@ from nearsyn_spark.numeric.arrays import Array, columns, run_starts
 from nearsyn_spark.stages.clustering import trees
 from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.store import layouts
 
+log = logging.getLogger("nearsyn")
 
-class Cluster(msgspec.Struct, frozen=True):
+
+class Cluster(Record, frozen=True):
     number: int
     path: str
     members: list[str]  # the surest first, and then the most frequent
@@ -37,12 +41,14 @@ class Clustering:
     def _cut(self, count: int) -> pa.Table:
         """Return the rows of `clusters` as they would be if the tree had been cut into this many."""
         cluster_of_leaf, paths = trees.cut(self.tree, count)
+        if len(paths) < count:
+            log.warning("%d clusters were asked for, but the tree has only %d leaves", count, len(paths))
         labels = cluster_of_leaf[self._stored["leaf"].to_numpy()]
         rows = self._stored.set_column(0, "cluster", pa.array(labels))
         rows = rows.set_column(1, "path", pa.array(paths).take(labels))
         return rows.sort_by([("cluster", "ascending"), ("id", "ascending")])
 
-    def clusters(self, item: str | None, cut: int | None) -> list[Cluster]:
+    def clusters(self, item: str | None, cut: int | None) -> Results[Cluster]:
         """Return the clusters that hold an item, the likeliest first, or else all of them."""
         rows = self._cut(cut) if cut else self._stored
         labels = rows["cluster"].to_numpy()
@@ -54,11 +60,11 @@ class Clustering:
             )
 
         if item is None:
-            return [cluster_of(row, None) for row in run_starts(labels)]
+            return Results(Cluster, [cluster_of(row, None) for row in run_starts(labels)])
         probabilities = rows["probability"].to_numpy()
         item_rows = self._rows_of(item, rows).tolist()
         item_rows.sort(key=lambda row: -probabilities[row])
-        return [cluster_of(row, float(probabilities[row])) for row in item_rows]
+        return Results(Cluster, [cluster_of(row, float(probabilities[row])) for row in item_rows])
 
     def leaf_of(self, item: str) -> int:
         return self._stored["leaf"][self._rows_of(item, self._stored)[0]].as_py()

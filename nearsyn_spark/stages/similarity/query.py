@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns
-from nearsyn_spark.stages.association.contexts import attribute_keys
+from nearsyn_spark.stages.association.contexts import attribute_keys, describe_context
 from nearsyn_spark.stages.association.query import Collocations
 from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Tabular, tabulate
 from nearsyn_spark.stages.similarity.measures import MEASURES, TableTotals, Totals
 from nearsyn_spark.stages.similarity.tables import WeightTotals
 from nearsyn_spark.store import layouts
@@ -35,7 +37,7 @@ class Vector(NamedTuple):
         return np.where(self.keys[places] == keys, self.weights[places], 0.0)
 
 
-class Context(msgspec.Struct, frozen=True):
+class Context(Record, frozen=True):
     """An attribute with two words' weights for it, and its share of their joint sum."""
 
     context: str
@@ -44,14 +46,23 @@ class Context(msgspec.Struct, frozen=True):
     other_weight: float
     share: float = 0.0
 
+    def as_text(self) -> str:
+        return describe_context(self.context, self.relation)
 
-class Comparison(msgspec.Struct, frozen=True):
+
+class Comparison(msgspec.Struct, Tabular, frozen=True):
     word: str
     other: str
     similarity: float | None  # by the plain measure; None for a user's own
     shared: list[Context]
     only_word: list[Context]
     only_other: list[Context]
+
+    def to_arrow(self) -> pa.Table:
+        """Give each context a row, with the name of its list in the column `part`."""
+        parts = {"shared": self.shared, "only_word": self.only_word, "only_other": self.only_other}
+        names = [name for name, contexts in parts.items() for _ in contexts]
+        return tabulate(Context, [*self.shared, *self.only_word, *self.only_other], part=names)
 
 
 def _greatest(values: Array, top: int) -> Array:

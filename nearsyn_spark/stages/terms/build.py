@@ -167,7 +167,7 @@ def category_terms(
 
 
 def _keywords(occurrences: Occurrences, vocabulary: Vocabulary, measure: Weigh, top: int) -> Flow[pa.Table]:
-    """Each group's `top` words with the greatest positive weights."""
+    """Rank each group's words that have a positive weight, and keep the first `top`, or all if that is 0."""
     weighted = weigh_groups(occurrences, vocabulary.rows, measure)
     words = weighted.cluster.broadcast(vocabulary.words)
 
@@ -176,7 +176,9 @@ def _keywords(occurrences: Occurrences, vocabulary: Vocabulary, measure: Weigh, 
         group, weight = columns(rows, "group_id", "weight")
         order = np.lexsort((-weight.round(WEIGHT_DECIMALS), group))
         rank = place_in_run(group[order]) + 1
-        rows = rows.take(order).append_column("rank", pa.array(rank)).filter(rank <= top)
+        rows = rows.take(order).append_column("rank", pa.array(rank))
+        if top:
+            rows = rows.filter(rank <= top)
         return rows.append_column("word", words.value.take(rows["context_id"]))
 
     return weighted.pipe(lambda batches: whole_runs(batches, "word_id")).map(strongest)

@@ -39,10 +39,10 @@ def find_keywords(tables: ReleaseTables, category: str | None, document: str | N
     if document is not None:
         tables.record("document_terms")  # If the stage has not run, this says so before any name is looked for.
         return tables.rows(layouts.DOCUMENT_TERMS, tables.documents.id_of(document))
-    rows = tables.read("category_terms")
     if category is None:
-        return rows
-    categories = pc.unique(rows["category"]).to_pylist()
-    if category not in categories:
+        return tables.read("category_terms")
+    rows = tables.rows(layouts.CATEGORY_TERMS, category)
+    if not len(rows):
+        categories = pc.unique(tables.read("category_terms", "category")["category"]).to_pylist()
         raise UsageError(f"there is no category {category!r} with terms of its own{nearest_hint(category, categories)}")
-    return rows.filter(pc.equal(rows["category"], category))
+    return rows

@@ -89,6 +89,14 @@ def test_the_words_of_a_category_and_of_a_document(release, nearsyn, tmp_path):
     assert {score["measure"]: score["average_precision"] for score in scores["terms"]}["llr"] == 1
 
 
+@pytest.mark.slow
+def test_every_word_that_is_tied_to_a_category_is_kept(pipeline, tmp_path):
+    for kind in ("law", "sport"):
+        save(tmp_path / f"text/{kind}/a.txt", as_text([[f"{kind}{number}" for number in range(60)]] * 3))
+    words = {row["word"] for row in rows_of(pipeline(tmp_path / "text"), "category_terms") if row["category"] == "law"}
+    assert words == {f"law{number}" for number in range(60)}
+
+
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
 @pytest.mark.slow
 def test_a_field_gives_the_same_categories_as_folders(pipeline, release, tmp_path, name):

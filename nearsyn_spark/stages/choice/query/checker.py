@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import regex
 
@@ -18,6 +17,7 @@ from nearsyn_spark.stages.choice.query.chooser import BATCH, Chooser, Reason, fi
 from nearsyn_spark.stages.choice.query.text import MemberIndex, Occurrences, Text
 from nearsyn_spark.stages.choice.scoring import odds_against
 from nearsyn_spark.stages.choice.tables import Synsets
+from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
 from nearsyn_spark.store import layouts
 
@@ -30,7 +30,7 @@ FIRST_LETTER = regex.compile(r"^\p{Ll}")
 FIRST_LETTER_OF_EACH_WORD = regex.compile(r"(?<![^ ])\p{Ll}")
 
 
-class Finding(msgspec.Struct, frozen=True):
+class Finding(Record, frozen=True):
     """Replace `text[start:end]`, which is `original`, with `replacement`. Both hold the article if it changes."""
 
     start: int
@@ -87,7 +87,7 @@ class Checker:
         self.index = index
         self._may_suggest = lru_cache(PAIRS_REMEMBERED)(self._is_safe)
 
-    def check(self, content: str, induced: bool) -> list[Finding]:
+    def check(self, content: str, induced: bool) -> Results[Finding]:
         """Return the findings in the order of the text. Of alarms that overlap, the surest is kept."""
         self._require_sets(induced)
         text = Text(self.chooser, content)
@@ -103,7 +103,7 @@ class Checker:
             if suggestion:
                 is_taken[alarm.start : alarm.end] = True
                 findings.append(self._write_finding(text, alarm, suggestion))
-        return sorted(findings, key=lambda finding: finding.start)
+        return Results(Finding, sorted(findings, key=lambda finding: finding.start))
 
     def _require_sets(self, allow_induced: bool) -> None:
         if self.tables.facts(Synsets).induced and not allow_induced:

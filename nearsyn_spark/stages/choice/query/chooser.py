@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
@@ -27,6 +26,7 @@ from nearsyn_spark.stages.choice.query.naive_bayes import NaiveBayes
 from nearsyn_spark.stages.choice.space import WordSpace
 from nearsyn_spark.stages.choice.tables import Classifiers
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.store import layouts
 
 UNTRAINED = "co-occurrence"  # the name of the method for candidates that are no trained set
@@ -37,12 +37,12 @@ MODELS_REMEMBERED = 2048
 SETS_REMEMBERED = 1 << 16
 
 
-class Reason(msgspec.Struct, frozen=True):
+class Reason(Record, frozen=True):
     feature: str
     weight: float  # for this candidate over its strongest rival; negative if against
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class Candidate(Record, frozen=True):
     word: str
     score: float
     probability: float | None  # calibrated; only the default method gives one
@@ -109,7 +109,7 @@ class Chooser:
         if method != DEFAULT_METHOD and method not in self.tables.facts(Classifiers).methods:
             raise UsageError(f"this release has no {method} classifiers: refresh it with --set choice.methods={method}")
 
-    def choose(self, sentence: str, among: Iterable[str] | str, method: str) -> list[Candidate]:
+    def choose(self, sentence: str, among: Iterable[str] | str, method: str) -> Results[Candidate]:
         """Return the candidates for one gap, the best first, each with its reasons."""
         candidates = list_candidates(among)
         if not candidates:
@@ -127,7 +127,7 @@ class Chooser:
             members = list(range(len(words)))
         ranked_members = [members[place] for place in order]
         gives_probabilities = match is not None and method == DEFAULT_METHOD
-        return [
+        ranked = [
             Candidate(
                 word=candidates[place],
                 score=float(scores[place]),
@@ -137,6 +137,7 @@ class Chooser:
             )
             for place in order
         ]
+        return Results(Candidate, ranked)
 
     def choose_many(
         self, sentences: Sequence[object], among: Sequence[object], method: str

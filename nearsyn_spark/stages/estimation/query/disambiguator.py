@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import product
 
-import msgspec
 import numpy as np
 
 from nearsyn_spark.errors import UsageError, nearest_hint
@@ -14,6 +13,7 @@ from nearsyn_spark.stages.counts.tables import Cooccurrence
 from nearsyn_spark.stages.estimation.bigrams import FREQUENCY_NEIGHBOURS, similar_lift
 from nearsyn_spark.stages.estimation.selection import Link, settle
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.results import Record, ResultsByKey
 from nearsyn_spark.store import layouts
 
 EITHER_ORDER = "near"
@@ -23,7 +23,7 @@ WORDS_REMEMBERED = 8192
 Forms = tuple[int, ...]  # the ids of a word and perhaps its inflections
 
 
-class Decision(msgspec.Struct, frozen=True):
+class Decision(Record, frozen=True):
     """`word` is None where the evidence does not decide. `best` and `next` are the two greatest counts or estimates."""
 
     alternatives: list[str]
@@ -91,7 +91,7 @@ class Disambiguator:
 
     def disambiguate(
         self, alternatives: Mapping[Hashable, Sequence[str]], links: Sequence[Link], fallback: bool, inflect: bool
-    ) -> dict[Hashable, Decision]:
+    ) -> ResultsByKey[Decision]:
         """Return a decision for each place that has several alternatives."""
         words_of = {place: list(dict.fromkeys(words)) for place, words in alternatives.items()}
         for link in links:
@@ -109,11 +109,12 @@ class Disambiguator:
 
         can_estimate = fallback and "thesaurus" in self.tables.records
         settled = settle(words_of, links, count, estimate if can_estimate else None)
-        return {
+        decisions = {
             place: Decision(words, *settled[place]) if place in settled else Decision(words, None)
             for place, words in words_of.items()
             if len(words) > 1
         }
+        return ResultsByKey("place", Decision, decisions)
 
     def _check_link(self, link: Link, words_of: Mapping[Hashable, Sequence[str]]) -> None:
         self._counts_of(link.relation)  # It refuses a relation that the release lacks.

@@ -24,6 +24,19 @@ def write_spreadsheet(
             writer.write_table(rows)
 
 
+def write_table_as_spreadsheet(stream: BinaryIO, table: pa.Table) -> None:
+    """Write a table in which any text, the header's too, may have come from a user."""
+    names = _mark_as_text(pa.chunked_array([table.column_names], pa.string())).to_pylist()
+    marked = pa.table([_mark_if_text(column) for column in table.columns], names)
+    write_spreadsheet(stream, marked.schema, [marked], word_columns=[])
+
+
+def _mark_if_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    return _mark_as_text(column) if pa.types.is_string(column.type) else column
+
+
 def _mark_as_text(words: pa.ChunkedArray) -> pa.ChunkedArray:
     marked = pc.binary_join_element_wise(TEXT_MARK, words, "")
     return pc.if_else(pc.match_substring_regex(words, NOT_TEXT), marked, words)
