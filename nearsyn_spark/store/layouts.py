@@ -43,7 +43,19 @@ WEIGHT_TOTALS = _layout("weight_totals", context_id=ID, relation=TEXT, total=REA
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 12, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
-SYNONYMS = _layout("synonyms", word=TEXT, synonym=TEXT, probability=REAL, evidence=TEXT)
+SYNONYMS = _layout(
+    "synonyms",
+    word=TEXT,
+    synonym=TEXT,
+    probability=REAL,
+    evidence=TEXT,
+    kind=TEXT,
+    one_way=pa.bool_(),
+    word_count=COUNT,
+    synonym_count=COUNT,
+    word_lemma=TEXT,
+    synonym_lemma=TEXT,
+)
 TOPICS = _layout(
     "topics", stem=TEXT, word=TEXT, documents=COUNT, idf=REAL, topicality=REAL, vector=pa.list_(pa.float32())
 )

@@ -33,7 +33,7 @@ def is_among(path: str, others: Collection[str]) -> bool:
 def write_review(job: Export, list_paths: Collection[str]) -> None:
     """Write `job.doubtful`, but never over an edited file or one of the curators' lists."""
     content = io.BytesIO()
-    schema = layouts.SYNONYMS.schema
+    schema = pa.schema(list(layouts.SYNONYMS.schema)[:4])
     write_spreadsheet(content, schema, [pa.Table.from_pylist(job.doubtful, schema)], ["word", "synonym"])
     new_digest = _digest(content.getvalue())
 

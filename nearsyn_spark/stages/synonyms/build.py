@@ -76,7 +76,8 @@ def synonyms(
 ) -> pa.Table:
     """Give each near pair its probability of being synonyms. The likeliest pair comes first."""
     is_like_training = listing_pairs is not None and language == ENGLISH
-    batches = [classifier.judge_pairs(pairs, vocabulary.words, is_like_training) for pairs in near_pairs]
+    counts = np.asarray(vocabulary.counts)
+    batches = [classifier.judge_pairs(pairs, vocabulary.words, counts, is_like_training) for pairs in near_pairs]
     rows = pa.concat_tables([layouts.SYNONYMS.schema.empty_table(), *batches])
     return rows.sort_by([("probability", "descending"), ("word", "ascending"), ("synonym", "ascending")])
 

@@ -65,7 +65,7 @@ def _describe_evidence(features: Mapping[str, Array], rows: Array) -> list[str]:
     return descriptions
 
 
-def judge_pairs(pairs: Pairs, words: pa.Array, is_like_training: bool) -> pa.Table:
+def judge_pairs(pairs: Pairs, words: pa.Array, counts: Array, is_like_training: bool) -> pa.Table:
     """Give a row of `synonyms` for each likely pair.
 
     The network learnt from English with counts of listed words. On a corpus unlike that, its probabilities are capped.
@@ -81,5 +81,11 @@ def judge_pairs(pairs: Pairs, words: pa.Array, is_like_training: bool) -> pa.Tab
             "synonym": words.take(pairs.second[kept]),
             "probability": probabilities[kept].round(4),
             "evidence": pa.array(_describe_evidence(pairs.features, kept), pa.string()),
+            "kind": pa.array(np.where(pairs.features["respelling"][kept], "spelling", "synonym"), pa.string()),
+            "one_way": np.zeros(len(kept), bool),
+            "word_count": counts[pairs.first[kept]].astype(np.int64),
+            "synonym_count": counts[pairs.second[kept]].astype(np.int64),
+            "word_lemma": words.take(pairs.first[kept]),
+            "synonym_lemma": words.take(pairs.second[kept]),
         }
     )
