@@ -51,7 +51,7 @@ class Nights:
 
         def build():
             words = [{"id": id, "word": word, "count": count} for id, word in enumerate(WORDS)]
-            pairs = [dict(zip(layouts.SYNONYMS.schema.names, (*row, ""), strict=True)) for row in SYNONYMS]
+            pairs = [dict(zip(layouts.SYNONYMS.schema.names[:4], (*row, ""), strict=True)) for row in SYNONYMS]
             store.record("shards", {"corpus": [count, touched]})
             tables = [
                 table(layouts.INPUTS, [{"file": "a", "bytes": count, "modified": touched, "read": True}], {}),
