@@ -30,25 +30,31 @@ def write_table(store, layout, rows, **facts):
 def build(store, *, tokens=1000, words=(), synonyms=None, neighbours=None, sets=None, induced=False, **others):
     """The manifest of new tables, not yet published.
 
-    `synonyms` maps pairs to probabilities, `neighbours` words to lists, and `sets` tuples of words to accuracies.
-    `others` may hold `inputs`, which maps files to the reasons why they were left, and `settings`.
+    `synonyms` maps pairs to probabilities or to columns, `neighbours` words to lists, and `sets` tuples of words to
+    accuracies. `others` may hold `inputs`, which maps files to the reasons why they were left, `counts` of words,
+    `language` and `settings`.
     """
     named = [*(word for pair in synonyms or () for word in pair), *(neighbours or ())]
-    vocabulary = list(dict.fromkeys([*words, "the", "of", *named]))
+    vocabulary = list(dict.fromkeys([*words, "the", "of", *named, *others.get("counts", ())]))
     counts = [tokens - len(vocabulary) + 1] + [1] * (len(vocabulary) - 1)
-    word_rows = [{"id": id, "word": word, "count": counts[id]} for id, word in enumerate(vocabulary)]
+    given_counts = others.get("counts", {})
+    word_rows = [
+        {"id": id, "word": word, "count": given_counts.get(word, counts[id])} for id, word in enumerate(vocabulary)
+    ]
     file_rows = [
         {"file": file, "bytes": 1, "modified": 1, "read": not note, "note": note}
         for file, note in others.get("inputs", {"/corpus/a.txt": ""}).items()
     ]
+    facts = {"tokeniser": msgspec.to_builtins(Tokeniser()), "language": others.get("language", "auto")}
     tables = [
-        write_table(store, layouts.VOCABULARY, word_rows, tokeniser=msgspec.to_builtins(Tokeniser())),
+        write_table(store, layouts.VOCABULARY, word_rows, **facts),
         write_table(store, layouts.INPUTS, file_rows),
     ]
     if synonyms is not None:
         rows = [
-            {"word": word, "synonym": synonym, "probability": probability, "evidence": "ranks 1 and 2; glossed"}
-            for (word, synonym), probability in synonyms.items()
+            {"word": word, "synonym": synonym, "evidence": "ranks 1 and 2; glossed"}
+            | (columns if isinstance(columns, dict) else {"probability": columns})
+            for (word, synonym), columns in synonyms.items()
         ]
         tables.append(write_table(store, layouts.SYNONYMS, rows))
     if neighbours is not None:

@@ -23,6 +23,8 @@ COMMANDS = {
     "collocates": ("lookups", "Show the contexts most strongly tied to a word."),
     "compare": ("lookups", "Show the contexts that two words share, and the others."),
     "expand": ("expand", "Expand a search query by synonyms and by its topic."),
+    "why": ("curation", "Say whether two terms ship as synonyms, and why."),
+    "review": ("curation", "Store a curator's yes and no answers, or list them."),
     "choose": ("choosing", "Rank candidates for a gap in a sentence."),
     "check": ("choosing", "Find words where a near-synonym fits better."),
     "clusters": ("grouping", "Show the cluster of a word or document, or all clusters."),

@@ -13,6 +13,7 @@ from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_json
 from nearsyn_spark.release.evaluation.choice import ChoiceReport
 from nearsyn_spark.release.evaluation.estimates import EstimateReport
+from nearsyn_spark.release.evaluation.export import ExportReport
 from nearsyn_spark.release.evaluation.judgments import ThesaurusReport
 from nearsyn_spark.release.evaluation.reports import Given, reports
 from nearsyn_spark.release.evaluation.search import SearchReport
@@ -33,6 +34,23 @@ def _print_thesaurus(report: ThesaurusReport) -> None:
         print_columns([row], ("antonyms", "pairs", "marked", "synonyms marked", "precision"))
     ratings = [(source, fit.pairs, fit.coverage, fit.spearman) for source, fit in report.ratings.items()]
     print_columns(ratings, ("ratings", "pairs", "covered", "Spearman"))
+
+
+def _print_export(report: ExportReport) -> None:
+    def row(label: str, part: int, whole: int) -> tuple[Any, ...]:
+        return label, part, whole, part / whole if whole else None
+
+    rows = [
+        row("finds the list's sets that the corpus uses", report.found, report.sets),
+        row("agrees, where the list has both terms", report.agreed, report.judged),
+    ]
+    print_columns(rows, (f"the search export, of {report.pairs:,} pairs", "", "of", "share"))
+    for label, examples in {"not found": report.missed, "not in the list": report.disputed}.items():
+        if examples:
+            click.echo()
+            print_columns(
+                ((textwrap.shorten(example, QUERY_CHARACTERS),) for example in examples), (f"{label}, such as",)
+            )
 
 
 def _print_choice(report: ChoiceReport) -> None:
@@ -99,6 +117,7 @@ def _print_search(report: SearchReport) -> None:
 
 PRINTERS: dict[str, Callable[[Any], None]] = {
     "thesaurus": _print_thesaurus,
+    "export": _print_export,
     "clusters": lambda scores: _print_rows(list(scores.values())),
     "choice": _print_choice,
     "estimate": _print_estimates,

@@ -174,6 +174,16 @@ def check_no_remarks(rows: Sequence[Row], name: str) -> None:
             )
 
 
+def check_only_titles(above_header: Sequence[Row], name: str) -> None:
+    """Refuse a row of several cells above a list's header, since it may be a title or an entry."""
+    for row in above_header:
+        if len(row.filled) > 1:
+            raise InputError(
+                f"{name}, row {row.number}: it is above the header: move it below if it holds synonyms, "
+                "and delete it if it does not"
+            )
+
+
 def split_lines(lines: Sequence[tuple[int, str]], name: str) -> list[Row]:
     """Cut each line at the separator that most of the lines have; a line that lacks it, at one that it has."""
     usual = _usual_separator([line for _, line in lines])

@@ -10,24 +10,20 @@ from typing import NamedTuple
 import msgspec
 
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.review_table import PROBABILITY, SYNONYM_COLUMN, WORD_COLUMN, ReviewTable, read_review
 from nearsyn_spark.language.rows import (
     TITLE_ROWS,
     Row,
     check_no_remarks,
+    check_only_titles,
     find_columns,
     hide_quoted,
     list_lines,
     split_lines,
 )
-from nearsyn_spark.store import layouts
+from nearsyn_spark.language.spreadsheet import TEXT_MARK
 
 MOST_TERMS = 100  # in one set; a longer line is most likely a file whose line breaks were lost
-
-WORD_COLUMN = {"word", "words", "term", "terms"}
-SYNONYM_COLUMN = {"synonym", "synonyms"}
-REVIEW_COLUMNS = WORD_COLUMN | SYNONYM_COLUMN | set(layouts.SYNONYMS.schema.names)
-PROBABILITY = re.compile(r"0?[.,]\d+|\d+([.,]\d+)?%")
-TOTAL_ROW = re.compile(r"(?i)total [\d.,]+")
 
 ARROW = re.compile(r"(?<![\\<])=>|(?<=\s)->(?=\s)|[→⇒]")
 ESCAPE = re.compile(r"\\[,#\\]")
@@ -79,6 +75,8 @@ def read_rules(text: str, name: str) -> list[Rule]:
             raise InputError(f"{name} is {format}: write a set of synonyms a line, such as `laptop, notebook`")
     if JSON_START.match(text):
         return _json_rules(text, name)
+    if review := read_review(text, name):
+        return _review_rules(review, name)
     lines = list_lines(text, name)
     if any(PROLOG_FACT.match(line) for _, line in lines[:TITLE_ROWS]):
         return _prolog_rules(lines, name)
@@ -122,6 +120,18 @@ def _prolog_rules(lines: list[tuple[int, str]], name: str) -> list[Rule]:
     return [Rule(words) for words in sets.values() if len(words) > 1]
 
 
+def _review_rules(review: ReviewTable, name: str) -> list[Rule]:
+    """The pairs that are marked `yes`; or, if no row is marked, all that were left in the file."""
+
+    def rule(word: str, synonym: str, one_way: bool) -> Rule:
+        return Rule([word], (synonym,)) if one_way else Rule([word, synonym])
+
+    if review.answers is not None:
+        return [rule(answer.word, answer.synonym, answer.one_way) for answer in review.answers if answer.is_yes]
+    kept = [rule(pair.word, pair.synonym, pair.one_way) for pair in review.pairs]
+    return kept + _typed_rules(review.typed_lines, name)
+
+
 def _typed_rules(lines: list[tuple[int, str]], name: str) -> list[Rule]:
     rules = {number: _solr_rule(line, f"{name}, row {number}") for number, line in lines if _is_solr(line)}
     rows = split_lines([(number, line) for number, line in lines if number not in rules], name)
@@ -153,25 +163,21 @@ def _solr_terms(side: str) -> list[str]:
 
 
 def _row_rules(rows: list[Row], name: str) -> Iterator[tuple[int, Rule]]:
-    header, body = _split_header(rows, name)
-    is_review = len(header) > 2
-    if not header:
+    body = _below_header(rows, name)
+    has_header = len(body) < len(rows)
+    if not has_header:
         check_no_remarks([row for row in body if not any(map(PROBABILITY.fullmatch, row.filled))], name)
     for row in body:
-        cells, place = row.filled, f"{name}, row {row.number}"
-        if is_review and TOTAL_ROW.fullmatch(" ".join(cells)):
-            continue
+        cells = row.filled
+        place = f"{name}, row {row.number}"
         probabilities = [column for column, cell in enumerate(cells) if column >= 2 and PROBABILITY.fullmatch(cell)]
         if probabilities not in ([], [2]):
             raise InputError(f"{place}: a row of a review file must begin with its two words")
-        if is_review or probabilities:
-            if len(cells) < 2 or PROBABILITY.fullmatch(cells[1]):
-                raise InputError(f"{place}: a row of a review file needs two words; delete a row that you do not want")
-            # The review file marks some words as text with a leading quote.
-            yield row.number, Rule([cell.removeprefix("'") for cell in cells[:2]])
+        if probabilities:
+            yield row.number, Rule([cell.removeprefix(TEXT_MARK) for cell in cells[:2]])
         elif len(cells) == 1 and ARROW.search(cells[0]):
             yield row.number, _solr_rule(cells[0], place)
-        elif len(cells) == 1 or header:
+        elif len(cells) == 1 or has_header:
             yield row.number, _set_of([term for cell in cells for term in OTHER_SEPARATOR.split(cell)])
         else:
             yield row.number, _set_of(cells)
@@ -181,28 +187,13 @@ def _set_of(cells: list[str]) -> Rule:
     return Rule([WEIGHT.sub("", cell.strip()) for cell in cells if cell.strip()])
 
 
-def _split_header(rows: list[Row], name: str) -> tuple[list[str], list[Row]]:
-    """The names in the header, if there is one, and the rows below it."""
+def _below_header(rows: list[Row], name: str) -> list[Row]:
+    """The rows below a header such as `term, synonyms`; or all of them, if there is none."""
     for position, row in enumerate(rows[:TITLE_ROWS]):
-        names = [cell.lower() for cell in row.filled]
-        if not (columns := find_columns(names, WORD_COLUMN, SYNONYM_COLUMN)):
-            continue
-        if others := set(names) - REVIEW_COLUMNS:
-            raise InputError(
-                f"{name}, row {row.number}: every row of a list counts, so delete the rows that you do not want, "
-                f"and the column {min(others)!r}"
-            )
-        if max(columns) > 1:
-            raise InputError(f"{name}, row {row.number}: the two words must be the first two columns")
-        if above := [other for other in rows[:position] if len(other.filled) > 1]:
-            raise InputError(
-                f"{name}, row {above[0].number}: it is above the header: move it below if it holds synonyms, "
-                "and delete it if it does not"
-            )
-        # Review files of several nights may have been joined, each with its header.
-        below = [other for other in rows[position + 1 :] if other.filled != row.filled]
-        return names, below
-    return [], rows
+        if find_columns(row.filled, WORD_COLUMN, SYNONYM_COLUMN):
+            check_only_titles(rows[:position], name)
+            return [other for other in rows[position + 1 :] if other.filled != row.filled]
+    return rows
 
 
 def _limited(rule: Rule, place: str) -> Rule:

@@ -136,7 +136,7 @@ class Gate:
             return
         most = self.settings.max_turnover
         before = len(changes.read_synonyms(current, self.threshold))
-        lost = len(changes.compare_synonyms(current, self.built).removed)
+        lost = changes.count_lost_synonyms(current, self.built)
         by_chance = ONE_SIDED_95 * math.sqrt(before * most * (1 - most))  # of a binomial count
         if lost > before * most + by_chance:
             yield f"{lost:,} of the {before:,} synonyms are gone, more than gate.max_turnover={most}"

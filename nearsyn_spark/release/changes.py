@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nearsyn_spark.release.export.judged import JudgedPair, read_judged_pairs
 from nearsyn_spark.settings import flattened
 from nearsyn_spark.settings.methods import DEFAULT_METHOD
 from nearsyn_spark.stages.choice.tables import Synsets
@@ -159,19 +160,30 @@ def _count_words_with_neighbours(tables: ReleaseTables) -> int:
     return sum(int(np.count_nonzero(rows["rank"].to_numpy() == 1)) for rows in batches)
 
 
-def read_synonyms(tables: ReleaseTables, threshold: float) -> list[str]:
-    """The pairs that reach the threshold, each as `a, b`."""
-    rows = tables.read("synonyms", "word", "synonym", "probability")
-    passed = rows.filter(pc.greater_equal(rows["probability"], threshold)).to_pylist()
-    return [", ".join(sorted([row["word"], row["synonym"]])) for row in passed]
+def read_synonyms(tables: ReleaseTables, threshold: float) -> list[JudgedPair]:
+    return [pair for pair in read_judged_pairs(tables) if pair.probability >= threshold]
 
 
 def compare_synonyms(old: ReleaseTables, new: ReleaseTables) -> Difference:
-    """Both are cut at the new release's threshold, so that a change of that setting alone shows no difference."""
+    """Each pair is `a, b`, or `a => b` if it is one way.
+
+    Both are cut at the new release's threshold, so that a change of that setting alone shows no difference.
+    """
     if "synonyms" not in old.records or "synonyms" not in new.records:
         return Difference([], [])
     threshold = new.settings.export.threshold
-    return _difference(read_synonyms(old, threshold), read_synonyms(new, threshold))
+    before = [pair.as_text() for pair in read_synonyms(old, threshold)]
+    after = [pair.as_text() for pair in read_synonyms(new, threshold)]
+    return _difference(before, after)
+
+
+def count_lost_synonyms(old: ReleaseTables, new: ReleaseTables) -> int:
+    """Count the old pairs that have lost a direction, or both. One that has gained a direction is not lost."""
+    if "synonyms" not in new.records:
+        return 0
+    threshold = new.settings.export.threshold
+    kept = {direction for pair in read_synonyms(new, threshold) for direction in pair.directions}
+    return sum(not kept.issuperset(pair.directions) for pair in read_synonyms(old, threshold))
 
 
 def compare_neighbours(old: ReleaseTables, new: ReleaseTables) -> NeighbourChanges:

@@ -1,26 +1,26 @@
-"""A query as weighted groups of terms: its words with their synonyms, and then the words of its topic."""
+"""A query as weighted groups of terms: its words and phrases with their synonyms, and then the words of its topic."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
+from statistics import fmean
 
 import msgspec
 
-from nearsyn_spark.errors import UsageError
 from nearsyn_spark.forks import cached_property
-from nearsyn_spark.language.stemming import split_compound
 from nearsyn_spark.language.stop_words import is_stop_word
-from nearsyn_spark.language.tokeniser import END
-from nearsyn_spark.release.export.curated import BlockList
-from nearsyn_spark.release.export.pairs import Expansions, PairSelection
+from nearsyn_spark.release.export.analyser import without_hyphens
+from nearsyn_spark.release.export.pairs import PairSelection
+from nearsyn_spark.release.export.rulings import BlockList
+from nearsyn_spark.release.matching import Match, TermMatcher, split_query
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.stages.topics.query import Topics
 from nearsyn_spark.store import curation
 
-# This leaves half of Lucene's usual limit, 1,024 clauses, for what is added.
-MOST_QUERY_TOKENS = 500
 WEIGHT_DECIMALS = 4
+# An engine scores a phrase about as it does all its words together. So a phrase that has synonyms takes this share of
+# its words' weight, and a document that holds the phrase scores as it would have without them.
+PHRASE_SHARE = 0.5
 
 
 class Group(Record, frozen=True):
@@ -29,6 +29,20 @@ class Group(Record, frozen=True):
     term: str
     weight: float
     alternatives: dict[str, float] = msgspec.field(default_factory=dict)
+
+    @property
+    def boosts(self) -> dict[str, float]:
+        """The alternatives' weights for an engine that adds up a phrase's words, so that a long form cannot outscore
+        the abbreviation that was asked for."""
+        length = _count_words(self.term)
+        return {
+            term: round(weight * min(1, length / _count_words(term)), WEIGHT_DECIMALS)
+            for term, weight in self.alternatives.items()
+        }
+
+
+def _count_words(term: str) -> int:
+    return without_hyphens(term).count(" ") + 1
 
 
 class Expander:
@@ -45,59 +59,79 @@ class Expander:
         return BlockList(self.tables, self._lists.block)
 
     @cached_property
-    def synonyms(self) -> Expansions:
-        """Exactly the pairs of the search export."""
-        if self._topics and "synonyms" not in self.tables.records:
-            return {}
-        return dict(PairSelection(self.tables, self._lists).expansions)
+    def _query_terms(self) -> TermMatcher | None:
+        return self._make_matcher(for_queries=True)
 
     @cached_property
-    def _longest_phrase(self) -> int:
-        return max((len(term.split(" ")) for term in self.synonyms), default=1)
+    def _exported_terms(self) -> TermMatcher | None:
+        return self._make_matcher(for_queries=False)
+
+    def _make_matcher(self, for_queries: bool) -> TermMatcher | None:
+        if self._topics and "synonyms" not in self.tables.records:
+            return None
+        return TermMatcher(PairSelection(self.tables, self._lists, for_queries))
 
     def plain(self, query: str) -> list[Group]:
         """The query's own words, as an engine would search for them."""
-        return [Group(word, float(count)) for word, count in Counter(self._search_words(self._tokens(query))).items()]
+        words = split_query(query, self.tables.tokeniser)
+        counts = Counter(words[place] for place in self._searched_places(words))
+        return [Group(word, float(count)) for word, count in counts.items()]
 
-    def expand(self, query: str, topical: bool = True) -> Results[Group]:
-        """Unless `topical`, every word weighs 1 and only its synonyms are added, as by the search export."""
-        tokens = self._tokens(query)
-        words = self._search_words(tokens)
-        topics = self._topics if topical else None
-        weights: dict[str, float] = defaultdict(float)
-        for word, weight in zip(words, topics.weigh(words) if topics else [1.0] * len(words), strict=True):
-            weights[word] += weight
-        added = topics.nearest(weights) if topics else {}
-        groups = [self._group(word, weight + added.pop(word, 0)) for word, weight in weights.items()]
-        groups += [self._group(phrase, 1.0) for phrase in dict.fromkeys(self._phrases_with_synonyms(tokens))]
+    def filtered(self, query: str) -> list[Group]:
+        """What a synonym filter with the search export makes of the query. A term that it matches is one clause."""
+        words = split_query(query, self.tables.tokeniser)
+        matches = _find_matches(self._exported_terms, words, query)
+        matched = {place for match in matches for place in range(match.start, match.end)}
+        groups = [Group(words[place], 1.0) for place in self._searched_places(words) if place not in matched]
+        return groups + [Group(match.term, 1.0, match.synonyms) for match in matches]
+
+    def expand(self, query: str) -> Results[Group]:
+        words = split_query(query, self.tables.tokeniser)
+        places = self._searched_places(words)
+        searched = [words[place] for place in places]
+        topicalities = self._topics.weigh(searched) if self._topics else [1.0] * len(places)
+        weight_at = dict(zip(places, topicalities, strict=True))
+        word_weights = _sum_by_word(words, weight_at)
+        added = self._topics.nearest(word_weights) if self._topics else {}
+
+        phrase_weights: dict[str, float] = defaultdict(float)
+        synonyms: dict[str, dict[str, float]] = {}
+        for match in _find_matches(self._query_terms, words, query):
+            if match.end - match.start == 1:
+                synonyms[words[match.start]] = match.synonyms
+            else:
+                synonyms[match.term] = match.synonyms
+                phrase_weights[match.term] += _take_phrase_share(weight_at, match)
+
+        weights = {word: weight + added.pop(word, 0) for word, weight in _sum_by_word(words, weight_at).items()}
+        weights |= phrase_weights
         for word, weight in sorted(added.items(), key=lambda item: (-item[1], item[0])):
-            if not any(self._block_list.blocks(asked, word) for asked in weights):
-                groups.append(Group(word, round(weight, WEIGHT_DECIMALS)))
+            if not any(self._block_list.blocks(asked, word) for asked in word_weights):
+                weights[word] = weight
+        groups = (Group(term, round(weights[term], WEIGHT_DECIMALS), synonyms.get(term, {})) for term in weights)
         return Results(Group, groups)
 
-    def _tokens(self, query: str) -> list[str]:
-        tokens = (token.word for token in self.tables.tokeniser.tokens(query) if token.word != END)
-        first_tokens = list(islice(tokens, MOST_QUERY_TOKENS + 1))
-        if len(first_tokens) > MOST_QUERY_TOKENS:
-            raise UsageError(
-                f"the query {query[:40]!r}... is too long: the limit is {MOST_QUERY_TOKENS} words and marks"
-            )
-        return first_tokens
+    def _searched_places(self, words: Sequence[str]) -> list[int]:
+        """Find the words that are no stop words. A query of nothing but stop words keeps them."""
+        places = [place for place, word in enumerate(words) if not is_stop_word(word.lower(), self.tables.language)]
+        return places or list(range(len(words)))
 
-    def _search_words(self, tokens: list[str]) -> list[str]:
-        """The words as an engine would search for them. A query of nothing but stop words keeps them."""
-        words = []
-        for token in tokens:
-            if any(map(str.isalnum, token)):
-                words += [token] if token in self.synonyms else split_compound(token)
-        return [word for word in words if not is_stop_word(word.lower(), self.tables.language)] or words
 
-    def _phrases_with_synonyms(self, tokens: list[str]) -> Iterator[str]:
-        for length in range(2, self._longest_phrase + 1):
-            for start in range(len(tokens) - length + 1):
-                phrase = " ".join(tokens[start : start + length])
-                if phrase in self.synonyms:
-                    yield phrase
+def _find_matches(matcher: TermMatcher | None, words: Sequence[str], query: str) -> list[Match]:
+    return list(matcher.find(words, query)) if matcher else []
 
-    def _group(self, term: str, weight: float) -> Group:
-        return Group(term, round(weight, WEIGHT_DECIMALS), dict(self.synonyms.get(term, {})))
+
+def _sum_by_word(words: Sequence[str], weight_at: dict[int, float]) -> dict[str, float]:
+    weights: dict[str, float] = defaultdict(float)
+    for place, weight in weight_at.items():
+        weights[words[place]] += weight
+    return weights
+
+
+def _take_phrase_share(weight_at: dict[int, float], phrase: Match) -> float:
+    """Lower the weights of a phrase's words, and return the weight that the phrase gets for it."""
+    places = [place for place in range(phrase.start, phrase.end) if place in weight_at]
+    mean_weight = fmean(weight_at[place] for place in places) if places else 1.0
+    for place in places:
+        weight_at[place] *= 1 - PHRASE_SHARE
+    return PHRASE_SHARE * mean_weight

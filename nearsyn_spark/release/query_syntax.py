@@ -16,7 +16,7 @@ def solr_query(groups: Sequence[Group]) -> str:
     clauses = []
     for group in groups:
         terms = [_quoted(group.term)]
-        terms += [f"{_quoted(term)}^{weight:.4f}" for term, weight in group.alternatives.items()]
+        terms += [f"{_quoted(term)}^{weight:.4f}" for term, weight in group.boosts.items()]
         clause = f"({' OR '.join(terms)})" if group.alternatives else terms[0]
         clauses.append(f"{clause}^{group.weight:.4f}")
     return " OR ".join(clauses) or "-*:*"  # A query with no words matches nothing.
@@ -32,7 +32,7 @@ def opensearch_query(groups: Sequence[Group], fields: Sequence[str]) -> dict[str
     def best_of(group: Group) -> dict[str, Any]:
         if not group.alternatives:
             return match(group.term, group.weight)
-        queries = [match(term, weight) for term, weight in [(group.term, 1.0), *group.alternatives.items()]]
+        queries = [match(term, weight) for term, weight in [(group.term, 1.0), *group.boosts.items()]]
         return {"dis_max": {"queries": queries, "boost": group.weight}}
 
     return {"query": {"bool": {"should": list(map(best_of, groups))}} if groups else {"match_none": {}}}

@@ -22,6 +22,7 @@ from nearsyn_spark.store import layouts
 
 if TYPE_CHECKING:
     from nearsyn_spark.release.expansion import Expander, Group
+    from nearsyn_spark.release.why import Explainer, Verdict
     from nearsyn_spark.stages.choice.query.checker import Checker, Finding
     from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
     from nearsyn_spark.stages.choice.query.text import MemberIndex
@@ -101,6 +102,10 @@ class Release:
     def expand(self, query: str) -> Results[Group]:
         """A search query's words, weighed and with their synonyms, and then the words of its topic."""
         return self.expander.expand(query)
+
+    def why(self, a: str, b: str) -> Verdict:
+        """Whether the search export leads from `a` to `b`, and back; the rule that decided, and the evidence."""
+        return self._explainer.explain(a, b)
 
     def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> Results[Candidate]:
         """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
@@ -201,6 +206,12 @@ class Release:
         from nearsyn_spark.release.expansion import Expander
 
         return Expander(self.tables)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        from nearsyn_spark.release.why import Explainer
+
+        return Explainer(self.tables)
 
 
 def _parse_link(first: Any, second: Any, *relation: Any) -> Link:

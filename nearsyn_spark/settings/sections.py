@@ -227,6 +227,10 @@ class ExportSettings(Section, frozen=True):
     block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
     threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.35
     weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
+    inner_stop_words: Annotated[
+        bool, doc("keep terms such as `quality of life`; no stop filter may then come before the synonym filter")
+    ] = False
+    review_rows: Annotated[Positive, doc("the most pairs that a review file asks about")] = 500
     sensitive: Annotated[bool, doc("keep slurs, addresses, personal numbers and key-like tokens")] = False
     max_rules: Annotated[Positive, doc("the most rules that your Elasticsearch takes in a synonyms set")] = 10_000
 

@@ -164,6 +164,10 @@ class ReleaseTables:
     def ids(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    def count_of(self, word: str) -> int:
+        """Give the count of a word as the tables spell it, or 0 if it is not in the vocabulary."""
+        return int(self.word_counts[self.ids[word]]) if word in self.ids else 0
+
     def spell(self, typed: str) -> str:
         """Give the vocabulary's spelling of a term that a user typed, or the likeliest if it has none.
 

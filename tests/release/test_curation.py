@@ -206,7 +206,7 @@ def test_lists_as_curators_save_them(text):
     assert parse_list("allow", "x", text).entries == [["ensure", "assure"], ["assure", "ensure"]]
 
 
-@pytest.mark.parametrize("text", ["keep,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,ok\na,b,no"])
-def test_a_column_of_marks_is_refused(text):
-    with pytest.raises(InputError, match="row 1"):
+@pytest.mark.parametrize("text", ["drop,word,synonym,probability\nno,a,b,0.3", "no,a,b,0.3", "word,synonym,bad\na,b,x"])
+def test_a_column_of_marks_whose_meaning_is_unknown_is_refused(text):
+    with pytest.raises(InputError, match=r"row [12]: (the column|a row of a review file must begin)"):
         parse_list("allow", "x", text)

@@ -17,7 +17,7 @@ import nearsyn_spark
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.release.evaluation import search
 from nearsyn_spark.release.evaluation.collections import Query, read_collection
-from nearsyn_spark.release.expansion import Group
+from nearsyn_spark.release.expansion import PHRASE_SHARE, Group
 from nearsyn_spark.release.query_syntax import opensearch_query, solr_query
 from nearsyn_spark.stages.topics import latent
 
@@ -84,7 +84,7 @@ def test_a_query_gains_its_topics_words_and_its_own_topical_word_weighs_most(exp
 
 def test_the_curators_lists_hold(expand):
     assert expand("a study")[0].alternatives == {"survey": 1.0}
-    assert Group("how shown", 1.0, {"demonstration": 1.0}) in expand("how shown")
+    assert Group("how shown", PHRASE_SHARE, {"demonstration": 1.0}) in expand("how shown")
     added = {group.term for group in expand(TOPICS[0][0])}
     assert TOPICS[0][1] in added and TOPICS[0][7] not in added
 

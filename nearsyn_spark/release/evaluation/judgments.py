@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.rows import list_rows
+from nearsyn_spark.language.review_table import ANSWER_COLUMN, SYNONYM_COLUMN, WORD_COLUMN, read_review
+from nearsyn_spark.language.rows import Row, find_header, list_rows
 from nearsyn_spark.language.synonym_lists import read_rules
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.language.wordnet import antonym_pairs, read_wordnet
@@ -24,6 +26,11 @@ WORDNET = "WordNet"
 WORDNET_RANKS = slice(200, 20_000)
 
 
+class JudgedSynonyms(NamedTuple):
+    sets: list[list[str]]
+    refused: list[list[str]]  # the pairs that are marked `no`
+
+
 class ThesaurusReport(msgspec.Struct, omit_defaults=True):
     synonyms: dict[str, SynonymScores] = {}
     antonyms: AntonymScores | None = None
@@ -37,7 +44,7 @@ class Judgments:
         if wordnet and not Path(wordnet).exists():
             raise missing_path(LocalFiles(), str(Path(wordnet).resolve()))
         self._synsets = read_wordnet(LocalFiles(), wordnet) if wordnet else {}
-        self._judged = {Path(synonyms).name: read_judged_synonyms(synonyms)} if synonyms else {}
+        self.judged = {Path(synonyms).name: read_judged_synonyms(synonyms)} if synonyms else {}
         self._ratings = {Path(path).name: thesaurus.read_ratings(local_text(path), path) for path in ratings}
 
     def _wordnet_synonyms(self, tables: ReleaseTables) -> Gold:
@@ -50,8 +57,9 @@ class Judgments:
         if self._synsets:
             everything = self._wordnet_synonyms(tables)
             golds[WORDNET] = {word: everything[word] for word in tables.words[WORDNET_RANKS] if word in everything}
-        for name, groups in self._judged.items():
-            golds[name] = thesaurus.related_words((list(map(tables.spell, group)) for group in groups), tables.words)
+        for name, judged in self.judged.items():
+            groups = (list(map(tables.spell, group)) for group in judged.sets)
+            golds[name] = thesaurus.related_words(groups, tables.words)
         return golds
 
     def rating_scores(self, release: Release) -> dict[str, RatingScores]:
@@ -76,14 +84,26 @@ class Judgments:
         return report
 
 
-def read_judged_synonyms(path: str) -> list[list[str]]:
-    """The groups of synonyms in a file of pairs with verdicts, or in any list of synonyms."""
+def read_judged_synonyms(path: str) -> JudgedSynonyms:
+    """Read a file of pairs with verdicts, a review file, or any list of synonyms."""
     text = local_text(path)
-    rows = list_rows(text, path)
+    review = read_review(text, path) if find_header(text, WORD_COLUMN, SYNONYM_COLUMN, ANSWER_COLUMN) else None
+    if review is None and (verdicts := _read_verdicts(list_rows(text, path), path)):
+        return verdicts
+    answers = review.answers if review and review.answers else []
+    refused = [[answer.word, answer.synonym] for answer in answers if not answer.is_yes]
+    return JudgedSynonyms([rule.members for rule in read_rules(text, path)], refused)
+
+
+def _read_verdicts(rows: list[Row], path: str) -> JudgedSynonyms | None:
+    """Read rows of two words and yes or no, if most rows are such."""
     judged = [row for row in rows if len(row.filled) >= 3 and row.filled[2].lower() in YES | NO]
-    if judged and len(judged) >= (len(rows) - HEADING_ROWS) / 2:
-        judged_numbers = {row.number for row in judged}
-        if odd := [row for row in rows if row.number > judged[0].number and row.number not in judged_numbers]:
-            raise InputError(f"{path}, row {odd[0].number}: a judgment is two words and yes or no")
-        return [row.filled[:2] for row in judged if row.filled[2].lower() in YES]
-    return [rule.members for rule in read_rules(text, path)]
+    if not judged or len(judged) < (len(rows) - HEADING_ROWS) / 2:
+        return None
+    judged_numbers = {row.number for row in judged}
+    if odd := [row for row in rows if row.number > judged[0].number and row.number not in judged_numbers]:
+        raise InputError(f"{path}, row {odd[0].number}: a judgment is two words and yes or no")
+    return JudgedSynonyms(
+        sets=[row.filled[:2] for row in judged if row.filled[2].lower() in YES],
+        refused=[row.filled[:2] for row in judged if row.filled[2].lower() in NO],
+    )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.language.wordlists import local_text, read_words
-from nearsyn_spark.release.evaluation import choice, estimates, groups, search, translations
+from nearsyn_spark.release.evaluation import choice, estimates, export, groups, search, translations
 from nearsyn_spark.release.evaluation.collections import read_collection
 from nearsyn_spark.release.evaluation.judgments import Judgments
 from nearsyn_spark.release.release import Release
@@ -75,4 +75,7 @@ def _against_judgments(release: Release, judgments: Judgments) -> dict[str, Any]
     if has_word_clusters:
         golds = judgments.synonyms(release.tables)
         results["clusters"] = {name: groups.score_clusters(release, gold) for name, gold in golds.items()}
+    if "synonyms" in release.folders:
+        for judged in judgments.judged.values():
+            results["export"] = export.score_export(release.tables, judged.sets, judged.refused)
     return results

@@ -17,6 +17,7 @@ from nearsyn_spark.release.release import Release
 DEPTH = 1000  # MAP is taken over so many results, as at TREC.
 NDCG_DEPTH = 10
 QUERIES_LISTED = 5
+EXACT_BOOST = 4  # docs/tutorials/search.md has the same.
 INDEX_BYTES = 256 << 20
 
 
@@ -40,6 +41,14 @@ class SearchReport(msgspec.Struct):
     queries: int
     judged: bool  # Otherwise the queries were the documents' titles.
     runs: list[Run]
+
+
+class FilteredGroup(Group, frozen=True):
+    """A synonym filter makes no allowance for the length of a phrase."""
+
+    @property
+    def boosts(self) -> dict[str, float]:
+        return self.alternatives
 
 
 class Engine:
@@ -68,7 +77,7 @@ class Engine:
         """The places of the best documents. A group scores as its best term does, as in our query for OpenSearch."""
         clauses = []
         for group in groups:
-            terms = [self._phrase(term, weight) for term, weight in [(group.term, 1.0), *group.alternatives.items()]]
+            terms = [self._phrase(term, weight) for term, weight in [(group.term, 1.0), *group.boosts.items()]]
             clauses.append(
                 (Occur.Should, EngineQuery.boost_query(EngineQuery.disjunction_max_query(terms), group.weight))
             )
@@ -98,10 +107,13 @@ def ndcg(results: Sequence[int], query: Query) -> float:
 
 def on_collection(release: Release, collection: Collection) -> SearchReport:
     def with_export(text: str) -> list[Group]:
-        groups = release.expander.expand(text, topical=False)
-        if release.settings.export.weights:
-            return groups
-        return [Group(group.term, group.weight, dict.fromkeys(group.alternatives, 1.0)) for group in groups]
+        """The query as it was typed, and beside it the query through the synonym filter, as the tutorial has them."""
+        groups = [Group(group.term, EXACT_BOOST * group.weight) for group in release.expander.plain(text)]
+        for group in release.expander.filtered(text):
+            has_weights = release.settings.export.weights
+            alternatives = group.alternatives if has_weights else dict.fromkeys(group.alternatives, 1.0)
+            groups.append(FilteredGroup(group.term, group.weight, alternatives))
+        return groups
 
     methods: dict[str, Callable[[str], list[Group]]] = {
         "BM25": release.expander.plain,

@@ -1,4 +1,4 @@
-"""Which terms Lucene's analysers would delete. One such term makes a search engine reject the whole synonym file."""
+"""What Lucene's analysers make of a term. One that they delete makes a search engine reject the whole synonym file."""
 
 import regex
 
@@ -24,6 +24,8 @@ WORD_BOUNDARY = regex.compile(r"\b", regex.V1 | regex.WORD)  # Unicode's, which 
 DROPPED_AT_EDGES = regex.compile(r"^[^\p{L}\p{Nd}_]+|[^\p{L}\p{M}\p{Nd}_]+$")
 # The English analyser strips a possessive, and the French and Italian ones an elided article, before stop words go.
 CLITIC = regex.compile(r"['’＇]s$|^(?:\p{L}|qu|all|dall|dell|nell|sull|coll|un)['’](?=\p{L})")
+MERE_PUNCTUATION = ",;:!?()\"'"  # At a word's edge these are no part of its meaning, nor is a last full stop.
+INNER_HYPHEN = regex.compile(r"(?<=\w)-(?=\w)")
 # Snowball has since taken these off its lists, but Lucene 8 still deletes them.
 FORMER_STOP_WORDS = {
     "fi": {"tallä", "tuotä"},
@@ -37,7 +39,14 @@ def _is_deleted(token: str, language: str) -> bool:
     return any(is_stop_word(form, language) or form in FORMER_STOP_WORDS.get(language, ()) for form in forms)
 
 
+def without_hyphens(term: str) -> str:
+    """An engine takes `file-system` and `file system` for the same two words."""
+    return INNER_HYPHEN.sub(" ", term) if "-" in term else term
+
+
 def _tokens(term: str) -> list[str]:
+    if term.isascii() and term.replace(" ", "").isalnum():  # most terms
+        return term.lower().split()
     pieces = WORD_BOUNDARY.split(UNKNOWN_CHARACTER.sub(" ", term))
     return [DROPPED_AT_EDGES.sub("", piece).lower() for piece in pieces if KEPT_CHARACTER.search(piece)]
 
@@ -51,3 +60,22 @@ def why_unusable(term: str, language: str, is_curated: bool) -> str | None:
     if all(is_stopped) or (any(is_stopped) and not is_curated):
         return "stop words and punctuation"
     return None
+
+
+def has_only_inner_stop_words(term: str, language: str) -> bool:
+    """Whether a term is like `quality of life`, which keeps its meaning wherever a stop filter comes after the rules.
+
+    One like `vitamin a` does not: it would find every vitamin.
+    """
+    tokens = _tokens(term)
+    return bool(tokens) and not _is_deleted(tokens[0], language) and not _is_deleted(tokens[-1], language)
+
+
+def lost_signs(term: str) -> dict[str, str]:
+    """Give each word of a term whose signs the standard tokeniser drops, with what is left: `c++` and `c`."""
+    losses = {}
+    for word in term.split(" "):
+        bare = word if word.isalnum() else DROPPED_AT_EDGES.sub("", word)
+        if bare and bare != word.strip(MERE_PUNCTUATION).removesuffix("."):
+            losses[word] = bare
+    return losses

@@ -1,13 +1,11 @@
-"""Curators' lists of what to allow and to block: reading them, and applying them to a release's words."""
+"""Curators' lists of what to allow and to block: reading them, and refusing a damaged one."""
 
 import logging
-from itertools import permutations
 from typing import NamedTuple
 
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.synonym_lists import read_rules
 from nearsyn_spark.settings.sections import GateSettings
-from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.curation import Entries
 
 log = logging.getLogger("nearsyn")
@@ -59,28 +57,3 @@ def _is_beginning_of(whole: Entries, part: Entries) -> bool:
     *terms, last = dict.fromkeys(term for entry in part for term in entry)
     whole_terms = list(dict.fromkeys(term for entry in whole for term in entry))
     return whole_terms[: len(terms)] == terms and (bool(terms) or whole_terms[0].startswith(last))
-
-
-def spell_as_typed(tables: ReleaseTables, term: str) -> str:
-    """Change only the letter case and the spaces, since the search engine has its own tokeniser."""
-    if tables.tokeniser.lowercase:
-        term = term.replace("İ", "i")  # As Lucene does. Python would keep the dot as a separate mark.
-    return tables.tokeniser.spell(" ".join(term.split()))
-
-
-class BlockList:
-    """Each entry blocks its terms both as they were typed and as the tables spell them."""
-
-    def __init__(self, tables: ReleaseTables, entries: Entries) -> None:
-        self.words: set[str] = set()
-        self.pairs: set[tuple[str, ...]] = set()
-        for entry in entries:
-            as_typed = [spell_as_typed(tables, term) for term in entry]
-            as_counted = [tables.spell(term) for term in entry]
-            for terms in (as_typed, as_counted):
-                if len(terms) == 1:
-                    self.words.update(terms)
-                self.pairs.update(permutations(terms, 2))
-
-    def blocks(self, word: str, other: str) -> bool:
-        return word in self.words or other in self.words or (word, other) in self.pairs

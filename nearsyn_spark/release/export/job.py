@@ -4,9 +4,10 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from nearsyn_spark.errors import Refused
+from nearsyn_spark.release.export.pairs import PairSelection
 from nearsyn_spark.settings.sections import ExportSettings
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.curation import Curation
@@ -34,7 +35,7 @@ class Export:
 
     entries: int = 0  # the rules, words or rows so far
     left_out: dict[str, str] = field(default_factory=dict)  # each word that was left out, and why
-    doubtful: list[dict[str, Any]] = field(default_factory=list)  # the rows of `synonyms` for the review file
+    selection: PairSelection | None = None  # of a search export, whose open pairs go to the review file
     warnings: list[str] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
 

@@ -9,8 +9,8 @@ from operator import itemgetter
 import pyarrow.compute as pc
 
 from nearsyn_spark.language.sensitive import why_sensitive
-from nearsyn_spark.release.export.curated import BlockList
 from nearsyn_spark.release.export.job import Export
+from nearsyn_spark.release.export.rulings import BlockList
 
 NEIGHBOURS = 10
 LONGEST_WORD_BYTES = 180  # MyThes reads a line of its index into 200 bytes, the offset included.

@@ -1,6 +1,7 @@
 """What a report shows of a release."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from nearsyn_spark.language.sensitive import count_reasons
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.release import changes
-from nearsyn_spark.release.export.curated import BlockList
+from nearsyn_spark.release.export.rulings import BlockList
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.release.report.screen import Screen
 from nearsyn_spark.release.report.sets import describe_sets
@@ -32,7 +33,7 @@ class Content:
         tables = ReleaseTables.of(releases.files, releases.store, manifest)
         release = Release(tables)
         block_list = BlockList(tables, curation.saved(releases.files, releases.store).block)
-        screen = Screen(block_list.words, shows_everything=keep_sensitive)
+        screen = Screen(block_list, shows_everything=keep_sensitive)
 
         is_shown = np.zeros(len(tables.words), bool)
         is_shown[:most_words] = [screen.may_show(word) for word in tables.words[:most_words]]
@@ -59,8 +60,8 @@ class Content:
 
 def _describe_changes(compared: changes.Changes, corpus: list[str], screen: Screen) -> dict[str, Any]:
     def showable(entries: list[str]) -> list[str]:
-        """An entry is a word, or a pair of synonyms with a comma between them."""
-        return [entry for entry in entries if all(map(screen.may_show, entry.split(", ")))]
+        """An entry is a word, or a pair of synonyms with a comma or an arrow between them."""
+        return [entry for entry in entries if all(map(screen.may_show, re.split(", | => ", entry)))]
 
     lists = []
     for name, entries in compared.lists.items():

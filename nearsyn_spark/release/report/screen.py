@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,7 @@ FOLDERS_OF_PATH = re.compile(r"(?<![^\s=])(?:[\w+-]+://|~?/)\S*/")
 class Screen:
     """Every string from the corpus, the file system or the settings passes through this."""
 
-    blocked_words: Collection[str]
+    blocked_words: Container[str]
     shows_everything: bool
     left_out: dict[str, str] = field(default_factory=dict)  # each term that was held back, and why
 
