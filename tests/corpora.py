@@ -139,9 +139,9 @@ SETS = "strong, powerful\nerror, mistake, blunder\ngive, provide\nhot, cold\nger
 
 
 def assert_same_tables(expected, folders):
-    """`expected` is a release. Only `inputs` may differ, since it names the files."""
+    """`expected` is a release. Only `inputs` and `pieces` may differ, since they name the files."""
     assert expected.folders.keys() == folders.keys()
-    for name in folders.keys() - {"inputs"}:
+    for name in folders.keys() - {"inputs", "pieces"}:
         rows = pq.read_table(folders[name]).to_pylist()
         expected_rows = expected.table(name).to_pylist()
         assert sorted(map(repr, rows)) == sorted(map(repr, expected_rows)), name

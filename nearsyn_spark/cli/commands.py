@@ -21,6 +21,7 @@ COMMANDS = {
     "tables": ("lookups", "List the current release's tables and their folders."),
     "neighbours": ("lookups", "Show the words nearest to a word."),
     "collocates": ("lookups", "Show the contexts most strongly tied to a word."),
+    "concordance": ("concordance", "Show the lines that have a word, a phrase or a pair."),
     "compare": ("lookups", "Show the contexts that two words share, and the others."),
     "expand": ("expand", "Expand a search query by synonyms and by its topic."),
     "why": ("curation", "Say whether two terms ship as synonyms, and why."),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
 release = click.option("--release", type=int, metavar="N", help="A kept release, in place of the current one.")
+span = click.option("--span", metavar="N|A..B", help="So many words on each side, or positions such as -1..4.")
 config = click.option("--config", metavar="FILE.toml", help="A file of settings.")
 assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.results import Tabular
 
 Form = Literal["text", "json", "csv"]
+JOINERS = "\u200c\u200d"  # They shape Persian words and emoji.
 
 
 def print_json(value: Any) -> None:
@@ -76,9 +77,14 @@ def _format_cell(value: Any) -> str:
         return _format_float(value)
     if isinstance(value, int):
         return f"{value:,}"
-    text = str(value)
-    # A corpus may hold terminal control codes.
-    return text if text.isprintable() else ascii(text)[1:-1]
+    return make_printable(str(value))
+
+
+def make_printable(text: str) -> str:
+    """Escape what a terminal would not show. A corpus may hold control codes."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() or letter in JOINERS else ascii(letter)[1:-1] for letter in text)
 
 
 def print_columns(rows: Iterable[Sequence[Any]], header: Sequence[str] = (), indent: str = "") -> None:

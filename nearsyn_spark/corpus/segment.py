@@ -18,8 +18,8 @@ START_ID, END_ID, UNKNOWN_ID = range(3)
 SENTENCES = 0
 TREE_FRAGMENTS = -1
 
-HEADER_BYTES = 8  # Keeps the elements of a packed array aligned.
-TYPE_OF_WIDTH = {1: "<u1", 2: "<u2", 4: "<i4", 8: "<i8"}
+# In a tagged corpus this parts a token as it was written from its lemma and its tag. No token holds it.
+ANNOTATION_MARK = "\x7f"
 
 
 def _per(unit: str, dtype: type = np.int32, holds_words: bool = False) -> dict[str, Any]:
@@ -50,6 +50,10 @@ class Segment:
     labels: Array = field(metadata=_per("token", holds_words=True))
     # The category of the row's record.
     categories: Array = field(metadata=_per("row", holds_words=True))
+    # The token's place in `written`. Only segments on their way into a shard have these two.
+    forms: Array = field(metadata=_per("token"), default_factory=lambda: np.zeros(0, np.int32))
+    # Each token as it was written, with any space before it. The markers come first, as in `words`.
+    written: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
 
     @cached_property
     def offsets(self) -> Array:
@@ -83,48 +87,25 @@ class Segment:
 
     def slices(self, tokens: int) -> Iterator["Segment"]:
         """Yield whole rows, about so many tokens at a time, of which only the words and weights may be used."""
-        cuts = np.unique([*np.searchsorted(self.offsets, np.arange(0, len(self.tokens), tokens)), len(self.lengths)])
-        for first, last in pairwise(cuts):
+        for first, last in pairwise(self.cut_rows(tokens)):
             sliced = self.tokens[self.offsets[first] : self.offsets[last]]
             yield replace(self, tokens=sliced, lengths=self.lengths[first:last], weights=self.weights[first:last])
 
-    def to_row(self) -> pa.Table:
-        """Return one row of a shard. Arrays are stored as bytes: parquet's lists cost more than parsing the corpus."""
-        _, word_ends, word_bytes = self.words.buffers()
-        cells = {name: _pack(getattr(self, name)) for name in ARRAYS}
-        cells["word_bytes"] = _pack(np.frombuffer(word_bytes, np.uint8))
-        cells["word_ends"] = _pack(np.frombuffer(word_ends, np.int32, len(self.words) + 1))
-        return pa.table({"order": pa.array([self.order], pa.int32()), **cells})
-
-    @staticmethod
-    def from_row(row: pa.Table) -> "Segment":
-        word_ends = _unpack(row["word_ends"], np.int32)
-        word_bytes = _unpack(row["word_bytes"], np.uint8)
-        words = pa.StringArray.from_buffers(len(word_ends) - 1, pa.py_buffer(word_ends), pa.py_buffer(word_bytes))
-        arrays = {name: _unpack(row[name], about["dtype"]) for name, about in ARRAYS.items()}
-        return Segment(order=row["order"][0].as_py(), words=words, **arrays)
+    def cut_rows(self, tokens: int) -> Array:
+        """Return the first row of each stretch of about so many tokens, and then the number of rows."""
+        return np.unique([*np.searchsorted(self.offsets, np.arange(0, len(self.tokens), tokens)), len(self.lengths)])
 
 
 ARRAYS = {member.name: member.metadata for member in fields(Segment) if member.metadata}
 WORD_ARRAYS = [name for name, about in ARRAYS.items() if about["holds_words"]]
-SHARD_SCHEMA = pa.schema(
-    [("order", pa.int32())] + [(name, pa.binary()) for name in [*ARRAYS, "word_bytes", "word_ends"]]
-)
 
 
-def _pack(values: Array) -> pa.Array:
-    """Return one cell: a header whose bytes give an element's width, then the elements, as narrow as they allow."""
-    dtype = values.dtype
-    greatest = values.max(initial=0)
-    if greatest <= np.iinfo(np.uint16).max and values.min(initial=0) >= 0:
-        dtype = np.min_scalar_type(greatest)
-    cell = np.empty(HEADER_BYTES + len(values) * dtype.itemsize, np.uint8)
-    cell[:HEADER_BYTES] = dtype.itemsize
-    cell[HEADER_BYTES:].view(dtype)[:] = values
-    bounds = pa.py_buffer(np.array([0, len(cell)], np.int32))
-    return pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(cell)])
-
-
-def _unpack(column: pa.ChunkedArray, dtype: type) -> Array:
-    cell = np.frombuffer(column[0].as_buffer(), np.uint8)
-    return cell[HEADER_BYTES:].view(TYPE_OF_WIDTH[int(cell[0])]).astype(dtype)
+def move_arcs(heads: Array, labels: Array, new_places: Array) -> tuple[Array, Array]:
+    """Return the heads and labels once tokens are joined. A phrase takes over the arcs into it and out of it."""
+    old_heads = np.arange(len(new_places)) + heads
+    distances = new_places[old_heads] - new_places
+    leaving = np.flatnonzero(distances)  # The tokens whose head is outside their phrase.
+    new_heads, new_labels = np.zeros((2, new_places[-1] + 1), np.int32)
+    new_heads[new_places[leaving]] = distances[leaving]
+    new_labels[new_places[leaving]] = labels[leaving]
+    return new_heads, new_labels

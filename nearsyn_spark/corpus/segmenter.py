@@ -109,23 +109,36 @@ class SegmentBuilder:
         words, ids = _make_dictionary(spell_words(raw.words, self.tokeniser), markers)
         if self.has_google_tags:
             raw = raw.select(self._is_wanted_kind(raw))
-        return replace(raw, words=words, tokens=take(ids, raw.tokens), labels=ids.take(raw.labels))
+        written, form_ids = _make_forms(pc.binary_join_element_wise("", raw.words, " "), ids)
+        return replace(
+            raw,
+            words=words,
+            tokens=take(ids, raw.tokens),
+            labels=ids.take(raw.labels),
+            written=written,
+            forms=take(form_ids, raw.tokens),
+        )
 
     def _to_sentences(self, raw: Segment, categories: pa.Array) -> Segment:
         runs = mark_full_stops(raw.words, raw.tokens, raw.lengths)
-        tokens_of_run = split_runs(runs, self.tokeniser)
-        run_tokens = tokens_of_run.flatten()
-        tokens_a_run = tokens_of_run.value_lengths().to_numpy()
-        words, ids = _make_dictionary(pa.concat_arrays([run_tokens, categories]), MARKER_IDS)
-        run_ids, category_ids = np.split(ids, [len(run_tokens)])
-        tokens, lengths, lines, opens_paragraph = expand_runs(
-            raw.tokens, raw.lengths, offsets_of(tokens_a_run), run_ids
+        run_tokens, tokens_a_run = split_runs(runs)
+        distinct = run_tokens.dictionary_encode()
+        spelled = spell_words(pc.ascii_ltrim(distinct.dictionary, " "), self.tokeniser)
+        words, ids = _make_dictionary(pa.concat_arrays([spelled, categories]), MARKER_IDS)
+        word_ids, category_ids = np.split(ids, [len(spelled)])
+        written, form_ids = _make_forms(distinct.dictionary, word_ids)
+        word_of_form = np.arange(len(written), dtype=np.int32)
+        word_of_form[form_ids] = word_ids
+        forms, lengths, lines, opens_paragraph = expand_runs(
+            raw.tokens, raw.lengths, offsets_of(tokens_a_run), form_ids[distinct.indices.to_numpy()]
         )
         piece_rows = np.diff(np.searchsorted(lines, offsets_of(raw.piece_rows)))
         return replace(
             raw,
             words=words,
-            tokens=tokens,
+            tokens=take(word_of_form, forms),
+            written=written,
+            forms=forms,
             lengths=lengths,
             weights=np.ones(len(lengths), np.int64),
             records=raw.records[lines],
@@ -145,10 +158,12 @@ class SegmentBuilder:
     def _to_trees(self, rows: Segment) -> Segment:
         """Put each tree between the markers, which have no heads or labels."""
         starts_and_ends = np.repeat(rows.offsets, 2)[1:-1]
+        markers = np.tile([START_ID, END_ID], len(rows.lengths))
         return replace(
             rows,
             order=SENTENCES if self.content == "trees" else TREE_FRAGMENTS,
-            tokens=np.insert(rows.tokens, starts_and_ends, np.tile([START_ID, END_ID], len(rows.lengths))),
+            tokens=np.insert(rows.tokens, starts_and_ends, markers),
+            forms=np.insert(rows.forms, starts_and_ends, markers),
             heads=np.insert(rows.heads, starts_and_ends, 0),
             labels=np.insert(rows.labels, starts_and_ends, 0),
             lengths=rows.lengths + 2,
@@ -175,6 +190,13 @@ def _make_dictionary(spelled: pa.Array, marker_ids: dict[str, int]) -> tuple[pa.
     places = np.where(which_marker >= 0, np.array(list(marker_ids.values()))[which_marker], np.arange(len(words)))
     encoded = words.take(places).dictionary_encode()
     return encoded.dictionary, encoded.indices.to_numpy()[len(MARKERS) :]
+
+
+def _make_forms(tokens: pa.Array, word_ids: Array) -> tuple[pa.Array, Array]:
+    """Return the forms, which are the markers and then the other distinct tokens, and each token's form."""
+    is_word = word_ids > UNKNOWN_ID
+    written = pa.concat_arrays([pa.array([f" {marker}" for marker in MARKERS]), tokens.filter(is_word)])
+    return written, np.where(is_word, UNKNOWN_ID + np.cumsum(is_word), word_ids).astype(np.int32)
 
 
 def _split_by_order(rows: Segment) -> list[Segment]:

@@ -1,4 +1,4 @@
-"""Writing pieces of files into a shard, in a worker, and reading its segments back."""
+"""Writing pieces of files into a shard, in a worker."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,58 +14,21 @@ from nearsyn_spark.corpus.compaction import compact
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.guards import reaching
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
-from nearsyn_spark.corpus.segment import SHARD_SCHEMA, UNKNOWN_ID, Segment
+from nearsyn_spark.corpus.segment import UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
+from nearsyn_spark.corpus.shard_files import SHARD_SCHEMA, StoredSegment, encode_segment, read_segment
 from nearsyn_spark.corpus.sources import Opener, Source
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.languages import DOTLESS_I_LANGUAGES
 from nearsyn_spark.language.tokeniser import Tokeniser
-from nearsyn_spark.numeric.arrays import offsets_of
+from nearsyn_spark.numeric.arrays import offsets_of, take
 from nearsyn_spark.numeric.hashing import hash_words
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.store.files import Files, Readable
-from nearsyn_spark.store.parts import PartWriter, create_part, open_part
+from nearsyn_spark.store.parts import PartWriter, create_part
 from nearsyn_spark.store.tables import fingerprint, part_name, read_row_groups
 
 SKETCH_SIZE = 128
-
-
-class StoredSegment(msgspec.Struct):
-    """Where one segment is, and what planning needs to know of it."""
-
-    file: str
-    row_group: int
-    order: int
-    pieces: list[int]
-    piece_rows: list[int]
-    piece_tokens: list[int]
-    words: int  # In its dictionary.
-    mass: float  # The sum of the rows' weights.
-    least: int  # The least of them.
-    first_words: list[int]  # For n-grams, the lowest hashes of the words that begin a row.
-
-    @property
-    def rows(self) -> int:
-        return sum(self.piece_rows)
-
-    @property
-    def tokens(self) -> int:
-        return sum(self.piece_tokens)
-
-    def only(self, pieces: Iterable[int]) -> "StoredSegment":
-        """Describe some of its pieces. Only sentences share a segment, and each of them weighs 1."""
-        wanted = set(pieces)
-        places = [place for place, key in enumerate(self.pieces) if key in wanted]
-        if len(places) == len(self.pieces):
-            return self
-        piece_rows = [self.piece_rows[place] for place in places]
-        return msgspec.structs.replace(
-            self,
-            pieces=[self.pieces[place] for place in places],
-            piece_rows=piece_rows,
-            piece_tokens=[self.piece_tokens[place] for place in places],
-            mass=float(sum(piece_rows)),
-        )
 
 
 class PieceReport(msgspec.Struct):
@@ -148,14 +111,18 @@ def _read_piece(
 
 
 def describe(segment: Segment, file: str = "", row_group: int = 0) -> StoredSegment:
-    piece_tokens = np.diff(segment.offsets[offsets_of(segment.piece_rows)])
+    piece_bounds = segment.offsets[offsets_of(segment.piece_rows)]
+    form_hashes = hash_words(segment.written).astype(np.uint32)
+    forms_by_piece = np.split(segment.forms, piece_bounds[1:-1])
     return StoredSegment(
         file=file,
         row_group=row_group,
         order=segment.order,
         pieces=segment.pieces.tolist(),
         piece_rows=segment.piece_rows.tolist(),
-        piece_tokens=piece_tokens.tolist(),
+        piece_tokens=np.diff(piece_bounds).tolist(),
+        piece_digests=[int(take(form_hashes, forms).sum()) for forms in forms_by_piece],
+        has_arcs=bool(segment.heads.any()),
         words=len(segment.words),
         mass=float(segment.weights.sum(dtype=np.float64)),
         least=int(segment.weights.min()),
@@ -181,6 +148,7 @@ class _ShardWriter(ExitStack):
         self._folder = folder
         self._name = part_name(0)
         self._writers: dict[str, PartWriter] = {}
+        self._cells_written = 0
 
     def _write(self, file: str, rows: pa.Table) -> None:
         if file not in self._writers:
@@ -191,8 +159,10 @@ class _ShardWriter(ExitStack):
 
     def add_segments(self, segments: Iterable[Segment]) -> None:
         for segment in segments:
-            self._write(self._name, segment.to_row().cast(SHARD_SCHEMA))
-            self.contents.segments.append(describe(segment, self._name, len(self.contents.segments)))
+            self.contents.segments.append(describe(segment, self._name, self._cells_written))
+            for cell in encode_segment(segment):
+                self._write(self._name, pa.table([[cell]], schema=SHARD_SCHEMA))
+                self._cells_written += 1
 
     def add_rejects(self, rows: list[dict[str, Any]]) -> None:
         if rows:
@@ -219,7 +189,8 @@ def write_segments(segments: Iterable[Segment], reports: Iterable[PieceReport], 
 def rewrite_shards(old: list[Contents], files: Files, folder: str) -> Contents:
     """Write one shard with the pieces that these list."""
     with _ShardWriter(files, folder) as writer:
-        writer.add_segments(compact(read_segment(files, stored) for contents in old for stored in contents.segments))
+        segments = [stored for contents in old for stored in contents.segments]
+        writer.add_segments(compact(read_segment(files, stored, with_forms=True) for stored in segments))
         for contents in old:
             writer.contents.pieces += contents.pieces
             for rows in read_rejects(files, contents):
@@ -233,13 +204,3 @@ def read_rejects(files: Readable, contents: Contents) -> Iterator[pa.Table]:
     if contents.rejects_file and len(keys):
         for rows in read_row_groups(files, contents.rejects_file):
             yield rows.filter(pc.is_in(rows["piece"], keys))
-
-
-def read_segment(files: Readable, stored: StoredSegment) -> Segment:
-    """Read the rows of `stored.pieces`: the segment may also hold files that have since left the corpus."""
-    with open_part(files, stored.file) as parquet:
-        row = parquet.read_row_group(stored.row_group, use_threads=False)
-    segment = Segment.from_row(row)
-    if len(segment.pieces) == len(stored.pieces):
-        return segment
-    return segment.select(np.repeat(np.isin(segment.pieces, stored.pieces), segment.piece_rows))

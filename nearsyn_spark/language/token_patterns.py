@@ -91,6 +91,11 @@ def token_pattern() -> "regex.Pattern[str]":
     return compiled(_TOKEN)
 
 
+def token_or_space_pattern() -> "regex.Pattern[str]":
+    """Give the pattern that matches the same, and also a space."""
+    return compiled(rf"{_TOKEN}|\x20")
+
+
 def is_address(word: str) -> bool:
     """Tell whether a word is a URL or an e-mail address."""
     if word.lower().endswith(WEB_DOMAINS):

@@ -14,7 +14,14 @@ import msgspec
 
 from nearsyn_spark.language.full_stops import mark_full_stops
 from nearsyn_spark.language.spelling import fold_case, fold_typography
-from nearsyn_spark.language.token_patterns import MARKS, UNSPACED_LETTER, compiled, is_address, token_pattern
+from nearsyn_spark.language.token_patterns import (
+    MARKS,
+    UNSPACED_LETTER,
+    compiled,
+    is_address,
+    token_or_space_pattern,
+    token_pattern,
+)
 from nearsyn_spark.language.unspaced import mark_word_breaks
 
 START, END, UNKNOWN = MARKERS = "<s>", "</s>", "<unk>"
@@ -23,6 +30,7 @@ GOOGLE_TAGS = "NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|\\."
 HYPHENS_PER_COMPOUND = 10
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f]")
+_SPACES = re.compile(r" (?<![^\0] )\0(?: \0)*")  # between tokens that NUL parts
 _MARK = re.compile(f"[{MARKS}]")
 _WIDE_RUN = re.compile(r"(?<![^ \n])[!-\x7f]*+[^\x00-\x7f][^ \n]*+")  # a run that is not all ASCII
 _INNER_HYPHEN = r"(?<=\p{L}\u00ad*)([-\u2010\u2011])(?=\p{L})"
@@ -50,6 +58,15 @@ def mark_text(text: str) -> str:
     return text if text.isascii() else _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text)
 
 
+def split_as_written(runs: Iterable[str]) -> list[str]:
+    """List the tokens of runs whose full stops are marked, with "" at a sentence end and "\\n" after a run.
+
+    The tokens are not spelled, and one that follows a wide or unbreakable space begins with a space.
+    """
+    tokens = "\0".join(token_or_space_pattern().findall("\n".join([*map(_mark_inside, runs), ""])))
+    return _SPACES.sub(" ", tokens).replace(" \n", "\n").split("\0") if tokens else []
+
+
 class Tokeniser(msgspec.Struct, frozen=True):
     lowercase: bool = True
     tagged: bool = False  # Words end in Google's `_TAG`.
@@ -75,10 +92,6 @@ class Tokeniser(msgspec.Struct, frozen=True):
         if self.tagged:
             return compiled(rf"(?im)_(?:{GOOGLE_TAGS})$").sub(lambda tag: tag[0].upper(), text)
         return text
-
-    def split_runs(self, runs: Iterable[str]) -> list[str]:
-        """List the tokens of runs whose full stops are marked, with "" at a sentence end and "\\n" after a run."""
-        return self._split_marked(map(_mark_inside, runs))
 
     def _split_marked(self, runs: Iterable[str]) -> list[str]:
         # Spelling all the tokens as one string is several times quicker than a call for each.

@@ -58,7 +58,7 @@ class Publisher:
         if self._asks_for_other_exports(built):
             reason = "the export settings have changed"
             built = replace(built, withdrawn=[name for name in built.withdrawn if name != built.identity])
-        elif any(self._store.find(table.name, table.fingerprint) != table for table in current.tables.values()):
+        elif not self._is_whole(current):
             reason = "a table was damaged or lost, and has been made again"
             built = built.with_export_settings(current.export_settings)
         elif not repeats.is_made_alike(self.releases, current, built):
@@ -70,6 +70,10 @@ class Publisher:
         published = self._append(built)
         log.info("published release %d, with the rows of release %d: %s", published.number, current.number, reason)
         return published
+
+    def _is_whole(self, manifest: Manifest) -> bool:
+        has_tables = all(self._store.find(table.name, table.fingerprint) == table for table in manifest.tables.values())
+        return has_tables and all(self._store.find(*key.split("/")) for key in manifest.shard_keys)
 
     def _hold_back(self, built: Manifest, current: Manifest) -> Manifest:
         """The rows are those of a withdrawn release, so only a change of export settings takes effect."""

@@ -56,6 +56,8 @@ def is_other_version(earlier: Manifest, built: Manifest) -> bool:
 
 def is_made_alike(releases: Releases, earlier: Manifest, built: Manifest) -> bool:
     """Tell whether an earlier manifest still says truly how the built rows were made, but for the files' times."""
+    if _text_digest(earlier) != _text_digest(built):
+        return False
     if _fingerprints(earlier) == _fingerprints(built):
         return True
     return (
@@ -76,6 +78,11 @@ def _has_same_cause(releases: Releases, built: Manifest, withdrawn: Manifest, cu
         return _names_and_sizes(releases, withdrawn) == _names_and_sizes(releases, built)
     except Damaged:
         return False
+
+
+def _text_digest(manifest: Manifest) -> int | None:
+    pieces = manifest.tables.get("pieces")
+    return pieces.facts["text_digest"] if pieces else None
 
 
 def _fingerprints(manifest: Manifest) -> dict[str, str]:

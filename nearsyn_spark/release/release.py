@@ -15,6 +15,7 @@ import pyarrow as pa
 from nearsyn_spark.forks import cached_property, delays_forks, methods_delay_forks
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL
 from nearsyn_spark.stages.association.query import Collocate, Collocations
+from nearsyn_spark.stages.association.relations import Pair, Span, pair_up
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.results import Record, Results, ResultsByKey, warn_if_cut_short
 from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
     from nearsyn_spark.stages.choice.query.text import MemberIndex
     from nearsyn_spark.stages.clustering.query import Cluster, Clustering
+    from nearsyn_spark.stages.concordance.query.concordance import Concordance, Line, Order
     from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
     from nearsyn_spark.stages.estimation.selection import Link
@@ -90,6 +92,38 @@ class Release:
     ) -> Results[Collocate]:
         """The contexts most strongly tied to a word by an association measure, the strongest first."""
         return self.collocations.collocates(self.tables.id_of(word), measure, top, relation, min_count)
+
+    def concordance(
+        self,
+        term: str,
+        top: int | None = 20,
+        collocate: str | None = None,
+        relation: str | None = None,
+        span: Span | None = None,
+        order: Order = "first",
+        seed: int = 1,
+    ) -> Results[Line]:
+        """The lines that have a word or a phrase, perhaps with a collocate: the `first`, a `sample` or the `best`.
+
+        With `top=None` it gives all. `total` has only the lines that were read: `count` reads them all.
+        """
+        return self.concordancer.find_lines(pair_up(term, collocate, relation, span), top, order, seed)
+
+    def count(
+        self, term: str, collocate: str | None = None, relation: str | None = None, span: Span | None = None
+    ) -> int:
+        """The sum of the counts of all the lines of that concordance."""
+        return self.concordancer.count(pair_up(term, collocate, relation, span))
+
+    def examples(self, terms: Iterable[str | Sequence[str]]) -> list[Line | None]:
+        """A good short sentence for each term, or each (term, collocate) or (term, collocate, relation).
+
+        What is sensitive is masked. It is None where there is no sentence, or the release has no text.
+        """
+        wanted = [term if isinstance(term, str) else Pair(*term) for term in terms]
+        if "pieces" not in self.tables.records:
+            return [None] * len(wanted)
+        return self.concordancer.find_examples(wanted)
 
     def compare(self, word: str, other: str, top: int = 10) -> Comparison:
         """The contexts that two words share, and those that each has alone."""
@@ -164,6 +198,12 @@ class Release:
         parsed = [_parse_link(*link) for link in links]
         fixed = {place: [str(place)] for link in parsed for place in link[:2]}
         return self._disambiguator.disambiguate({**fixed, **alternatives}, parsed, fallback, inflect)
+
+    @cached_property
+    def concordancer(self) -> Concordance:
+        from nearsyn_spark.stages.concordance.query.concordance import Concordance
+
+        return Concordance(self.tables)
 
     @cached_property
     def chooser(self) -> Chooser:

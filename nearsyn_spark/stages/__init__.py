@@ -18,7 +18,7 @@ class Stage(NamedTuple):
 
 # A job gives the tables of `count`; any other job also those of `associate`; and then its own.
 STAGES = {
-    "count": Stage("Count words and pairs", "counts.build", "inputs rejects phrases vocabulary cooccurrence"),
+    "count": Stage("Count words and pairs", "counts.build", "inputs rejects phrases vocabulary cooccurrence", "pieces"),
     "associate": Stage(
         "Weigh each word's contexts", "association.build", "context_documents contexts attributes associations"
     ),
@@ -40,6 +40,7 @@ STAGES = {
 CLUSTERS_AS_SETS = "clusters"
 # Modules whose nodes have no job of their own.
 OTHER_MODULES = [
+    "concordance.build",
     "counts.build.boilerplate",
     "counts.build.groups",
     "counts.build.bigrams",

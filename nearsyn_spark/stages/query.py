@@ -68,6 +68,8 @@ class ReleaseTables:
         return self._facts[name]
 
     def _how_to_get(self, name: str) -> str:
+        if name == "pieces":
+            return ", and so no text: refresh the store, or if this is a copy, pull it with --everything"
         if name in CORPUS_TEXT:
             return ": either the refresh did not make it, or this is a copy that was pulled without --everything"
         if stage := stage_of(name):
@@ -82,12 +84,12 @@ class ReleaseTables:
         except Damaged as damage:
             remade = stored_table(self.files, self.store, table.key)
             if remade is None or remade == table:
-                raise self._report(damage, table) from None
+                raise self.report(damage, table) from None
         self.records = {**self.records, name: remade}
         self._keyed.pop(name, None)
         return self._read_with(name, read)
 
-    def _report(self, damage: Damaged, table: Table) -> Damaged:
+    def report(self, damage: Damaged, table: Table) -> Damaged:
         """Leave word of the damage for the next job, and return an error that says what to do."""
         if self.number and self.number not in Releases(self.files, self.store).journal.numbers():
             return Damaged(
@@ -112,7 +114,7 @@ class ReleaseTables:
         try:
             yield from batches
         except Damaged as damage:
-            raise self._report(damage, self.record(name)) from None
+            raise self.report(damage, self.record(name)) from None
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         """Read the rows of a sorted table that have this key."""

@@ -25,6 +25,7 @@ INPUTS = _layout(
     note=TEXT,
 )
 REJECTS = _layout("rejects", file=TEXT, row=COUNT, reason=TEXT, text=TEXT)
+PIECES = _layout("pieces", file=TEXT, piece=COUNT, order=ID, spans=COUNT, shard=TEXT)
 COUNTED = _layout("counted", piece=COUNT, order=ID, spans=COUNT)
 REPEATS = _layout("repeats", "piece", 1 << 8, piece=COUNT, count=COUNT, digest=COUNT, paragraphs=pa.list_(ID))
 PHRASES = _layout("phrases", phrase=TEXT, count=COUNT, npmi=REAL)

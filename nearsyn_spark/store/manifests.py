@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nearsyn_spark.store.digests import add_digests, digest_rows
 from nearsyn_spark.store.files import Readable
-from nearsyn_spark.store.tables import WITHOUT_DIGEST, Table, fingerprint, read_batches
+from nearsyn_spark.store.tables import SHARDS, WITHOUT_DIGEST, Table, fingerprint, read_batches
 
 # The other export settings shape what is exported, and so belong to the release. These belong to the job.
 EXPORT_PATHS = {"files", "allow", "block"}
@@ -35,6 +35,12 @@ class Manifest(msgspec.Struct):
     @property
     def content_tables(self) -> dict[str, Table]:
         return {name: table for name, table in self.tables.items() if name not in WITHOUT_DIGEST}
+
+    @property
+    def shard_keys(self) -> list[str]:
+        """NAME/FINGERPRINT of the shards from which its concordances are read."""
+        pieces = self.tables.get("pieces")
+        return [f"{SHARDS}/{shard}" for shard in pieces.facts["shards"]] if pieces else []
 
     @property
     def digest(self) -> str | None:

@@ -12,7 +12,7 @@ from nearsyn_spark.store.parts import Part, check_part
 from nearsyn_spark.store.records import in_parallel
 from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.retention import REFRESH, Retention
-from nearsyn_spark.store.tables import CORPUS_TEXT, Table
+from nearsyn_spark.store.tables import CORPUS_TEXT, Table, stored_table
 
 COPIES_KEPT = 2  # The one before stays for programs that still have it open.
 COPY_BYTES = 8 << 20
@@ -25,7 +25,8 @@ def pull(source: Releases, manifest: Manifest, files: Files, output: str, everyt
     copy = Catalog(files, output)
     retention = Retention(copy, REFRESH, COPIES_KEPT)
     with retention.locked() as lease:
-        for table in tables.values():
+        shards = _find_shards(source, manifest) if everything else []
+        for table in [*tables.values(), *shards]:
             if copy.find(table.name, table.fingerprint) != table:
                 _copy_table(source.files, source.store, table, copy)
             copy.use(table)
@@ -36,6 +37,16 @@ def pull(source: Releases, manifest: Manifest, files: Files, output: str, everyt
             current = copy.releases.append(pulled, lease, least_number=manifest.number)
         retention.prune(lease)
     return current
+
+
+def _find_shards(source: Releases, manifest: Manifest) -> list[Table]:
+    shards = []
+    for key in manifest.shard_keys:
+        shard = stored_table(source.files, source.store, key)
+        if shard is None:
+            raise Damaged(f"{source.store}/tables/{key} is missing or damaged: refresh that store, and pull again")
+        shards.append(shard)
+    return shards
 
 
 def _check_output(files: Files, output: str, store: str) -> None:

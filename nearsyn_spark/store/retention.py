@@ -15,11 +15,10 @@ from nearsyn_spark.store.manifests import Manifest
 from nearsyn_spark.store.pins import pinned_releases
 from nearsyn_spark.store.records import in_parallel
 from nearsyn_spark.store.scratch import scratch_folders
-from nearsyn_spark.store.tables import RECORD
+from nearsyn_spark.store.tables import RECORD, SHARDS
 
 log = logging.getLogger("nearsyn")
 REFRESH = "refresh"
-SHARDS = "shards"
 # A scan that is killed every night has this long to finish. Without a limit, a corpus that is copied anew every
 # night would add a set of shards each time.
 SHARDS_SPARED_NANOSECONDS = 7 * 24 * 3600 * 10**9

@@ -18,16 +18,17 @@ from nearsyn_spark.store.parts import Part, create_part, open_part
 from nearsyn_spark.store.records import read_json
 
 RECORD = "_table.json"
+SHARDS = "shards"
 FINGERPRINT_DIGITS = 16
 READ_BYTES = 16 << 20  # How much of a file a stream of its rows holds at a time.
 ROW_GROUPS_A_WRITE = 16  # Each write ends in a short row group, so few should be short.
 # Parquet repeats a dictionary in every row group, so only this column's, which is small, is kept as one.
 CODED_COLUMN = "relation"
-# These tables are no part of what a release holds. The first two describe the corpus's files. Any change to the
-# other two shows in the tables that are made from them, so they are spared the cost of a digest.
-WITHOUT_DIGEST = {"inputs", "rejects", "contexts", "candidates"}
-# These hold runs of the corpus's text, and no look-up reads them.
-CORPUS_TEXT = {"examples", "rejects"}
+# These tables are no part of what a release holds. The first three describe the corpus's files. Any change to the
+# others shows in the tables that are made from them, so they are spared the cost of a digest.
+WITHOUT_DIGEST = {"inputs", "rejects", "pieces", "contexts", "candidates"}
+# These hold runs of the corpus's text, or lead to it.
+CORPUS_TEXT = {"examples", "rejects", "pieces"}
 # These move and keep rows, but do not decide them.
 STORE_PLUMBING = ("store.files", "store.parts", "store.staging", "store.tables")
 PLUMBING = tuple(f"nearsyn_spark.{name}" for name in ("errors", "spark", "numeric.jit", *STORE_PLUMBING))

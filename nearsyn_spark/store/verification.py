@@ -29,6 +29,7 @@ def verify(releases: Releases) -> Verdict:
     manifests = list(releases)
     stored = set(list_tables(releases.files, releases.store))
     released = {table.key for manifest in manifests for table in manifest.tables.values()}
+    released.update(key for manifest in manifests for key in manifest.shard_keys)
     for key in sorted(stored | released):
         _verify_table(releases, key, manifests, verdict)
     return verdict
@@ -70,4 +71,5 @@ def _verify_table(releases: Releases, key: str, manifests: list[Manifest], verdi
         if damaged_parts := health.find_damage(releases.files, releases.store, table, read_all=True):
             health.mark_suspect(releases.files, releases.store, table)
             damages += damaged_parts
-    verdict.problems += [Problem(str(damage), sorted(holders)) for damage in damages]
+    numbers = sorted({*holders, *(manifest.number for manifest in manifests if key in manifest.shard_keys)})
+    verdict.problems += [Problem(str(damage), numbers) for damage in damages]

@@ -12,7 +12,8 @@ from nearsyn_spark.corpus.build import verdicts
 from nearsyn_spark.corpus.build.dealing import deal_pieces
 from nearsyn_spark.corpus.build.scan import scan
 from nearsyn_spark.corpus.reading import Piece
-from nearsyn_spark.corpus.shards import read_pieces, read_segment
+from nearsyn_spark.corpus.shard_files import read_segment
+from nearsyn_spark.corpus.shards import read_pieces
 from nearsyn_spark.corpus.sources import Source
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.cluster import Cluster

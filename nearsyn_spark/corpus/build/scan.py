@@ -21,7 +21,8 @@ from nearsyn_spark.corpus.inputs import Input, log_left
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
-from nearsyn_spark.corpus.shards import Contents, PieceReport, StoredSegment
+from nearsyn_spark.corpus.shard_files import StoredSegment, read_segment
+from nearsyn_spark.corpus.shards import Contents, PieceReport
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
@@ -57,7 +58,7 @@ class Corpus:
         files = self.store.files
         tasks = cluster.partitions(sum(stored.tokens for stored, _ in segments), BYTES_A_TOKEN)
         dealt = pack(segments, lambda item: item[0].tokens + TOKENS_A_WORD * item[0].words, tasks)
-        return Flow.of_tasks(cluster, dealt).map(lambda item: (shards.read_segment(files, item[0]), item[1]))
+        return Flow.of_tasks(cluster, dealt).map(lambda item: (read_segment(files, item[0]), item[1]))
 
     def rejected(self) -> Counter[str]:
         """Count the bad rows by reason."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.corpus.segment import Segment, move_arcs
 from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, positions_in, ranges
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.settings.sections import PhraseSettings
@@ -101,22 +101,11 @@ class Phrases:
         keep[ranges(starts + 1, lengths - 1)] = False
         kept_before = offsets_of(keep)
         row_lengths = np.diff(kept_before[segment.offsets]).astype(np.int32)
-        joined = replace(segment, words=words, tokens=tokens[keep], lengths=row_lengths)
+        joined = replace(segment, words=words, tokens=tokens[keep], lengths=row_lengths, forms=segment.forms[:0])
         if not len(segment.heads):
             return joined
-        heads, labels = _move_arcs(segment, new_places=kept_before[1:] - 1)
+        heads, labels = move_arcs(segment.heads, segment.labels, new_places=kept_before[1:] - 1)
         return replace(joined, heads=heads, labels=labels)
-
-
-def _move_arcs(segment: Segment, new_places: Array) -> tuple[Array, Array]:
-    """Return the heads and labels once tokens are joined. A phrase takes over the arcs into it and out of it."""
-    old_heads = np.arange(len(new_places)) + segment.heads
-    distances = new_places[old_heads] - new_places
-    leaving = np.flatnonzero(distances)  # The tokens whose head is outside their phrase.
-    heads, labels = np.zeros((2, new_places[-1] + 1), np.int32)
-    heads[new_places[leaving]] = distances[leaving]
-    labels[new_places[leaving]] = segment.labels[leaving]
-    return heads, labels
 
 
 def associated_pairs(adjacent: pa.Table, vocabulary: pa.Table, settings: PhraseSettings) -> pa.Table:

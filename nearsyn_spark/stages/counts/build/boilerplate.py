@@ -20,7 +20,8 @@ from nearsyn_spark.corpus.build.scan import Corpus
 from nearsyn_spark.corpus.build.shard_index import Shard
 from nearsyn_spark.corpus.compaction import compact
 from nearsyn_spark.corpus.segment import SENTENCES, Segment
-from nearsyn_spark.corpus.shards import Contents, StoredSegment
+from nearsyn_spark.corpus.shard_files import StoredSegment, read_segment
+from nearsyn_spark.corpus.shards import Contents
 from nearsyn_spark.numeric.arrays import Array, columns, split_by
 from nearsyn_spark.numeric.hashing import hash_rows
 from nearsyn_spark.spark.flow import Flow
@@ -135,7 +136,7 @@ def _write_stand_ins(corpus: Corpus, new_keys: Mapping[int, int], repeats_finger
 
         def read_without_repeats(stored: StoredSegment) -> Segment:
             numbers = {key: _read_numbers(table_of_repeats, key) for key in sorted(stored.pieces)}
-            return without_paragraphs(shards.read_segment(files, stored), numbers, renaming)
+            return without_paragraphs(read_segment(files, stored, with_forms=True), numbers, renaming)
 
         return shards.write_segments(compact(map(read_without_repeats, segments)), reports.values(), files, folder)
 

@@ -1,0 +1,1 @@
+"""Concordances and examples from a release, without Spark or numba."""
