@@ -100,7 +100,7 @@ def _make_current(store: str, action: Callable[[Releases, int | None, Lease], Ma
 @click.command()
 @options.store
 @click.option("--output", required=True, metavar="DIR", help="A new folder, or an earlier copy to bring up to date.")
-@click.option("--everything", is_flag=True, help="Also copy `examples` and `rejects`, which hold the corpus's text.")
+@click.option("--everything", is_flag=True, help="Also copy the corpus's text, which `concordance` needs.")
 def pull(store: str, output: str, everything: bool) -> None:
     """Copy the current release, for look-ups on this machine."""
     target = local_path(output)
