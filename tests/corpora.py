@@ -140,7 +140,7 @@ SETS = "strong, powerful\nerror, mistake, blunder\ngive, provide\nhot, cold\nger
 
 def assert_same_tables(expected, folders):
     """`expected` is a release. Only `inputs` and `pieces` may differ, since they name the files."""
-    assert expected.folders.keys() == folders.keys()
+    assert expected.folders.keys() - {"pieces"} == folders.keys() - {"pieces"}  # A copy has no text.
     for name in folders.keys() - {"inputs", "pieces"}:
         rows = pq.read_table(folders[name]).to_pylist()
         expected_rows = expected.table(name).to_pylist()
