@@ -8,7 +8,6 @@ them. Parquet's checksums would leave out the page headers and the footer. Files
 
 import io
 import struct
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
@@ -16,6 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
+from zlib_ng.zlib_ng import crc32  # The same checksum as zlib's, in the processor's own instructions.
 
 from nearsyn_spark.errors import Damaged
 from nearsyn_spark.store.files import Files, Readable
@@ -77,7 +77,7 @@ class PartWriter:
         footer_size = ENDING.unpack(written[-ENDING.size :])[0] + ENDING.size
         footer = written[-footer_size:]
         self._write_data(written[:-footer_size])
-        self.checksum = zlib.crc32(footer, zlib.crc32(self._block_checksums))
+        self.checksum = crc32(footer, crc32(self._block_checksums))
         seal = SEAL.pack(len(self._block_checksums) // CRC.size, self.checksum, SEAL_MAGIC)
         tail = b"".join([self._block_checksums, seal, footer])
         self._stream.write(tail)
@@ -98,7 +98,7 @@ class PartWriter:
 
 def _checksums_of_blocks(data: memoryview) -> bytes:
     starts = range(0, len(data), BLOCK_BYTES)
-    return b"".join([CRC.pack(zlib.crc32(data[start : start + BLOCK_BYTES])) for start in starts])
+    return b"".join([CRC.pack(crc32(data[start : start + BLOCK_BYTES])) for start in starts])
 
 
 @contextmanager
@@ -139,7 +139,7 @@ def _read_footer(stream: BinaryIO, path: str) -> Footer:
     if tail_size <= file_size:
         tail = _read_tail(stream, file_size, tail_size, tail)
         block_checksums = tail[-tail_size : -footer_size - SEAL.size]
-    if zlib.crc32(footer, zlib.crc32(block_checksums)) != checksum:
+    if crc32(footer, crc32(block_checksums)) != checksum:
         raise Damaged(f"{path} is damaged: its footer does not match its checksum")
     return Footer(_parse_footer(footer, path), file_size, file_size - tail_size, block_checksums, checksum)
 
