@@ -132,6 +132,6 @@ def _mark_line(line: str) -> str:
     for number, (previous, run, following) in enumerate(zip(runs, runs[1:], runs[2:], strict=False)):
         if previous in ("", LINE_END):
             first = run
-        if "." in run:
+        if "." in run and following:
             pieces[2 * number] += judge_full_stop(first, previous, run, following)
     return "".join(pieces)

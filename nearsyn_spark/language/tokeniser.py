@@ -33,6 +33,8 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f]")
 _SPACES = re.compile(r" (?<![^\0] )\0(?: \0)*")  # between tokens that NUL parts
 _MARK = re.compile(f"[{MARKS}]")
 _WIDE_RUN = re.compile(r"(?<![^ \n])[!-\x7f]*+[^\x00-\x7f][^ \n]*+")  # a run that is not all ASCII
+_ASCII_BYTES = bytes(range(0x80))
+_INNER_BREAK = rf"[\s{UNSPACED_LETTER}]"
 _INNER_HYPHEN = r"(?<=\p{L}\u00ad*)([-\u2010\u2011])(?=\p{L})"
 _BEFORE_CLITIC = r"(?i)(?<=\p{L}\u00ad*)(?=['’](?:s|re|ve|ll|d|m)\u00ad*$)"
 
@@ -43,9 +45,13 @@ class Token(NamedTuple):
     end: int
 
 
+def _has_inner_breaks(run: str) -> bool:
+    return bool(compiled(_INNER_BREAK).search(run))
+
+
 def _mark_inside(run: str) -> str:
     """Mark what lies inside a run: full stops before Unicode's other spaces, and breaks between unspaced words."""
-    if run.isascii() or not compiled(rf"[\s{UNSPACED_LETTER}]").search(run):
+    if run.isascii() or not _has_inner_breaks(run):
         return run
     return mark_word_breaks(mark_full_stops(compiled(r"\s").sub(" ", run)))
 
@@ -55,7 +61,10 @@ def mark_text(text: str) -> str:
     if not text.isprintable():
         text = _CONTROLS.sub(" ", text)
     text = mark_full_stops(text)
-    return text if text.isascii() else _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text)
+    if text.isascii():
+        return text
+    wide_characters = text.encode(errors="ignore").translate(None, _ASCII_BYTES).decode()
+    return _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text) if _has_inner_breaks(wide_characters) else text
 
 
 def split_as_written(runs: Iterable[str]) -> list[str]:

@@ -76,14 +76,10 @@ class Release:
         spelled = self.tables.words[self.tables.id_of(word)]
         rows = self.tables.rows(layouts.THESAURUS, spelled)
         warn_if_cut_short(top, len(rows), self.settings.similarity.neighbours, "similarity.neighbours")
+        cells = [rows[name][:top].to_pylist() for name in ("neighbour", "similarity", "antonym")]
         nearest = [
-            Neighbour(
-                row["neighbour"],
-                row["similarity"],
-                bool(row["antonym"]),
-                self.compare(spelled, row["neighbour"], why).shared if why else [],
-            )
-            for row in rows[:top].to_pylist()
+            Neighbour(other, similarity, bool(antonym), self.compare(spelled, other, why).shared if why else [])
+            for other, similarity, antonym in zip(*cells, strict=True)
         ]
         return Results(Neighbour, nearest, total=len(rows))
 

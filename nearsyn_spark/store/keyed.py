@@ -49,8 +49,10 @@ class KeyedTable:
         slices = []
         for group in self._groups_holding(key):
             start = bisect_left(group.keys, key, key=_as_python)
-            end = bisect_right(group.keys, key, key=_as_python)
+            end = bisect_right(group.keys, key, start, key=_as_python)
             slices.append(group.rows[start:end])
+        if len(slices) == 1:
+            return slices[0]
         return pa.concat_tables(slices) if slices else self._no_rows
 
     def rows_of_keys(self, keys: Sequence[Any], columns: Sequence[str]) -> pa.Table:

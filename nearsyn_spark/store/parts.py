@@ -160,6 +160,8 @@ class _CheckedStream(io.RawIOBase):
         self._path = path
         self._footer = footer
         self._position = 0
+        self._latest_blocks = range(0)
+        self._latest_data = memoryview(b"")
 
     def readable(self) -> bool:
         return True
@@ -184,12 +186,16 @@ class _CheckedStream(io.RawIOBase):
         return data
 
     def _read_blocks(self, first: int, end: int) -> memoryview:
+        if first in self._latest_blocks and end <= self._latest_blocks.stop:  # Small columns share a block.
+            return self._latest_data[(first - self._latest_blocks.start) * BLOCK_BYTES :]
         start = first * BLOCK_BYTES
         self._stream.seek(start)
         data = memoryview(self._stream.read(max(0, min(end * BLOCK_BYTES, self._footer.data_size) - start)))
         checksums = self._footer.block_checksums
         if checksums is not None and _checksums_of_blocks(data) != checksums[first * CRC.size : end * CRC.size]:
             raise Damaged(f"{self._path} is damaged: it does not match its checksums")
+        self._latest_blocks = range(first, end)
+        self._latest_data = data
         return data
 
 

@@ -56,6 +56,7 @@ class Marginals:
         self.shift = settings.shift
         self.keys = attribute_keys(attributes, relations)
         counts, self.words, self.entropy = columns(attributes, "count", "words", "entropy")
+        self.most_words = int(self.words.max(initial=0))
         self.counts = counts.astype(float)
         self.total = float(counts.sum())
         powers = self.counts**settings.smoothing
@@ -91,7 +92,7 @@ class Marginals:
             N=self.total,
             row_max=np.repeat(word_maxima.astype(float), rows_per_word),
             df=self.words.take(attribute),
-            df_max=int(self.words.max(initial=0)),
+            df_max=self.most_words,
             entropy=self.entropy.take(attribute),
             smoothed=self.smoothed.take(attribute),
             shift=self.shift,

@@ -3,8 +3,9 @@
 Many contexts are a matrix with a row each, in the order of the sentence, and with no column for the gap itself.
 """
 
+from array import array
 from collections.abc import Iterable, Mapping
-from itertools import chain, filterfalse
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -23,6 +24,7 @@ MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
 
 NGRAM_VIEW_ORDER = 5  # Published results on Web 1T see one 5-gram at a time.
 MOST_RUNS_REMEMBERED = 500_000  # about 100 MB
+SENTENCES_AT_A_TIME = 256  # Their runs then stay in the processor's cache.
 
 # These stand among the runs of characters between spaces, none of which can be white space itself.
 _GAP_RUN = " "
@@ -86,12 +88,19 @@ class GapReader:
     def __init__(self, tokeniser: Tokeniser, ids: Mapping[str, int]) -> None:
         self.tokeniser = tokeniser
         self.ids = {**MARKER_IDS, **ids}
-        self._ids_of_run: dict[str, tuple[int, ...]] = {}
+        self._ids_of_run: dict[str, bytes] = {}  # Bytes are joined far sooner than tuples.
 
     def id_of(self, word: str) -> int:
         return self.ids.get(word, RARE_WORD)
 
     def contexts(self, sentences: Iterable[str]) -> Array:
+        remaining = iter(sentences)
+        batches = []
+        while batch := list(islice(remaining, SENTENCES_AT_A_TIME)):
+            batches.append(self._read_batch(batch))
+        return np.concatenate(batches) if batches else np.zeros((0, 2 * REACH), np.int32)
+
+    def _read_batch(self, sentences: list[str]) -> Array:
         runs = [_SENTENCE_BREAK_RUN]
         for sentence in sentences:
             sides = split_at_gap(mark_text(sentence))
@@ -109,7 +118,16 @@ class GapReader:
     def _tokenise(self, runs: list[str]) -> Array:
         ids_of_run = self._ids_of_run  # Another thread may start a new dictionary meanwhile.
         if not 0 < len(ids_of_run) < MOST_RUNS_REMEMBERED:
-            ids_of_run = self._ids_of_run = {_GAP_RUN: (NOTHING,), _SENTENCE_BREAK_RUN: (SENTENCE_END,)}
-        new_runs = filterfalse(ids_of_run.__contains__, runs)
-        ids_of_run.update(self.tokeniser.ids_of_runs(new_runs, self.ids, RARE_WORD))
-        return np.fromiter(chain.from_iterable(map(ids_of_run.__getitem__, runs)), np.int32)
+            ids_of_run = self._ids_of_run = {_GAP_RUN: _pack([NOTHING]), _SENTENCE_BREAK_RUN: _pack([SENTENCE_END])}
+        try:
+            packed = b"".join(map(ids_of_run.__getitem__, runs))
+        except KeyError:
+            new_runs = filterfalse(ids_of_run.__contains__, runs)
+            for run, ids in self.tokeniser.ids_of_runs(new_runs, self.ids, RARE_WORD).items():
+                ids_of_run[run] = _pack(ids)
+            packed = b"".join(map(ids_of_run.__getitem__, runs))
+        return np.frombuffer(packed, np.int32)
+
+
+def _pack(ids: Iterable[int]) -> bytes:
+    return array("i", ids).tobytes()

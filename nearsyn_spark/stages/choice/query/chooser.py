@@ -224,7 +224,7 @@ def _group_rows(sentences: Sequence[object], among: Sequence[object]) -> dict[tu
     rows_of_candidates = defaultdict(list)
     for row, (sentence, given) in enumerate(zip(sentences, among, strict=True)):
         if isinstance(sentence, str) and split_at_gap(sentence):
-            candidates = list_once(tuple(given)) if isinstance(given, list | tuple) else list_candidates(given)
+            candidates = list_once(tuple(given)) if isinstance(given, (list, tuple)) else list_candidates(given)
             rows_of_candidates[candidates].append(row)
     return rows_of_candidates
 
