@@ -1,8 +1,8 @@
 """Bottom-up clustering: of a few thousand vectors by any linkage, or of a whole neighbour graph by average linkage."""
 
 import numpy as np
+import scipy  # It loads `cluster` on first use, which spares every job that has no need of it.
 from scipy import sparse
-from scipy.cluster import hierarchy
 
 from nearsyn_spark.numeric.arrays import Array, run_starts
 from nearsyn_spark.stages.clustering.trees import in_order
@@ -47,7 +47,7 @@ def linkage(vectors: sparse.csr_array, method: str) -> Array:
     distances = cosine_distances(vectors)
     if method in ("centroid", "ward"):
         np.sqrt(2 * distances, out=distances)
-    return hierarchy.linkage(distances, method)
+    return scipy.cluster.hierarchy.linkage(distances, method)
 
 
 def _mutually_nearest(sums: sparse.csr_array, sizes: Array) -> tuple[Array, Array, Array]:

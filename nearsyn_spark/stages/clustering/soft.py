@@ -6,7 +6,7 @@ split along that direction.
 """
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` on first use, which spares every job that has no need of it.
 
 from nearsyn_spark.numeric.arrays import Array
 
@@ -28,7 +28,7 @@ def centroids_of(distributions: Array, memberships: Array) -> Array:
 
 def memberships_of(distributions: Array, centroids: Array, beta: float) -> Array:
     """Return P(c|u). The entropy of p_u is the same for every cluster, so only the cross-entropy counts."""
-    return special.softmax(beta * distributions @ np.log(centroids).T, axis=1)
+    return scipy.special.softmax(beta * distributions @ np.log(centroids).T, axis=1)
 
 
 def _principal_components(distributions: Array, memberships: Array, random: np.random.Generator) -> tuple[Array, Array]:
@@ -71,7 +71,7 @@ def soft_clusters(distributions: Array, clusters: int) -> tuple[Array, list[str]
         beta = BETA_RISE * max(beta, 1 / variances.max())
         unstable = [cluster for cluster in np.argsort(-variances) if beta * variances[cluster] > 1]
         splitting = unstable[: clusters - len(paths)]
-        fractions_leaving = special.expit(SPLIT_SHARPNESS * projections[:, splitting] / variances[splitting])
+        fractions_leaving = scipy.special.expit(SPLIT_SHARPNESS * projections[:, splitting] / variances[splitting])
         new_clusters = memberships[:, splitting] * fractions_leaving
         memberships[:, splitting] -= new_clusters
         memberships = np.hstack([memberships, new_clusters])

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` on first use, which spares every job that has no need of it.
 
 # What a task holds at its peak, counted from the arrays in search.py.
 BYTES_PER_WEIGHT = 24
@@ -37,7 +37,7 @@ def shortened_depth(size: Size, blocks: int) -> int:
     it is unlikely to reach for any word and any block.
     """
     depths = np.arange(1, size.neighbours + 1)
-    chance_of_reaching = special.bdtrc(depths - 1, size.neighbours, 1 / blocks)
+    chance_of_reaching = scipy.special.bdtrc(depths - 1, size.neighbours, 1 / blocks)
     is_enough = chance_of_reaching * size.queries * blocks <= CHANCE_OF_SECOND_SEARCH
     return int(depths[is_enough].min(initial=size.neighbours))
 

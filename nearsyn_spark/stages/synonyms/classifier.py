@@ -7,7 +7,7 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 import pyarrow as pa
-from scipy import special
+import scipy  # It loads `special` on first use, which spares every job that has no need of it.
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.synonyms.features import Pairs
@@ -39,7 +39,7 @@ class Network(msgspec.Struct):
         hidden = np.array(self.hidden)
         output = np.array(self.output)
         activations = np.maximum(self.scale_inputs(features) @ hidden[:-1] + hidden[-1], 0)
-        return special.expit(activations @ output[:-1] + output[-1])
+        return scipy.special.expit(activations @ output[:-1] + output[-1])
 
 
 @cache

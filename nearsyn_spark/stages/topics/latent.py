@@ -1,7 +1,8 @@
 """Latent semantic analysis (Deerwester et al. 1990) of the documents' BM25 weights, and each stem's topicality."""
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy  # It loads `linalg` on first use, which spares every job that has no need of it.
+from scipy import sparse
 
 from nearsyn_spark.numeric.arrays import Array
 
@@ -54,9 +55,9 @@ def stem_vectors(weights: sparse.csr_array, most_dimensions: int) -> Array:
         return np.zeros((stems, 0), np.float32)
     basis = np.random.default_rng(0).standard_normal((stems, min(dimensions + SPARE_DIMENSIONS, stems)), np.float32)
     for _ in range(PASSES):
-        basis, _ = linalg.qr(weights.T @ (weights @ basis), mode="economic")
+        basis, _ = scipy.linalg.qr(weights.T @ (weights @ basis), mode="economic")
     projected = weights @ basis
-    squares, directions = linalg.eigh((projected.T @ projected).astype(float))
+    squares, directions = scipy.linalg.eigh((projected.T @ projected).astype(float))
     strongest = np.argsort(-squares)[1 : dimensions + 1]
     vectors = basis @ (directions[:, strongest] * np.sqrt(squares[strongest].clip(0)))
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.language.languages import ENGLISH
-from nearsyn_spark.numeric.arrays import Array, positions_in
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings.sections import ChoiceSettings, Context
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.stages.association.contexts import WINDOW_CONTEXTS
@@ -74,14 +74,20 @@ def hidden_members(members: BuiltTable, vocabulary: Vocabulary) -> list[int] | N
     They are not counted as contexts when the vectors are made. A vector that showed which members its word stood by
     would hold the answers to the held-out examples.
     """
-    rows = members.read("word", "count")
-    parts = pc.split_pattern(rows["word"].combine_chunks(), " ")
-    part_ids = positions_in(parts.flatten(), vocabulary.words)
-    spelling_counts = rows["count"].to_numpy()[pc.list_parent_indices(parts).to_numpy()]
-    is_known = part_ids >= 0
-    is_telling = spelling_counts[is_known] >= TELLING_FRACTION * vocabulary.counts[part_ids[is_known]]
-    whole_ids = positions_in(rows["word"], vocabulary.words)
-    return np.union1d(whole_ids[whole_ids >= 0], part_ids[is_known][is_telling]).tolist() or None
+    spellings = members.read("word", "count")
+    words = spellings["word"].combine_chunks()
+    words_and_parts = pa.concat_arrays([words, pc.split_pattern(words, " ").flatten()])
+    # Every job works this out, and any NumPy array would make Arrow load pandas first.
+    entries = vocabulary.read().filter(pc.is_in(vocabulary.words, words_and_parts)).to_pylist()
+    entry_of = {entry["word"]: entry for entry in entries}
+    hidden = set()
+    for spelling in spellings.to_pylist():
+        if spelling["word"] in entry_of:
+            hidden.add(entry_of[spelling["word"]]["id"])
+        for part in spelling["word"].split(" "):
+            if part in entry_of and spelling["count"] >= TELLING_FRACTION * entry_of[part]["count"]:
+                hidden.add(entry_of[part]["id"])
+    return sorted(hidden) or None
 
 
 @switch
