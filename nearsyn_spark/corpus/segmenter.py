@@ -172,14 +172,19 @@ class SegmentBuilder:
 
     def _is_wanted_kind(self, raw: Segment) -> Array:
         """Pick the rows of one kind, since Google gives each n-gram plain, tagged, half tagged and as arcs."""
+        may_match = pc.or_(pc.match_substring(raw.words, "_"), pc.match_substring(raw.words, "=>"))
+        annotated = raw.words.filter(may_match)
 
         def matches(pattern: str) -> Array:
-            return pc.match_substring_regex(raw.words, pattern).to_numpy(zero_copy_only=False)
+            of_annotated = pc.match_substring_regex(annotated, pattern)
+            return pc.replace_with_mask(may_match, may_match, of_annotated).to_numpy(zero_copy_only=False)
 
         is_tagged = matches(f"._({GOOGLE_TAGS})$")
         is_marker = matches("^_(START|END)_$")
         is_bare_tag_or_arc = matches(f"^_({GOOGLE_TAGS}|ROOT)_$|.=>.")
         is_unwanted = is_bare_tag_or_arc | ((is_tagged != self.tokeniser.tagged) & ~is_marker)
+        if not is_unwanted.any():
+            return np.ones(len(raw.lengths), bool)
         return ~np.logical_or.reduceat(is_unwanted.take(raw.tokens), raw.offsets[:-1])
 
 

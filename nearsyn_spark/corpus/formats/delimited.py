@@ -20,6 +20,7 @@ from nearsyn_spark.numeric.arrays import Array
 TABLE_NAME = re.compile(r"\.[ct]sv(\.\w+)?$", re.IGNORECASE)
 OPEN_QUOTE = "a quote opens a cell, and does not close it"
 QUOTED = r'"(?:[^"]|"")*"'
+BLANKS = " \t\n\f\r"
 REPLACEMENT_CHARACTER = "\ufffd".encode()
 
 # The numbers of some rows, and the cells of those rows in each of the wanted columns.
@@ -156,7 +157,16 @@ def _parse(reading: Reading, lines: range, text: bytes) -> Columns:
         columns = [pc.replace_substring(column, REPLACEMENT_CHARACTER, b"\xff") for column in columns]
     if not layout["quoted"]:
         columns = list(map(_unquote_plainly_quoted, columns))
-    is_blank = np.logical_and.reduce([pc.match_substring_regex(column, r"\A\s*\z") for column in columns])
+    return _without_blank_rows(numbers, columns)
+
+
+def _without_blank_rows(numbers: Array, columns: list[pa.Array]) -> Columns:
+    is_blank = np.ones(len(numbers), bool)
+    for column in columns:
+        trimmed = pc.ascii_ltrim(column.view(pa.string()), BLANKS)
+        is_blank &= pc.binary_length(trimmed).to_numpy() == 0
+        if not is_blank.any():
+            return numbers, columns
     return numbers[~is_blank], [column.filter(~is_blank) for column in columns]
 
 

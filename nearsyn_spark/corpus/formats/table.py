@@ -24,6 +24,7 @@ from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
 TOTAL_LABELS = {b"total", b"sum", b"grand total"}
+NO_BREAK_SPACE = "\u00a0".encode()  # Spreadsheets put these in.
 LEAST_ROWS_ABOVE_TOTAL = 2  # Below a single row, a word `total` with the same count proves nothing.
 # Lines above the rows of AntConc's lists: `#Word Types: 1234`, `#Total No. of N-Gram Tokens: 56`.
 ANTCONC_HEADING = re.compile(r"\"?#[\w .-]*(Types|Tokens|Hits): *\d+")
@@ -54,7 +55,10 @@ def _to_digits(counts: pa.Array) -> pa.Array:
 def _join_words(columns: Sequence[pa.Array]) -> pa.Array:
     words = [column.cast(pa.binary()).fill_null(b"") for column in columns]
     ngrams = pc.binary_join_element_wise(*words, b" ") if len(words) > 1 else words[0]
-    return pc.replace_substring(ngrams, "\u00a0", " ")  # Spreadsheets put these in.
+    *_, text = ngrams.buffers()
+    if text is None or NO_BREAK_SPACE not in text.to_pybytes():  # One search is far quicker than one for each row.
+        return ngrams
+    return pc.replace_substring(ngrams, NO_BREAK_SPACE, " ")
 
 
 def _make_block(reading: Reading, numbers: Array, columns: list[pa.Array]) -> Block:
