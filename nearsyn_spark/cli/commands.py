@@ -22,6 +22,7 @@ COMMANDS = {
     "neighbours": ("lookups", "Show the words nearest to a word."),
     "collocates": ("lookups", "Show the contexts most strongly tied to a word."),
     "concordance": ("concordance", "Show the lines that have a word, a phrase or a pair."),
+    "sketch": ("sketch", "Show a word's collocates by relation, with examples."),
     "compare": ("lookups", "Show the contexts that two words share, and the others."),
     "expand": ("expand", "Expand a search query by synonyms and by its topic."),
     "why": ("curation", "Say whether two terms ship as synonyms, and why."),

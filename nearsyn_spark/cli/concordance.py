@@ -71,6 +71,7 @@ def _print_sentences(lines: Sequence[Line]) -> None:
 @click.option("--with", "collocate", metavar="TERM", help="Only the lines that have this collocate.")
 @click.option("--relation", help="Where the collocate stands, such as +1, left or amod.")
 @options.span
+@options.pos
 @options.top(20)
 @click.option("--all", "wants_all", is_flag=True, help="Show every line.")
 @click.option("--sample", is_flag=True, help="Draw the lines at random from the whole corpus.")
@@ -85,6 +86,7 @@ def concordance(
     collocate: str | None,
     relation: str | None,
     span: str | None,
+    pos: str | None,
     top: int,
     wants_all: bool,
     sample: bool,
@@ -104,9 +106,9 @@ def concordance(
         order = "best"
     release = nearsyn_spark.open(store)
     if wants_count:
-        click.echo(release.count(term, collocate, relation, span))
+        click.echo(release.count(term, collocate, relation, span, pos))
         return
-    lines = release.concordance(term, None if wants_all else top, collocate, relation, span, order, seed)
+    lines = release.concordance(term, None if wants_all else top, collocate, relation, span, order, seed, pos)
     if form != "text":
         print_data(lines, form)
     elif not lines:

@@ -7,6 +7,7 @@ import nearsyn_spark
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import (
     Form,
+    make_printable,
     note_rows_left_out,
     print_columns,
     print_csv,
@@ -38,10 +39,11 @@ def tables(store: str, form: Form) -> None:
 @options.store
 @options.top(20)
 @click.option("--why", is_flag=True, help="Show the shared contexts behind each score.")
+@options.pos
 @options.form
-def neighbours(word: str, store: str, top: int, why: bool, form: Form) -> None:
+def neighbours(word: str, store: str, top: int, why: bool, pos: str | None, form: Form) -> None:
     """Show the words nearest to WORD."""
-    nearest = nearsyn_spark.open(store).neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0)
+    nearest = nearsyn_spark.open(store).neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0, pos=pos)
     note_rows_left_out(len(nearest), nearest.total, form)
     if form != "text":
         print_data(nearest, form)
@@ -61,11 +63,25 @@ def neighbours(word: str, store: str, top: int, why: bool, form: Form) -> None:
 @options.top(20)
 @click.option("--measure", default="llr", show_default=True, help="The association measure to rank by.")
 @click.option("--relation", help="Only this relation, such as +1 for the next word.")
-@click.option("--min-count", type=click.IntRange(1), default=1, help="Only pairs seen this often.")
+@options.span
+@options.min_count(1)
+@options.pos
+@click.option("--with-pos", metavar="TAG", help="Only collocates of this part of speech.")
 @options.form
-def collocates(word: str, store: str, top: int, measure: str, relation: str | None, min_count: int, form: Form) -> None:
+def collocates(
+    word: str,
+    store: str,
+    top: int,
+    measure: str,
+    relation: str | None,
+    span: str | None,
+    min_count: int,
+    pos: str | None,
+    with_pos: str | None,
+    form: Form,
+) -> None:
     """Show the contexts most strongly tied to WORD."""
-    strongest = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count)
+    strongest = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count, span, pos, with_pos)
     note_rows_left_out(len(strongest), strongest.total, form)
     if form != "text":
         print_data(strongest, form)
@@ -85,22 +101,32 @@ def collocates(word: str, store: str, top: int, measure: str, relation: str | No
 @click.argument("other")
 @options.store
 @options.top(10)
+@options.min_count(2)
+@options.pos
 @options.form
-def compare(word: str, other: str, store: str, top: int, form: Form) -> None:
-    """Show the contexts that two words share, and those that only one of them has."""
+def compare(word: str, other: str, store: str, top: int, min_count: int, pos: str | None, form: Form) -> None:
+    """Show the contexts that two words share, those that one of them prefers, and those that only one has."""
     release = nearsyn_spark.open(store)
-    comparison = release.compare(word, other, top)
+    comparison = release.compare(word, other, top, min_count, pos)
     if form != "text":
         print_data(comparison, form)
         return
+    first = make_printable(comparison.word)
+    second = make_printable(comparison.other)
+    summary = f"{first} {comparison.count:,} times, {second} {comparison.other_count:,} times"
     if comparison.similarity is not None:
-        click.echo(f"{release.settings.similarity.measure} {comparison.similarity:.3f}\n")
-    shared = [
-        (context.as_text(), context.weight, context.other_weight, f"{context.share:.1%}")
-        for context in comparison.shared
-    ]
-    print_columns(shared, ("shared", comparison.word, comparison.other, "share"))
-    for name, contexts in ((comparison.word, comparison.only_word), (comparison.other, comparison.only_other)):
+        summary += f", {release.settings.similarity.measure} {comparison.similarity:.3f}"
+    click.echo(summary)
+    if comparison.shared:
         click.echo()
-        rows = [(context.as_text(), context.weight or context.other_weight) for context in contexts]
-        print_columns(rows, (f"only {name}", "weight"))
+        shared = [(row.as_text(), row.count, row.other_count, f"{row.share:.1%}") for row in comparison.shared]
+        print_columns(shared, ("shared", first, second, "share"))
+    for heading, contexts in (
+        (f"mostly {first}", comparison.mostly_word),
+        (f"mostly {second}", comparison.mostly_other),
+        (f"only {first}", comparison.only_word),
+        (f"only {second}", comparison.only_other),
+    ):
+        if contexts:
+            click.echo()
+            print_columns([(row.as_text(), row.count, row.other_count) for row in contexts], (heading, first, second))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 corpus = click.argument("corpus", nargs=-1, required=True)
 store = click.option("--store", required=True, metavar="DIR", help="The folder that holds the tables.")
 release = click.option("--release", type=int, metavar="N", help="A kept release, in place of the current one.")
+pos = click.option("--pos", metavar="TAG", help="A part of speech, such as VERB, in a release that has them.")
 span = click.option("--span", metavar="N|A..B", help="So many words on each side, or positions such as -1..4.")
 config = click.option("--config", metavar="FILE.toml", help="A file of settings.")
 assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
@@ -54,6 +55,13 @@ def form(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(form="json" if as_json else "text", **arguments)
 
     return with_form
+
+
+def min_count(default: int) -> Callable[..., Any]:
+    kind = click.IntRange(1)
+    return click.option(
+        "--min-count", type=kind, default=default, show_default=True, help="Only pairs seen this often."
+    )
 
 
 def settings(command: Callable[..., Any]) -> Callable[..., Any]:

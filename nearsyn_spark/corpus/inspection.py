@@ -62,7 +62,7 @@ class Inspection(msgspec.Struct):
     memory_mb: int
 
 
-class _Beginning(NamedTuple):
+class Beginning(NamedTuple):
     segments: list[Segment]
     rows: int
     stored_bytes: int  # How much of the file they came from.
@@ -99,7 +99,7 @@ def _describe_part(cluster: Cluster, part: Part, inputs: list[Input], settings: 
     by_order = group_inputs(inputs, _order_in_name)
     for items in by_order.values():
         chosen = [items[at] for at in np.unique(np.linspace(0, len(items) - 1, FILES_SAMPLED).astype(int))]
-        beginnings = [_read_beginning(cluster.files(item.source.path), item, settings) for item in chosen]
+        beginnings = [read_beginning(cluster.files(item.source.path), item, settings) for item in chosen]
         segments = [segment for beginning in beginnings for segment in beginning.segments]
         scale = total_bytes(items) / sum(beginning.stored_bytes for beginning in beginnings)
         part.files += len(items)
@@ -164,8 +164,11 @@ class _MeteredStream(io.RawIOBase):
         super().close()
 
 
-def _read_beginning(files: Readable, item: Input, settings: CorpusSettings) -> _Beginning:
+def read_beginning(files: Readable, item: Input, settings: CorpusSettings) -> Beginning:
+    """Read a file's first rows, with its words as they are written."""
     assert item.verdict and item.reader
+    wants_tagged_rows = settings.tagged or (settings.unit == "lemma-pos" and item.reader.has_google_tags)
+    settings = msgspec.structs.replace(settings, unit="form", tagged=wants_tagged_rows)
     source = item.source
     metered = _MeteredFiles(files, short_reads=without_compression(source.path) != source.path)
     builder = SegmentBuilder(item.content, tokeniser_of(settings), item.reader.has_google_tags)
@@ -181,7 +184,7 @@ def _read_beginning(files: Readable, item: Input, settings: CorpusSettings) -> _
             stored_bytes = source.size
         elif item.reader.name.endswith("parquet") and content.is_plain:
             stored_bytes = source.size * rows // pq.read_metadata(content.stream).num_rows
-    return _Beginning(builder.flush(), rows, max(min(stored_bytes, source.size), 1))
+    return Beginning(builder.flush(), rows, max(min(stored_bytes, source.size), 1))
 
 
 def _show_example(segment: Segment) -> str:

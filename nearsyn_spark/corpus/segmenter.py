@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.full_stops import mark_full_stops
 from nearsyn_spark.corpus.interner import CONTROLS, WHITE_SPACE, Interner
+from nearsyn_spark.corpus.lemmas import Lemmatiser
 from nearsyn_spark.corpus.run_splitting import spell_words, split_runs
 from nearsyn_spark.corpus.segment import ARRAYS, END_ID, SENTENCES, START_ID, TREE_FRAGMENTS, UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.sentences import expand_runs
@@ -32,10 +33,13 @@ GOOGLE_MARKER_IDS = MARKER_IDS | {"_start_": START_ID, "_end_": END_ID}
 
 
 class SegmentBuilder:
-    def __init__(self, content: str, tokeniser: Tokeniser, has_google_tags: bool = False) -> None:
+    def __init__(
+        self, content: str, tokeniser: Tokeniser, has_google_tags: bool = False, lemmatiser: Lemmatiser | None = None
+    ) -> None:
         self.content = content
         self.tokeniser = tokeniser
         self.has_google_tags = has_google_tags
+        self.lemmatiser = lemmatiser
         self.records_of_piece: Counter[int] = Counter()
         self._paragraphs_of_piece: Counter[int] = Counter()
         self._clear()
@@ -103,18 +107,31 @@ class SegmentBuilder:
             segments = [self._to_trees(self._respell(raw))]
         return [segment for segment in segments if len(segment.lengths)]
 
+    def _spell_units(self, tokens: pa.Array) -> pa.Array:
+        """Return what is counted for each distinct token: the word itself, or its lemma."""
+        if self.lemmatiser:
+            tokens = self.lemmatiser.lemmatise(tokens, self.has_google_tags)
+        return spell_words(tokens, self.tokeniser)
+
     def _respell(self, raw: Segment) -> Segment:
         """Give rows that came as tokens the dictionary that the tables use."""
         markers = GOOGLE_MARKER_IDS if self.has_google_tags else MARKER_IDS
-        words, ids = _make_dictionary(spell_words(raw.words, self.tokeniser), markers)
         if self.has_google_tags:
             raw = raw.select(self._is_wanted_kind(raw))
+        spelled = self._spell_units(raw.words)
+        # Labels are spelled as they stand, whatever the unit is.
+        label_ids = np.flatnonzero(np.bincount(raw.labels[raw.heads != 0], minlength=1))
+        labels = spell_words(raw.words.take(label_ids), self.tokeniser)
+        words, new_ids = _make_dictionary(pa.concat_arrays([spelled, labels]), markers)
+        ids = new_ids[: len(spelled)]
+        new_label_ids = np.zeros(len(spelled), np.int32)
+        new_label_ids[label_ids] = new_ids[len(spelled) :]
         written, form_ids = _make_forms(pc.binary_join_element_wise("", raw.words, " "), ids)
         return replace(
             raw,
             words=words,
             tokens=take(ids, raw.tokens),
-            labels=ids.take(raw.labels),
+            labels=new_label_ids.take(raw.labels),
             written=written,
             forms=take(form_ids, raw.tokens),
         )
@@ -123,7 +140,7 @@ class SegmentBuilder:
         runs = mark_full_stops(raw.words, raw.tokens, raw.lengths)
         run_tokens, tokens_a_run = split_runs(runs)
         distinct = run_tokens.dictionary_encode()
-        spelled = spell_words(pc.ascii_ltrim(distinct.dictionary, " "), self.tokeniser)
+        spelled = self._spell_units(pc.ascii_ltrim(distinct.dictionary, " "))
         words, ids = _make_dictionary(pa.concat_arrays([spelled, categories]), MARKER_IDS)
         word_ids, category_ids = np.split(ids, [len(spelled)])
         written, form_ids = _make_forms(distinct.dictionary, word_ids)
@@ -182,7 +199,8 @@ class SegmentBuilder:
         is_tagged = matches(f"._({GOOGLE_TAGS})$")
         is_marker = matches("^_(START|END)_$")
         is_bare_tag_or_arc = matches(f"^_({GOOGLE_TAGS}|ROOT)_$|.=>.")
-        is_unwanted = is_bare_tag_or_arc | ((is_tagged != self.tokeniser.tagged) & ~is_marker)
+        wants_tagged = self.lemmatiser.reads_tagged_rows if self.lemmatiser else self.tokeniser.tagged
+        is_unwanted = is_bare_tag_or_arc | ((is_tagged != wants_tagged) & ~is_marker)
         if not is_unwanted.any():
             return np.ones(len(raw.lengths), bool)
         return ~np.logical_or.reduceat(is_unwanted.take(raw.tokens), raw.offsets[:-1])

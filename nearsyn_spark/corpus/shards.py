@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from nearsyn_spark.corpus.compaction import compact
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.guards import reaching
+from nearsyn_spark.corpus.lemmas import Lemmatiser
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
 from nearsyn_spark.corpus.segment import UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
@@ -57,7 +58,15 @@ def hash_name(source: Source) -> int:
 
 def tokeniser_of(settings: CorpusSettings) -> Tokeniser:
     dotless_i = settings.language in DOTLESS_I_LANGUAGES
-    return Tokeniser(lowercase=settings.lowercase, tagged=settings.tagged, dotless_i=dotless_i)
+    keeps_tags = settings.tagged if settings.unit == "form" else settings.unit == "lemma-pos"
+    return Tokeniser(lowercase=settings.lowercase, tagged=keeps_tags, dotless_i=dotless_i)
+
+
+def lemmatiser_of(settings: CorpusSettings) -> Lemmatiser | None:
+    if settings.unit == "form":
+        return None
+    keeps_tags = settings.unit == "lemma-pos"
+    return Lemmatiser(settings.language, keeps_tags, reads_tagged_rows=keeps_tags or settings.tagged)
 
 
 @contextmanager
@@ -79,7 +88,7 @@ def read_pieces(
     on_rejects: Callable[[list[dict[str, Any]]], None],
 ) -> Iterator[Segment]:
     """Yield the segments of the pieces. The members of an archive should come together, in their order there."""
-    builder = SegmentBuilder("text", tokeniser_of(settings))
+    builder = SegmentBuilder("text", tokeniser_of(settings), lemmatiser=lemmatiser_of(settings))
     for file, group in groupby(pieces, key=lambda job: job[0].source.file):
         jobs = list(group)
         files = jobs[0][1]
@@ -89,7 +98,9 @@ def read_pieces(
                 # Small files of sentences share segments. Counts do not, since each file's are judged apart.
                 if reader.content not in ("text", "trees") or reader.content != builder.content:
                     yield from builder.flush()
-                    builder = SegmentBuilder(reader.content, builder.tokeniser, reader.has_google_tags)
+                    builder = SegmentBuilder(
+                        reader.content, builder.tokeniser, reader.has_google_tags, builder.lemmatiser
+                    )
                 with opener.open(files, piece.source) as content:
                     yield from _read_piece(Reading(piece, content, settings, on_rejects), builder, on_piece)
     yield from builder.flush()

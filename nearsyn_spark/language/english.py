@@ -66,6 +66,16 @@ def english_lemmas(word: str, vocabulary: Container[str]) -> list[str]:
     return [word]
 
 
+def list_possible_lemmas(word: str, part_of_speech: str) -> list[str]:
+    """List the lexicon's lemmas of a word, as that part of speech if it can be one. An auxiliary gets none."""
+    lemmas_by_part = _lexicon().getAllLemmas(word)
+    if "AUX" in lemmas_by_part:  # The lexicon takes `would` for a form of `will`.
+        return []
+    if part_of_speech in lemmas_by_part:
+        return list(lemmas_by_part[part_of_speech])
+    return [lemma for lemmas in lemmas_by_part.values() for lemma in lemmas]
+
+
 def parts_of_speech(word: str) -> set[str]:
     """Give the parts of speech of a word, or of the last word of a phrase or compound. Names have none."""
     head = regex.split("[ -]", word)[-1] or word

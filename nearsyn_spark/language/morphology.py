@@ -6,19 +6,21 @@ word only one lemma, and knows no jargon, so outside English forms are also lear
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from itertools import combinations, islice
 from typing import Any
 
-from nearsyn_spark.language.english import SHORTEST_STEM, english_lemmas
+from nearsyn_spark.language.english import SHORTEST_STEM, english_lemmas, list_possible_lemmas
 from nearsyn_spark.language.languages import ENGLISH
+from nearsyn_spark.language.spelling import fold_typography
 from nearsyn_spark.language.token_patterns import compiled
-from nearsyn_spark.language.tokeniser import GOOGLE_TAGS
+from nearsyn_spark.language.tokeniser import TAG_ENDING
 
 # simplemma's codes, where they are not the usual ones.
 DICTIONARY_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 CAPITALISES_NOUNS = "de", "lb"
+LEMMAS_CACHED = 200_000  # About 40 MB. They are most of the tokens of any later segment.
 
 LONGEST_ENDING = 3
 ENDINGS_PER_STEM = 24  # It bounds the pairs that one stem gives.
@@ -29,9 +31,9 @@ LEAST_STEMS_OF_RULE = 5
 
 
 def untagged(word: str) -> str:
-    """Give a word in lower case, without the `_NOUN` that it has in Google's tagged corpora."""
+    """Give a word in lower case, without the `_NOUN` that it has in tagged corpora."""
     if "_" in word:
-        word = compiled(rf"_(?:{GOOGLE_TAGS})$").sub("", word)
+        word = compiled(TAG_ENDING).sub("", word)
     return word.lower()
 
 
@@ -39,10 +41,33 @@ def make_lemmatiser(language: str, vocabulary: Container[str]) -> Callable[[str]
     """Give a function that lists a word's lemmas. A word in its base form is among its own."""
     if language == ENGLISH:
         return partial(english_lemmas, vocabulary=vocabulary)
-    code = DICTIONARY_CODES.get(language, language)
-    if code in _simplemma().strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES:
-        return partial(_dictionary_lemmas, code=code)
+    if has_dictionary(language):
+        return partial(_dictionary_lemmas, code=DICTIONARY_CODES.get(language, language))
     return lambda word: [word]
+
+
+def has_dictionary(language: str) -> bool:
+    supported = _simplemma().strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES
+    return DICTIONARY_CODES.get(language, language) in supported
+
+
+@lru_cache(LEMMAS_CACHED)
+def choose_lemma(token: str, language: str, part_of_speech: str = "") -> str:
+    """Give the likeliest lemma of a token as it was written, without its sentence. A name is its own lemma."""
+    token = fold_typography(token)
+    is_word = any(map(str.isalpha, token)) and not any(map(str.isdigit, token))
+    if part_of_speech == "PROPN" or not is_word or not has_dictionary(language):
+        return token
+    if language == ENGLISH and token.endswith("'s") and token != "'s":
+        return choose_lemma(token.removesuffix("'s"), language, part_of_speech)
+    lemma = _dictionary().get_lemma(token, DICTIONARY_CODES.get(language, language)) or token
+    if language != ENGLISH or (lemma == token and not token.islower() and not part_of_speech):
+        return lemma
+    # simplemma chooses well among a word's lemmas, but has some that are no words, such as `playe`.
+    possible = list_possible_lemmas(token.lower(), part_of_speech)
+    if not possible or lemma.lower() in possible:
+        return lemma
+    return token.lower() if token.lower() in possible else possible[0]
 
 
 @cache

@@ -26,6 +26,9 @@ from nearsyn_spark.language.unspaced import mark_word_breaks
 
 START, END, UNKNOWN = MARKERS = "<s>", "</s>", "<unk>"
 GOOGLE_TAGS = "NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|\\."
+UNIVERSAL_TAGS = "PROPN", "AUX", "CCONJ", "SCONJ", "PART", "INTJ", "SYM", "PUNCT"  # those that Google lacks
+WORD_TAGS = (*GOOGLE_TAGS.replace("\\", "").split("|"), *UNIVERSAL_TAGS)
+TAG_ENDING = rf"_(?:{'|'.join(map(re.escape, WORD_TAGS))})$"
 # A corpus split its compounds if lone hyphens are this many times as common as they are. Some are always left whole.
 HYPHENS_PER_COMPOUND = 10
 
@@ -78,7 +81,7 @@ def split_as_written(runs: Iterable[str]) -> list[str]:
 
 class Tokeniser(msgspec.Struct, frozen=True):
     lowercase: bool = True
-    tagged: bool = False  # Words end in Google's `_TAG`.
+    tagged: bool = False  # Words end in `_TAG`.
     split_clitics: bool = False  # `John's` is two words.
     split_hyphens: bool = False  # `well-known` is three.
     dotless_i: bool = False  # The lower case of `I` is always `ı`.
@@ -99,7 +102,7 @@ class Tokeniser(msgspec.Struct, frozen=True):
         if self.lowercase:
             text = fold_case(text, self.dotless_i)
         if self.tagged:
-            return compiled(rf"(?im)_(?:{GOOGLE_TAGS})$").sub(lambda tag: tag[0].upper(), text)
+            return compiled(f"(?im){TAG_ENDING}").sub(lambda tag: tag[0].upper(), text)
         return text
 
     def _split_marked(self, runs: Iterable[str]) -> list[str]:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.choice.query.text import MemberIndex
     from nearsyn_spark.stages.clustering.query import Cluster, Clustering
     from nearsyn_spark.stages.concordance.query.concordance import Concordance, Line, Order
+    from nearsyn_spark.stages.concordance.query.sketch import Sketch
     from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
     from nearsyn_spark.stages.estimation.selection import Link
@@ -71,23 +72,47 @@ class Release:
         """Read a whole table."""
         return self.tables.read(name)
 
-    def neighbours(self, word: str, top: int | None = None, why: int = 0) -> Results[Neighbour]:
+    def neighbours(self, word: str, top: int | None = None, why: int = 0, pos: str | None = None) -> Results[Neighbour]:
         """The nearest words, each with the `why` attributes that it shares most strongly with `word`."""
-        spelled = self.tables.words[self.tables.id_of(word)]
-        rows = self.tables.rows(layouts.THESAURUS, spelled)
+        id = self.tables.id_of(word, pos)
+        rows = self.tables.rows(layouts.THESAURUS, self.tables.words[id])
         warn_if_cut_short(top, len(rows), self.settings.similarity.neighbours, "similarity.neighbours")
+        ids = self.tables.ids
         cells = [rows[name][:top].to_pylist() for name in ("neighbour", "similarity", "antonym")]
         nearest = [
-            Neighbour(other, similarity, bool(antonym), self.compare(spelled, other, why).shared if why else [])
+            Neighbour(other, similarity, bool(antonym), self.evidence.explain(id, ids[other], why) if why else [])
             for other, similarity, antonym in zip(*cells, strict=True)
         ]
         return Results(Neighbour, nearest, total=len(rows))
 
     def collocates(
-        self, word: str, measure: str = "llr", top: int = 20, relation: str | None = None, min_count: int = 1
+        self,
+        word: str,
+        measure: str = "llr",
+        top: int = 20,
+        relation: str | None = None,
+        min_count: int = 1,
+        span: Span | None = None,
+        pos: str | None = None,
+        context_pos: str | None = None,
     ) -> Results[Collocate]:
         """The contexts most strongly tied to a word by an association measure, the strongest first."""
-        return self.collocations.collocates(self.tables.id_of(word), measure, top, relation, min_count)
+        id = self.tables.id_of(word, pos)
+        return self.collocations.collocates(id, measure, top, relation, min_count, span, context_pos)
+
+    def sketch(
+        self,
+        word: str,
+        top: int = 8,
+        min_count: int = 2,
+        span: Span | None = None,
+        pos: str | None = None,
+        examples: bool = True,
+    ) -> Sketch:
+        """A word's collocates by grammatical relation; or, with a span or without a parse, by position."""
+        from nearsyn_spark.stages.concordance.query.sketch import draw_sketch
+
+        return draw_sketch(self.collocations, self.tables.id_of(word, pos), top, min_count, span, examples)
 
     def concordance(
         self,
@@ -98,18 +123,25 @@ class Release:
         span: Span | None = None,
         order: Order = "first",
         seed: int = 1,
+        pos: str | None = None,
     ) -> Results[Line]:
         """The lines that have a word or a phrase, perhaps with a collocate: the `first`, a `sample` or the `best`.
 
         With `top=None` it gives all. `total` has only the lines that were read: `count` reads them all.
         """
-        return self.concordancer.find_lines(pair_up(term, collocate, relation, span), top, order, seed)
+        wanted = pair_up(self.tables.hold_to(term, pos), collocate, relation, span)
+        return self.concordancer.find_lines(wanted, top, order, seed)
 
     def count(
-        self, term: str, collocate: str | None = None, relation: str | None = None, span: Span | None = None
+        self,
+        term: str,
+        collocate: str | None = None,
+        relation: str | None = None,
+        span: Span | None = None,
+        pos: str | None = None,
     ) -> int:
         """The sum of the counts of all the lines of that concordance."""
-        return self.concordancer.count(pair_up(term, collocate, relation, span))
+        return self.concordancer.count(pair_up(self.tables.hold_to(term, pos), collocate, relation, span))
 
     def examples(self, terms: Iterable[str | Sequence[str]]) -> list[Line | None]:
         """A good short sentence for each term, or each (term, collocate) or (term, collocate, relation).
@@ -117,13 +149,13 @@ class Release:
         What is sensitive is masked. It is None where there is no sentence, or the release has no text.
         """
         wanted = [term if isinstance(term, str) else Pair(*term) for term in terms]
-        if "pieces" not in self.tables.records:
+        if not self.tables.has_text:
             return [None] * len(wanted)
         return self.concordancer.find_examples(wanted)
 
-    def compare(self, word: str, other: str, top: int = 10) -> Comparison:
-        """The contexts that two words share, and those that each has alone."""
-        return self.evidence.compare(self.tables.id_of(word), self.tables.id_of(other), top)
+    def compare(self, word: str, other: str, top: int = 10, min_count: int = 2, pos: str | None = None) -> Comparison:
+        """The contexts that two words share, those that one of them prefers, and those that each has alone."""
+        return self.evidence.compare(self.tables.id_of(word, pos), self.tables.id_of(other, pos), top, min_count)
 
     def similarity(self, word: str, other: str) -> float | None:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
@@ -195,11 +227,9 @@ class Release:
         fixed = {place: [str(place)] for link in parsed for place in link[:2]}
         return self._disambiguator.disambiguate({**fixed, **alternatives}, parsed, fallback, inflect)
 
-    @cached_property
+    @property
     def concordancer(self) -> Concordance:
-        from nearsyn_spark.stages.concordance.query.concordance import Concordance
-
-        return Concordance(self.tables)
+        return self.collocations.concordance
 
     @cached_property
     def chooser(self) -> Chooser:

@@ -32,6 +32,10 @@ class CorpusSettings(Section, frozen=True):
         Annotated[str, Meta(pattern=r"^(auto|und|[a-z]{2}|ast|enm|grc|hbs)$")],
         doc("an ISO 639-1 code such as `de`, which picks lemmas, stop words and patterns; `auto` detects it"),
     ] = "auto"
+    unit: Annotated[
+        Literal["form", "lemma", "lemma-pos"],
+        doc("what is counted: words as they are written, their [lemmas](corpora.md#lemmas), or those with their tags"),
+    ] = "form"
     lowercase: Annotated[bool, doc("fold words to lower case")] = True
     encoding: Annotated[str, doc("the character encoding of files that have no byte-order mark")] = "utf-8"
     unwrap: Annotated[

@@ -18,7 +18,9 @@ class Stage(NamedTuple):
 
 # A job gives the tables of `count`; any other job also those of `associate`; and then its own.
 STAGES = {
-    "count": Stage("Count words and pairs", "counts.build", "inputs rejects phrases vocabulary cooccurrence", "pieces"),
+    "count": Stage(
+        "Count words and pairs", "counts.build", "inputs rejects phrases vocabulary forms cooccurrence", "pieces"
+    ),
     "associate": Stage(
         "Weigh each word's contexts", "association.build", "context_documents contexts attributes associations"
     ),
@@ -42,6 +44,7 @@ CLUSTERS_AS_SETS = "clusters"
 OTHER_MODULES = [
     "concordance.build",
     "counts.build.boilerplate",
+    "counts.build.forms",
     "counts.build.groups",
     "counts.build.bigrams",
     "synonyms.build",

@@ -1,6 +1,7 @@
 """The tables of one release, opened without a JVM."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from os import PathLike
@@ -13,6 +14,8 @@ from nearsyn_spark.corpus.documents import Documents
 from nearsyn_spark.errors import Damaged, UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.languages import AUTO
+from nearsyn_spark.language.morphology import choose_lemma
+from nearsyn_spark.language.parts_of_speech import parse_part_of_speech, split_tag
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings import Settings
@@ -29,7 +32,7 @@ T = TypeVar("T")
 Facts = TypeVar("Facts", bound=msgspec.Struct)
 # A misspelt word is compared with those that differ in length by at most this, and by a tag such as `_NOUN`.
 TYPO_LETTERS = 2
-TAG_LETTERS = 4
+TAG_LETTERS = 6
 
 
 class ReleaseTables:
@@ -54,6 +57,11 @@ class ReleaseTables:
         path = local_path(str(store)) or str(store).rstrip("/")
         files = files or readable(path)
         return ReleaseTables.of(files, path, Releases(files, path).get(number))
+
+    @property
+    def has_text(self) -> bool:
+        """Whether it can give a concordance. A lean copy cannot, and nor can a release of version 0.1."""
+        return "pieces" in self.records
 
     def record(self, name: str) -> Table:
         if name not in self.records:
@@ -164,14 +172,50 @@ class ReleaseTables:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+        """The id of each word. In a release of lemmas, their forms lead to them too."""
+        ids = dict(zip(self.words, range(len(self.words)), strict=True))
+        for name, words in self.lemmas_by_name.items():
+            ids.setdefault(name, ids[words[0]])
+        return ids
 
-    def count_of(self, word: str) -> int:
-        """Give the count of a word as the tables spell it, or 0 if it is not in the vocabulary."""
-        return int(self.word_counts[self.ids[word]]) if word in self.ids else 0
+    @cached_property
+    def lemmas_by_name(self) -> dict[str, list[str]]:
+        """The words that each form or bare lemma may stand for: first those of that lemma, each kind by frequency."""
+        if "forms" not in self.records:
+            return {}
+        is_tagged = self.tokeniser.tagged
+        lemmas: dict[str, list[str]] = defaultdict(list)
+        for word in self.words:
+            lemmas[split_tag(word)[0] if is_tagged else word].append(word)
+        forms = self.read("forms", "form", "word").to_pydict()
+        for form, word in zip(forms["form"], forms["word"], strict=True):
+            for name in [form, f"{form}_{split_tag(word)[1]}"] if is_tagged else [form]:
+                if word not in lemmas[name]:
+                    lemmas[name].append(word)
+        return dict(lemmas)
 
     def spell(self, typed: str) -> str:
-        """Give the vocabulary's spelling of a term that a user typed, or the likeliest if it has none.
+        """Give the vocabulary's word for a term that a user typed, or the likeliest spelling if it has none."""
+        spelled = self.spell_form(typed)
+        if "forms" not in self.records:
+            return spelled
+        if spelled not in self.ids:  # The corpus may lack this form.
+            spelled = " ".join(self.list_lemmas(word)[0] for word in spelled.split(" ") if word)
+        return self.words[self.ids[spelled]] if spelled in self.ids else spelled
+
+    def list_lemmas(self, form: str) -> list[str]:
+        """List the words that a form may stand for in a release of lemmas, the likeliest first."""
+        if form in self.lemmas_by_name:
+            return self.lemmas_by_name[form]
+        if form in self.ids:
+            return [form]
+        bare, tag = split_tag(form)
+        guesses = (self.tokeniser.spell(choose_lemma(written, self.language, tag)) for written in (bare, bare.title()))
+        lemmas = [f"{lemma}_{tag}" if tag else lemma for lemma in dict.fromkeys([*guesses, bare])]
+        return sorted(lemmas, key=lambda lemma: lemma not in self.ids)
+
+    def spell_form(self, typed: str) -> str:
+        """Spell a term as the vocabulary does, without turning it into a lemma.
 
         Its words may have been cut and spelled by other rules than today's: a corpus may come tokenised, with words
         such as `a|b`, and an older release has ligatures, and phrases such as `node . js`.
@@ -193,7 +237,16 @@ class ReleaseTables:
         phrases = {word.replace(" ", ""): word for word in self.words if " " in word}
         return {letters: word for letters, word in phrases.items() if not (letters.isascii() and letters.isalnum())}
 
-    def id_of(self, typed: str) -> int:
+    def hold_to(self, typed: str, pos: str | None) -> str:
+        """Give a typed word the tag of a part of speech, if one is asked for."""
+        if pos is None:
+            return typed
+        if not self.tokeniser.tagged:
+            raise UsageError("this release has no parts of speech: refresh a tagged corpus with corpus.unit=lemma-pos")
+        return f"{split_tag(self.tokeniser.spell(typed.strip()))[0]}_{parse_part_of_speech(pos)}"
+
+    def id_of(self, typed: str, pos: str | None = None) -> int:
+        typed = self.hold_to(typed, pos)
         word = self.spell(typed)
         if word not in self.ids:
             leeway = TYPO_LETTERS + TAG_LETTERS if self.tokeniser.tagged else TYPO_LETTERS

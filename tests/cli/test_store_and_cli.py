@@ -112,7 +112,7 @@ def test_look_ups(nearsyn, built):
     _, pairs = count_plainly(choice_corpus(0) + choice_corpus(1))
     assert (best["context"], best["count"], best["total"]) == ("strong", pairs["strong", "tea", "1"], 2 * pairs.total())
     comparison = ask("compare", "strong", "powerful")
-    assert "engine" in [context["context"] for context in comparison["only_other"]]
+    assert "engine" in [context["context"] for context in comparison["mostly_other"]]
     assert ask("choose", "They built a ___ engine.", "--among", "strong, powerful")[0]["word"] == "powerful"
 
 
@@ -128,6 +128,6 @@ def test_compare_agrees_with_the_thesaurus(spark, built, tmp_path_factory, measu
     release = nearsyn_spark.refresh(spark, built / "text", built / "other-store", settings=settings)
     for neighbour in release.neighbours("strong") + release.neighbours("drank"):
         word = "strong" if neighbour in release.neighbours("strong") else "drank"
-        comparison = release.compare(word, neighbour.word, top=1000)
+        comparison = release.compare(word, neighbour.word, top=1000, min_count=1)
         assert comparison.similarity == pytest.approx(neighbour.similarity)
         assert sum(context.share for context in comparison.shared) == pytest.approx(1)

@@ -18,12 +18,14 @@ from nearsyn_spark.corpus.discover import discover
 from nearsyn_spark.corpus.formats import READER_MODULES
 from nearsyn_spark.corpus.formats.text import split_long_rows, text_block
 from nearsyn_spark.corpus.inputs import Input, log_left
+from nearsyn_spark.corpus.lemma_language import choose_lemma_language
 from nearsyn_spark.corpus.reading import REJECTS, Piece
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.shard_files import StoredSegment, read_segment
 from nearsyn_spark.corpus.shards import Contents, PieceReport
 from nearsyn_spark.errors import InputError, UsageError
+from nearsyn_spark.language.morphology import has_dictionary
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster, pack
@@ -51,14 +53,17 @@ class Corpus:
     with_rejects: list[Contents]  # What the shards that have bad rows hold.
     lines_before: dict[int, int]  # For each piece of a split file but the first, the lines in the earlier ones.
     shard_index: ShardIndex
+    lemma_language: str = ""  # That of the dictionary, if lemmas are counted.
 
-    def read(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[Segment, Any]]:
+    def read(
+        self, segments: Sequence[tuple[StoredSegment, Any]], with_forms: bool = False
+    ) -> Flow[tuple[Segment, Any]]:
         """Read segments, each with what its reader needs to know, dealt evenly to tasks."""
         cluster = self.store.cluster
         files = self.store.files
         tasks = cluster.partitions(sum(stored.tokens for stored, _ in segments), BYTES_A_TOKEN)
         dealt = pack(segments, lambda item: item[0].tokens + TOKENS_A_WORD * item[0].words, tasks)
-        return Flow.of_tasks(cluster, dealt).map(lambda item: (read_segment(files, item[0]), item[1]))
+        return Flow.of_tasks(cluster, dealt).map(lambda item: (read_segment(files, item[0], with_forms), item[1]))
 
     def rejected(self) -> Counter[str]:
         """Count the bad rows by reason."""
@@ -85,6 +90,11 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: 
     """Find the corpus's files, and read those that no shard holds yet. The job's `outputs` are never corpus."""
     read_with = _how_files_are_read(settings)
     inputs = _find_inputs(store, paths, settings, outputs, read_with)
+    lemma_language = ""
+    if settings.unit != "form":
+        lemma_language = choose_lemma_language(inputs, settings, store.cluster.files)
+        settings = msgspec.structs.replace(settings, language=lemma_language)
+        read_with = fingerprint(read_with, lemma_language)
     pieces = {}
     inputs_of_pieces = {}
     for item in inputs:
@@ -105,6 +115,7 @@ def scan(store: Store, paths: Sequence[str], settings: CorpusSettings, outputs: 
         with_rejects=[shard for shard in contents if shard.rejects_file],
         lines_before=_count_lines_before(pieces, reports),
         shard_index=shard_index,
+        lemma_language=lemma_language,
     )
     _leave_textless_documents(corpus)
     _check_bad_rows(corpus, settings)
@@ -196,9 +207,11 @@ def _check_bad_rows(corpus: Corpus, settings: CorpusSettings) -> None:
 
 def segments_of_texts(cluster: Cluster, texts: DataFrame, settings: CorpusSettings) -> Flow[Segment]:
     """Make the same segments from a DataFrame with one column of text."""
+    if settings.unit != "form" and (settings.unit != "lemma" or not has_dictionary(settings.language)):
+        raise UsageError("a DataFrame's text has no tags, and its lemmas need a corpus.language that has a dictionary")
 
     def build(batches: Iterable[pa.Table]) -> Iterator[Segment]:
-        builder = SegmentBuilder("text", shards.tokeniser_of(settings))
+        builder = SegmentBuilder("text", shards.tokeniser_of(settings), lemmatiser=shards.lemmatiser_of(settings))
         for chunk in (chunk for batch in batches for chunk in batch.column(0).chunks):
             for block in split_long_rows(text_block(chunk, np.arange(len(chunk)), unwrap=settings.unwrap)):
                 builder.add(piece=0, block=block)  # With no files, all the text is one piece.

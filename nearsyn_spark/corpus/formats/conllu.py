@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import BAD_HEAD, WRONG_FIELDS
 from nearsyn_spark.corpus.formats.fields import TAB, byte_at, find, parse_number, trim_end
 from nearsyn_spark.corpus.formats.trees import parse_trees
+from nearsyn_spark.corpus.lemmas import annotate_trees
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample, recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
@@ -19,6 +21,7 @@ from nearsyn_spark.numeric.jit import kernel
 
 STANDARD_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 WANTED_COLUMNS = ["FORM", "HEAD", "DEPREL"]
+ANNOTATIONS = {"lemmas": ["LEMMA"], "tags": ["UPOS", "XPOS"]}
 DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
 FIRST_WORD = b"1\t"
 HASH, HYPHEN, DOT, UNDERSCORE = b"#-._"
@@ -66,7 +69,29 @@ def _read(reading: Reading) -> Iterator[Block]:
     names = reading.piece.layout.get("columns", STANDARD_COLUMNS)
     places = [names.index(name) for name in WANTED_COLUMNS]
     for lines in reading.lines(FIRST_WORD):
-        yield parse_trees(reading, lines, len(lines.starts), _parse, len(names), *places)
+        trees = parse_trees(reading, lines, len(lines.starts), _parse, len(names), *places)
+        yield trees if reading.settings.unit == "form" else _annotate(trees, lines, reading.piece.layout)
+
+
+def _annotate(trees: Block, lines: Block, layout: Layout) -> Block:
+    has_word = np.zeros(len(lines.starts), bool)
+    has_word[np.searchsorted(lines.ends, trees.starts)] = True
+    cells = pc.split_pattern(lines.select(has_word).to_strings(), "\t")
+    lemmas, tags = (pc.list_element(cells, layout[name]) if name in layout else None for name in ANNOTATIONS)
+    return annotate_trees(trees, lemmas, tags)
+
+
+def find_annotations(sample: Sample, names: list[str]) -> Layout:
+    """Return the places of the columns of lemmas and of tags, where they are filled in and are wanted."""
+    if sample.settings.unit == "form":
+        return {}
+    rows = [line.split("\t") for line in sample.lines if not line.startswith("#")]
+    columns = dict(zip(names, zip(*(row for row in rows if len(row) == len(names)), strict=True), strict=False))
+    layout = {}
+    for annotation, candidates in ANNOTATIONS.items():
+        if filled := [name for name in candidates if set(columns.get(name, "_")) != {"_"}]:
+            layout[annotation] = names.index(filled[0])
+    return layout
 
 
 def declared_columns(sample: Sample) -> list[str]:
@@ -78,9 +103,10 @@ def declared_columns(sample: Sample) -> list[str]:
 def _recognise(sample: Sample) -> Layout | None:
     names = declared_columns(sample)
     if not names:
-        return _recognise_standard(sample)
+        return None if _recognise_standard(sample) is None else find_annotations(sample, STANDARD_COLUMNS)
     # A file with no trees is a vertical corpus.
-    return {"columns": names} if names[0] == "ID" and set(WANTED_COLUMNS) <= set(names) else None
+    has_trees = names[0] == "ID" and set(WANTED_COLUMNS) <= set(names)
+    return {"columns": names} | find_annotations(sample, names) if has_trees else None
 
 
 _recognise_standard = recognise_by_lines(r"[\d.-]+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}", ignoring="#")

@@ -17,8 +17,9 @@ from nearsyn_spark.corpus.formats.fields import (
     trim_end,
 )
 from nearsyn_spark.corpus.formats.trees import parse_trees
+from nearsyn_spark.corpus.lemmas import annotate_trees
 from nearsyn_spark.corpus.reading import Reader, Reading
-from nearsyn_spark.corpus.samples import recognise_by_lines
+from nearsyn_spark.corpus.samples import Layout, Sample, recognise_by_lines
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 
@@ -66,8 +67,22 @@ def _read(reading: Reading) -> Iterator[Block]:
     settings = reading.settings
     for lines in reading.lines():
         most_words = int(np.count_nonzero(lines.data == SLASH)) // SLASHES_A_WORD
-        yield parse_trees(reading, lines, most_words, _parse, bool(settings.years), *settings.year_range())
+        trees = parse_trees(reading, lines, most_words, _parse, bool(settings.years), *settings.year_range())
+        yield trees if settings.unit == "form" else _annotate(trees)
 
 
-_recognise = recognise_by_lines(r"[^\t]+\t[^\t]+/[^\t/ ]+/\d+\t\d+(\t\d+,\d+)*")
+def _annotate(trees: Block) -> Block:
+    """A word's tag lies between it and its label."""
+    assert trees.label_spans
+    tags = Block(trees.data, trees.ends + 1, trees.label_spans[0] - 1, trees.numbers).to_strings()
+    return annotate_trees(trees, None, tags)
+
+
+def _recognise(sample: Sample) -> Layout | None:
+    if _recognise_rows(sample) is None:
+        return None
+    return {} if sample.settings.unit == "form" else {"tags": True}
+
+
+_recognise_rows = recognise_by_lines(r"[^\t]+\t[^\t]+/[^\t/ ]+/\d+\t\d+(\t\d+,\d+)*")
 SYNTACTIC_NGRAMS = Reader("syntactic-ngrams", "syntactic-ngrams", "tree fragments", _recognise, _read)

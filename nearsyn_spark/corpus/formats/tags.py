@@ -1,7 +1,10 @@
-"""Telling part-of-speech tags from words."""
+"""Telling part-of-speech tags and lemmas from words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+
+from nearsyn_spark.corpus.samples import Layout
 
 # CLAWS 7, which COCA uses, and the Penn Treebank's, with CLAWS's marks of doubt and ditto numbers.
 _ONE_TAG = (
@@ -23,6 +26,8 @@ TAG_SHAPE = re.compile(r"[A-Z][A-Z0-9$+|_-]{0,11}([:.][\w:.]+)?|[NVAPRDSCM][a-z0
 MOSTLY = 0.8
 ENOUGH_CELLS = 100  # Among this many cells, tags show by recurring.
 WORDS_A_TAG = 2
+CLASS_SUFFIX = "-[a-z]"  # Sketch Engine adds it to each lemma, as in `begin-v`.
+LETTERS_COMPARED = 2  # In any language, most lemmas begin as their words do.
 
 
 def are_tags(cells: Sequence[str], words: Sequence[str]) -> bool:
@@ -38,3 +43,31 @@ def are_tags(cells: Sequence[str], words: Sequence[str]) -> bool:
     if len(cells) >= ENOUGH_CELLS:
         return WORDS_A_TAG * len(set(shaped)) <= len(set(words))
     return len(shaped) > 2 and all(cell[:2].isupper() for cell in shaped)
+
+
+def guess_annotations(rows: Sequence[Sequence[str]], word_column: int) -> Layout:
+    """Return the places of the columns of lemmas and of tags, which may come in any order after the words."""
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    layout: Layout = {}
+    for place in range(word_column + 1, width):
+        words = columns[word_column]
+        cells = columns[place]
+        bare = [re.sub(f"{CLASS_SUFFIX}$", "", cell) for cell in cells]
+        has_suffixes = sum(map(str.__ne__, bare, cells)) >= MOSTLY * len(cells)
+        if _are_lemmas(bare if has_suffixes else cells, words):
+            # A column of the words in lower case may come before the lemmas.
+            if "lemmas" not in layout or _is_copy(columns[layout["lemmas"]], words):
+                layout |= {"lemmas": place, "lempos": has_suffixes}
+        elif "tags" not in layout and are_tags(cells, words):
+            layout["tags"] = place
+    return layout
+
+
+def _are_lemmas(cells: Sequence[str], words: Sequence[str]) -> bool:
+    pairs = [(cell.strip("|").lower(), word.lower()) for cell, word in zip(cells, words, strict=True) if word.isalpha()]
+    return 2 * sum(cell[:LETTERS_COMPARED] == word[:LETTERS_COMPARED] for cell, word in pairs) > len(pairs)
+
+
+def _is_copy(cells: Sequence[str], words: Sequence[str]) -> bool:
+    return all(cell.lower() == word.lower() for cell, word in zip(cells, words, strict=True))

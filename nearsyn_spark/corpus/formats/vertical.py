@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
 from nearsyn_spark.corpus.faults import LONG_TOKEN, MAX_TOKEN_BYTES, NO_WORDS
-from nearsyn_spark.corpus.formats.conllu import declared_columns
+from nearsyn_spark.corpus.formats.conllu import declared_columns, find_annotations
 from nearsyn_spark.corpus.formats.fields import SPACE, TAB, byte_at, find, trim_end, trim_start
-from nearsyn_spark.corpus.formats.tags import are_tags
+from nearsyn_spark.corpus.formats.tags import CLASS_SUFFIX, are_tags, guess_annotations
+from nearsyn_spark.corpus.lemmas import annotate
 from nearsyn_spark.corpus.reading import Reader, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample
 from nearsyn_spark.numeric.arrays import Array
@@ -81,13 +82,33 @@ def _classify(
         kinds[line] = WORD
 
 
+def _find_column(lines: Block, layout: Layout, column: int) -> tuple[Block, Array]:
+    """Return the lines with each token's narrowed to one column, and their kinds."""
+    kinds = np.zeros(len(lines.starts), np.int64)
+    spans = Block(lines.data, lines.starts.copy(), lines.ends.copy(), lines.numbers)
+    options = layout.get("by_tabs", True), column, layout.get("comments", False), layout.get("has_ids", False)
+    _classify(spans.data, spans.starts, spans.ends, kinds, *options)
+    return spans, kinds
+
+
+def _read_annotation(lines: Block, layout: Layout, name: str, is_word: Array) -> pa.Array | None:
+    """Return the words' lemmas or tags, if the file has them. A line that is too short has an empty one."""
+    if name not in layout:
+        return None
+    spans, kinds = _find_column(lines, layout, layout[name])
+    spans.ends = np.where(kinds == WORD, spans.ends, spans.starts)
+    cells = _unescape(spans.select(is_word).to_strings())
+    return (
+        pc.replace_substring_regex(cells, f"{CLASS_SUFFIX}$", "")
+        if name == "lemmas" and layout.get("lempos")
+        else cells
+    )
+
+
 def _find_words(reading: Reading, lines: Block) -> tuple[pa.Array, Array]:
     """Return the words of the lines, and after how many of them each sentence ends."""
     layout = reading.piece.layout
-    kinds = np.zeros(len(lines.starts), np.int64)
-    spans = Block(lines.data, lines.starts.copy(), lines.ends.copy(), lines.numbers)
-    options = layout.get("by_tabs", True), layout.get("column", 0), layout.get("comments", False)
-    _classify(spans.data, spans.starts, spans.ends, kinds, *options, layout.get("has_ids", False))
+    spans, kinds = _find_column(lines, layout, layout.get("column", 0))
     reading.reject_faults(lines, kinds)
     is_long = (kinds == WORD) & (spans.ends - spans.starts > MAX_TOKEN_BYTES)
     reading.reject_where(lines, is_long, LONG_TOKEN)
@@ -104,7 +125,10 @@ def _find_words(reading: Reading, lines: Block) -> tuple[pa.Array, Array]:
     if not layout.get("marked", False):
         is_mark = pc.is_in(words, pa.array(SENTENCE_MARKS, words.type))
         sentence_ends = np.union1d(sentence_ends, np.flatnonzero(is_mark) + 1)
-    return _unescape(words), sentence_ends
+    words = _unescape(words)
+    if reading.settings.unit != "form":
+        words = annotate(words, *(_read_annotation(lines, layout, name, is_word) for name in ("lemmas", "tags")))
+    return words, sentence_ends
 
 
 def _unescape(words: pa.Array) -> pa.Array:
@@ -148,7 +172,8 @@ def _read(reading: Reading) -> Iterator[Block]:
 def _recognise(sample: Sample) -> Layout | None:
     names = declared_columns(sample)
     if "FORM" in names:
-        return {"column": names.index("FORM"), "has_ids": names[0] == "ID", "comments": True, "marked": True}
+        declared = {"column": names.index("FORM"), "has_ids": names[0] == "ID", "comments": True, "marked": True}
+        return declared | find_annotations(sample, names)
     if len(sample.head) > LONGEST_USUAL_LINE * (sample.head.count(b"\n") + 1) and sample.suffix not in SUFFIXES:
         return None
     has_sentence_tags = any(map(SENTENCE_TAG.fullmatch, sample.lines)) if b"<s" in sample.head else False
@@ -160,6 +185,9 @@ def _recognise(sample: Sample) -> Layout | None:
     layout = _find_word_column(tokens, sample.has_tabs, is_declared)
     if layout is None:
         return None
+    if sample.settings.unit != "form":
+        rows = [line.strip().split("\t" if layout["by_tabs"] else None) for line in tokens]
+        layout |= guess_annotations(rows, layout["column"])
     # Blank lines end sentences, unless they follow every line, as they do where line ends were converted twice.
     blank_lines = sample.head.count(b"\n\n")
     blank_ends = blank_lines < NEARLY_ALL * (sample.head.count(b"\n") - blank_lines - 1)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns
 from nearsyn_spark.stages.association.contexts import attribute_keys, describe_context
+from nearsyn_spark.stages.association.measures import Cells, llr
 from nearsyn_spark.stages.association.query import Collocations
 from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
@@ -19,6 +20,8 @@ from nearsyn_spark.stages.similarity.tables import WeightTotals
 from nearsyn_spark.store import layouts
 
 VECTORS_CACHED = 4096
+LEAST_LLR = 10.83  # p < 0.001
+LEAST_RATE_RATIO = 2  # In a large corpus, even a slight preference is significant.
 
 
 class Vector(NamedTuple):
@@ -31,20 +34,28 @@ class Vector(NamedTuple):
 
     def weights_at(self, keys: Array) -> Array:
         """Return the weights of any attributes, with 0 for those that the word lacks."""
+        return self._look_up(self.weights, keys)
+
+    def counts_at(self, keys: Array) -> Array:
+        return self._look_up(self.counts, keys)
+
+    def _look_up(self, values: Array, keys: Array) -> Array:
         if not len(self.keys):
-            return np.zeros(len(keys))
+            return np.zeros(len(keys), values.dtype)
         places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.weights[places], 0.0)
+        return np.where(self.keys[places] == keys, values[places], 0)
 
 
 class Context(Record, frozen=True):
-    """An attribute with two words' weights for it, and its share of their joint sum."""
+    """An attribute with two words' weights for it, its share of their joint sum, and their counts of it."""
 
     context: str
     relation: str
     weight: float
     other_weight: float
     share: float = 0.0
+    count: int = 0
+    other_count: int = 0
 
     def as_text(self) -> str:
         return describe_context(self.context, self.relation)
@@ -57,12 +68,17 @@ class Comparison(msgspec.Struct, Tabular, frozen=True):
     shared: list[Context]
     only_word: list[Context]
     only_other: list[Context]
+    # These occur with both words, but far more with one.
+    mostly_word: list[Context]
+    mostly_other: list[Context]
+    count: int
+    other_count: int
 
     def to_arrow(self) -> pa.Table:
         """Give each context a row, with the name of its list in the column `part`."""
-        parts = {"shared": self.shared, "only_word": self.only_word, "only_other": self.only_other}
-        names = [name for name, contexts in parts.items() for _ in contexts]
-        return tabulate(Context, [*self.shared, *self.only_word, *self.only_other], part=names)
+        parts = ["shared", "mostly_word", "mostly_other", "only_word", "only_other"]
+        names = [name for name in parts for _ in getattr(self, name)]
+        return tabulate(Context, [context for name in parts for context in getattr(self, name)], part=names)
 
 
 def _greatest(values: Array, top: int) -> Array:
@@ -71,6 +87,27 @@ def _greatest(values: Array, top: int) -> Array:
     if len(values) > top:
         places = places[values >= np.partition(values, -top)[-top]]
     return places[np.argsort(-values[places], kind="stable")[:top]]
+
+
+def _find_exclusive(word: Vector, other: Vector, top: int, min_count: int) -> Array:
+    """Return the keys of the word's strongest attributes among those that the other never occurs with."""
+    places = np.flatnonzero((word.weights > 0) & (word.counts >= min_count) & (other.counts_at(word.keys) == 0))
+    # By weight alone, the rarest attributes would come first.
+    strengths = word.weights[places] * np.log1p(word.counts[places])
+    return word.keys[places[_greatest(strengths, top)]]
+
+
+def _find_preferred(word: Vector, other: Vector, top: int, min_count: int) -> Array:
+    """Return the keys of the word's attributes that the other has too, but at a much lower rate."""
+    other_counts = other.counts_at(word.keys)
+    places = np.flatnonzero((word.weights > 0) & (word.counts >= min_count) & (other_counts > 0))
+    counts = word.counts[places].astype(float)
+    other_counts = other_counts[places]
+    total = float(word.counts.sum())
+    other_total = float(other.counts.sum())
+    significance = llr(Cells(O=counts, R=np.full(len(places), total), C=counts + other_counts, N=total + other_total))
+    is_preferred = (significance >= LEAST_LLR) & (counts * other_total >= LEAST_RATE_RATIO * other_counts * total)
+    return word.keys[places[is_preferred][_greatest(significance[is_preferred], top)]]
 
 
 class Evidence:
@@ -91,37 +128,53 @@ class Evidence:
         _, terms = self._joint_terms(first, second)
         return float(self._measure.finish(terms.sum(), first.total, second.total)) if len(terms) else 0.0
 
-    def compare(self, id: int, other_id: int, top: int) -> Comparison:
-        first = self._vector(id)
-        second = self._vector(other_id)
-        shared_keys, terms = self._joint_terms(first, second)
+    def explain(self, id: int, other_id: int, top: int) -> list[Context]:
+        """Return the attributes that add most to two words' similarity."""
+        return self._list_shared(self._vector(id), self._vector(other_id), top, min_count=1)
 
-        def describe(keys: Array, shares: Array) -> list[Context]:
-            relations = self._collocations.relations
-            context_ids, relation_numbers = np.divmod(keys, max(len(relations), 1))
-            fields = context_ids, relation_numbers, first.weights_at(keys), second.weights_at(keys), shares
-            return [
-                Context(self._collocations.name_of(context_id), relations[relation], *numbers)
-                for context_id, relation, *numbers in zip(*(field.tolist() for field in fields), strict=True)
-            ]
+    def compare(self, id: int, other_id: int, top: int, min_count: int) -> Comparison:
+        first = self._read_contexts(id)
+        second = self._read_contexts(other_id)
 
-        def describe_unshared(vector: Vector) -> list[Context]:
-            is_unshared = vector.weights > 0
-            is_unshared[vector.keys.searchsorted(shared_keys)] = False
-            # By weight alone, attributes seen once would come first.
-            strengths = vector.weights[is_unshared] * np.log1p(vector.counts[is_unshared])
-            keys = vector.keys[is_unshared][_greatest(strengths, top)]
-            return describe(keys, np.zeros(len(keys)))
+        def describe(keys: Array) -> list[Context]:
+            return self._describe(first, second, keys, np.zeros(len(keys)))
 
-        best = _greatest(terms, top)
         return Comparison(
             word=self.tables.words[id],
             other=self.tables.words[other_id],
             similarity=self.similarity(id, other_id),
-            shared=describe(shared_keys[best], terms[best] / (terms.sum() or 1)),
-            only_word=describe_unshared(first),
-            only_other=describe_unshared(second),
+            shared=self._list_shared(self._vector(id), self._vector(other_id), top, min_count),
+            only_word=describe(_find_exclusive(first, second, top, min_count)),
+            only_other=describe(_find_exclusive(second, first, top, min_count)),
+            mostly_word=describe(_find_preferred(first, second, top, min_count)),
+            mostly_other=describe(_find_preferred(second, first, top, min_count)),
+            count=int(self.tables.word_counts[id]),
+            other_count=int(self.tables.word_counts[other_id]),
         )
+
+    def _list_shared(self, first: Vector, second: Vector, top: int, min_count: int) -> list[Context]:
+        keys, terms = self._joint_terms(first, second)
+        shares = terms / (terms.sum() or 1)
+        frequent = np.flatnonzero(np.minimum(first.counts_at(keys), second.counts_at(keys)) >= min_count)
+        best = frequent[_greatest(terms[frequent], top)]
+        return self._describe(first, second, keys[best], shares[best])
+
+    def _describe(self, first: Vector, second: Vector, keys: Array, shares: Array) -> list[Context]:
+        relations = self._collocations.relations
+        context_ids, relation_numbers = np.divmod(keys, max(len(relations), 1))
+        weights = first.weights_at(keys), second.weights_at(keys)
+        fields = context_ids, relation_numbers, *weights, shares, first.counts_at(keys), second.counts_at(keys)
+        return [
+            Context(self._collocations.name_of(context_id), relations[relation], *numbers)
+            for context_id, relation, *numbers in zip(*(field.tolist() for field in fields), strict=True)
+        ]
+
+    def _read_contexts(self, id: int) -> Vector:
+        """Return all the attributes that a word occurs with, even those of no weight."""
+        rows = self.tables.rows(layouts.CONTEXTS, id)
+        keys = attribute_keys(rows, self._collocations.relations)
+        weighted = self._vector(id)
+        return Vector(keys, weighted.weights_at(keys), rows["count"].to_numpy(), weighted.total)
 
     def _read_vector(self, id: int) -> Vector:
         rows = self.tables.rows(layouts.ASSOCIATIONS, id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise, product
 from typing import Literal, get_args
 
 import msgspec
@@ -11,13 +11,16 @@ import pyarrow as pa
 
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
+from nearsyn_spark.language.parts_of_speech import split_tag
 from nearsyn_spark.language.sensitive import redact
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.association.relations import Pair, list_distances, parse_span
 from nearsyn_spark.stages.concordance.query import excerpts
 from nearsyn_spark.stages.concordance.query.examples import COMMON_WORDS, rate_faults
-from nearsyn_spark.stages.concordance.query.search import ANY_ARC, Query, Search
+from nearsyn_spark.stages.concordance.query.search import Query, Search
 from nearsyn_spark.stages.concordance.query.terms import Term
 from nearsyn_spark.stages.concordance.query.text import CorpusText
+from nearsyn_spark.stages.concordance.query.units import ANY_ARC
 from nearsyn_spark.stages.counts.tables import Cooccurrence
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.results import Record, Results
@@ -25,6 +28,8 @@ from nearsyn_spark.stages.results import Record, Results
 Order = Literal["first", "sample", "best"]
 CANDIDATES_FOR_BEST = 5000  # The best lines are chosen among so many of the first.
 CANDIDATES_FOR_EXAMPLE = 40
+OPEN_CLASSES = "NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM", "INTJ", "SYM", "X"
+MOST_READINGS = 10_000  # Of a phrase. Only one of many rare or ambiguous words has more.
 
 
 class Line(Record, frozen=True):
@@ -57,11 +62,26 @@ class Concordance:
 
     def spell(self, typed: str) -> list[Term]:
         """List the sequences of words that a typed term may stand for."""
-        spelled = self.tables.spell(typed)
-        if not spelled:
+        tables = self.tables
+        words = [word for word in tables.spell_form(typed).split(" ") if word]
+        if not words:
             raise UsageError(f"{typed!r} has no word to look for")
-        # A corpus that came as tokens may have a word with a space in it.
-        return list(dict.fromkeys([tuple(spelled.split(" ")), (spelled,)]))
+        if "forms" not in tables.records:
+            return list_terms(words)
+        if " ".join(words) in tables.ids:
+            return list_terms(tables.spell(typed).split(" "))
+        readings = product(*map(self._list_readings, words))
+        return list(dict.fromkeys([*islice(readings, MOST_READINGS), (" ".join(words),)]))
+
+    def _list_readings(self, form: str) -> list[str]:
+        """List the lemmas that a form may have, with any tag that they may have if they are rare."""
+        readings = []
+        for lemma in self.tables.list_lemmas(form):
+            if not self.tables.tokeniser.tagged or split_tag(lemma)[1]:
+                readings.append(lemma)
+            else:
+                readings += self.tables.lemmas_by_name.get(lemma) or [f"{lemma}_{tag}" for tag in OPEN_CLASSES]
+        return readings
 
     def _list_relations(self, pair: Pair) -> Sequence[int | str]:
         if pair.span is not None:
@@ -83,7 +103,9 @@ class Concordance:
     def _make_query(self, wanted: str | Pair) -> Query:
         if isinstance(wanted, str):
             return Query(self.spell(wanted))
-        return Query(self.spell(wanted.term), self.spell(wanted.collocate), self._list_relations(wanted))
+        relations = self._list_relations(wanted)
+        self.text.check_reach([relation for relation in relations if isinstance(relation, int)])
+        return Query(self.spell(wanted.term), self.spell(wanted.collocate), relations)
 
     def _search(self, queries: Sequence[Query], only_sentences: bool = False) -> Search:
         has_collocates = any(query.collocates for query in queries)
@@ -120,14 +142,15 @@ class Concordance:
         return Results(Line, self._make_lines(chosen[:top]), total)
 
     def find_examples(
-        self, wanted: Sequence[str | Pair], candidates: int = CANDIDATES_FOR_EXAMPLE
+        self, wanted: Sequence[str | Pair], candidates: int | Array = CANDIDATES_FOR_EXAMPLE
     ) -> list[Line | None]:
         """Choose a sentence for each term or pair, among the first `candidates` that have it."""
         examples: list[Line | None] = [None] * len(wanted)
+        limits = np.broadcast_to(candidates, len(wanted))
         for kind in (str, Pair):
             places = [place for place, item in enumerate(wanted) if isinstance(item, kind)]
             search = self._search([self._make_query(wanted[place]) for place in places], only_sentences=True)
-            ranked = self._rank_examples(excerpts.take_first(search, candidates), len(places))
+            ranked = self._rank_examples(excerpts.take_first(search, limits[places]), len(places))
             for place, best_first in zip(places, ranked, strict=True):
                 examples[place] = self._choose_harmless(best_first)
         return examples
@@ -143,7 +166,8 @@ class Concordance:
 
     @cached_property
     def _common_words(self) -> pa.Array:
-        return self.tables.read("vocabulary", "word")["word"][:COMMON_WORDS].combine_chunks()
+        table, column = ("forms", "form") if "forms" in self.tables.records else ("vocabulary", "word")
+        return self.tables.read(table, column)[column][:COMMON_WORDS].combine_chunks()
 
     def _choose_harmless(self, best_first: pa.Table) -> Line | None:
         """Choose the best line that holds nothing sensitive, or else the best in which that can be masked."""
@@ -168,6 +192,11 @@ class Concordance:
             left = "".join(tokens[:start]) + space
             lines.append(Line(left.lstrip(" "), match.lstrip(" "), "".join(tokens[end:]), file, count))
         return lines
+
+
+def list_terms(words: Sequence[str]) -> list[Term]:
+    """List the words one after another, and also as one: a corpus that came as tokens may have spaces in those."""
+    return list(dict.fromkeys([tuple(words), (" ".join(words),)]))
 
 
 def _drop_repeats(lines: Iterable[Line]) -> list[Line]:

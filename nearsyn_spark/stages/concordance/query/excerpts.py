@@ -56,9 +56,10 @@ def take_all(search: Search) -> pa.Table:
     return _in_corpus_order([copy_out(hits) for hits in search if len(hits.starts)])
 
 
-def take_first(search: Search, limit: int) -> pa.Table:
+def take_first(search: Search, limit: int | Array) -> pa.Table:
     """Return each query's first hits in the corpus. The search stops as soon as no earlier ones can come."""
     counts = np.zeros(len(search.last_positions), np.int64)
+    limits = np.broadcast_to(limit, len(counts))
     greatest_positions = np.zeros(len(counts), np.int64)
     excerpts = []
     for hits in search:
@@ -68,15 +69,17 @@ def take_first(search: Search, limit: int) -> pa.Table:
             continue
         hits = hits.take(wanted)
         order = np.lexsort((hits.collocate_starts, hits.starts, positions[wanted], hits.queries))
-        earliest = copy_out(hits.take(order[place_in_run(hits.queries[order]) < limit]))
+        queries = hits.queries[order]
+        earliest = copy_out(hits.take(order[place_in_run(queries) < limits[queries]]))
         excerpts.append(earliest)
         queries, positions = columns(earliest, "query", "position")
         np.add.at(counts, queries, 1)
         np.maximum.at(greatest_positions, queries, positions)
-        has_enough = counts >= limit
+        has_enough = counts >= limits
         search.last_positions[has_enough] = greatest_positions[has_enough]
     ordered = _in_corpus_order(excerpts)
-    return ordered.filter(place_in_run(ordered["query"].to_numpy()) < limit)
+    queries = ordered["query"].to_numpy()
+    return ordered.filter(place_in_run(queries) < limits[queries])
 
 
 def take_lowest(search: Search, limit: int, rank: Callable[[Hits], Array]) -> tuple[pa.Table, int]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from nearsyn_spark.corpus.segment import SENTENCES
 from nearsyn_spark.numeric.arrays import Array, offsets_of, run_starts
-from nearsyn_spark.stages.concordance.query.terms import NO_SYMBOL, Occurrences, Term, TermFinder, match_keys
+from nearsyn_spark.stages.concordance.query.terms import NO_SYMBOL, Term, TermFinder, match_keys
 from nearsyn_spark.stages.concordance.query.text import (
     DICTIONARIES_CACHED,
     NOWHERE,
@@ -19,10 +19,7 @@ from nearsyn_spark.stages.concordance.query.text import (
     Passage,
     TextSegment,
 )
-from nearsyn_spark.stages.concordance.query.units import Units
-
-ANY_ARC = "*"
-AS_DEPENDENT = "-of"
+from nearsyn_spark.stages.concordance.query.units import AS_DEPENDENT, Neighbourhood, Units
 
 
 class Query(NamedTuple):
@@ -140,7 +137,7 @@ class Search:
             word_ids[candidates.segment] = candidates.word_ids
             yield candidates, candidates.segment.read_block(block), number_forms(candidates.segment)
 
-    def find_neighbourhoods(self) -> Iterator["Neighbourhood"]:
+    def find_neighbourhoods(self) -> Iterator[Neighbourhood]:
         """Yield, for each block, only the rows that hold one of the terms."""
         for candidates, block, symbol_of_form in self._find_terms():
             rows = np.sort(block.find_rows(self._terms.find(block, symbol_of_form).starts))
@@ -160,7 +157,7 @@ class Search:
             starts = terms.starts[places]
             yield Hits(candidates.segment, passage, self._query_of_key[keys], starts, terms.ends[places], starts)
 
-    def _find_pairs(self, near: "Neighbourhood") -> Hits:
+    def _find_pairs(self, near: Neighbourhood) -> Hits:
         collocates = near.units.keep_whole(self._collocates.find(near.passage, near.symbol_of_form))
         links = []
         for number, relation in enumerate(self._relations):
@@ -177,44 +174,6 @@ class Search:
         linked = near.terms.take(terms[places])
         collocate_starts = collocates.starts[others[places]]
         return Hits(near.segment, near.passage, self._query_of_key[keys], linked.starts, linked.ends, collocate_starts)
-
-
-class Neighbourhood(NamedTuple):
-    """The rows of a block that hold a query's term."""
-
-    segment: TextSegment
-    passage: Passage
-    units: Units
-    terms: Occurrences
-    word_ids: Array  # The id of each symbol's word in the segment.
-    symbol_of_form: Array
-
-    def link_by_distance(self, others: Occurrences, distance: int) -> tuple[Array, Array]:
-        """Return the places in `terms` and in `others` of the pairs that are counted at this distance."""
-        facing_units = self.units.of_token[others.starts if distance > 0 else others.ends - 1]
-        terms, places = match_keys(self.units.step(self.terms, distance), facing_units)
-        starts = np.minimum(self.terms.starts[terms], others.starts[places])
-        ends = np.maximum(self.terms.ends[terms], others.ends[places])
-        is_counted = self.units.are_counted(starts, ends)
-        return terms[is_counted], places[is_counted]
-
-    def link_by_arcs(self, others: Occurrences, relation: str, label: int) -> tuple[Array, Array]:
-        """Return the places in `terms` and in `others` of the pairs that an arc of this relation joins."""
-        heads, dependents, labels = self.units.arcs
-        if relation == ANY_ARC:
-            from_units = np.concatenate([heads, dependents])
-            to_units = np.concatenate([dependents, heads])
-        elif relation.endswith(AS_DEPENDENT):
-            from_units = dependents[labels == label]
-            to_units = heads[labels == label]
-        else:
-            from_units = heads[labels == label]
-            to_units = dependents[labels == label]
-        terms, term_units = self.units.list_units(self.terms)
-        places, other_units = self.units.list_units(others)
-        in_terms, arcs = match_keys(term_units, from_units)
-        in_arcs, in_others = match_keys(to_units[arcs], other_units)
-        return terms[in_terms[in_arcs]], places[in_others]
 
 
 class _Needs:

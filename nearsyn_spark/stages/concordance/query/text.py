@@ -5,7 +5,7 @@ does not depend on how the pieces were dealt to shards.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -18,7 +18,7 @@ import pyarrow as pa
 from nearsyn_spark.corpus.segment import SENTENCES
 from nearsyn_spark.corpus.shard_files import SegmentCells, StoredSegment
 from nearsyn_spark.corpus.word_index import find_pages
-from nearsyn_spark.errors import Damaged
+from nearsyn_spark.errors import Damaged, UsageError
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, positions_in, ranges
 from nearsyn_spark.stages.concordance.tables import Pieces
@@ -168,6 +168,15 @@ class CorpusText:
         shards = self._pieces["shard"].combine_chunks().dictionary_encode()
         self._shards = shards.dictionary.to_pylist()
         self._shard_of_piece = shards.indices.to_numpy()
+
+    def check_reach(self, distances: Sequence[int]) -> None:
+        """Refuse distances that no n-gram is long enough to show."""
+        farthest = max(map(abs, distances), default=0)
+        longest = int(self._orders.max(initial=0))
+        if farthest and not self.has_sentences and farthest >= longest:
+            raise UsageError(
+                f"a distance of {farthest} needs sentences or {farthest + 1}-grams, and the corpus has none"
+            )
 
     def forget_shards(self) -> None:
         self.list_segments.cache_clear()

@@ -10,10 +10,12 @@ import numpy as np
 from nearsyn_spark.corpus.segment import END_ID, TREE_FRAGMENTS, move_arcs
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, ranges
-from nearsyn_spark.stages.concordance.query.terms import Occurrences
+from nearsyn_spark.stages.concordance.query.terms import Occurrences, match_keys
 from nearsyn_spark.stages.concordance.query.text import Passage, TextSegment
 
-HIGHEST_SPAN_BIT = 62
+HIGHEST_SPAN_BIT = 62  # It stands for every longer span too.
+ANY_ARC = "*"
+AS_DEPENDENT = "-of"
 
 
 class Arcs(NamedTuple):
@@ -82,3 +84,41 @@ class Units:
         is_given_by_row = (starts == passage.offsets[rows]) | (passage.forms[row_ends - 1] == END_ID)
         is_supplied = (self._segment.spans >> np.minimum(ends - starts, HIGHEST_SPAN_BIT)) & 1 == 1
         return is_in_sentence & is_given_by_row & is_supplied
+
+
+class Neighbourhood(NamedTuple):
+    """The rows of a block that hold a query's term."""
+
+    segment: TextSegment
+    passage: Passage
+    units: Units
+    terms: Occurrences
+    word_ids: Array  # The id of each symbol's word in the segment.
+    symbol_of_form: Array
+
+    def link_by_distance(self, others: Occurrences, distance: int) -> tuple[Array, Array]:
+        """Return the places in `terms` and in `others` of the pairs that are counted at this distance."""
+        facing_units = self.units.of_token[others.starts if distance > 0 else others.ends - 1]
+        terms, places = match_keys(self.units.step(self.terms, distance), facing_units)
+        starts = np.minimum(self.terms.starts[terms], others.starts[places])
+        ends = np.maximum(self.terms.ends[terms], others.ends[places])
+        is_counted = self.units.are_counted(starts, ends)
+        return terms[is_counted], places[is_counted]
+
+    def link_by_arcs(self, others: Occurrences, relation: str, label: int) -> tuple[Array, Array]:
+        """Return the places in `terms` and in `others` of the pairs that an arc of this relation joins."""
+        heads, dependents, labels = self.units.arcs
+        if relation == ANY_ARC:
+            from_units = np.concatenate([heads, dependents])
+            to_units = np.concatenate([dependents, heads])
+        elif relation.endswith(AS_DEPENDENT):
+            from_units = dependents[labels == label]
+            to_units = heads[labels == label]
+        else:
+            from_units = heads[labels == label]
+            to_units = dependents[labels == label]
+        terms, term_units = self.units.list_units(self.terms)
+        places, other_units = self.units.list_units(others)
+        in_terms, arcs = match_keys(term_units, from_units)
+        in_arcs, in_others = match_keys(to_units[arcs], other_units)
+        return terms[in_terms[in_arcs]], places[in_others]

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from nearsyn_spark.corpus.build.scan import Corpus, scan
 from nearsyn_spark.corpus.shards import tokeniser_of
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.detection import choose_language
 from nearsyn_spark.language.languages import Patterns, choose_patterns
@@ -117,6 +118,13 @@ def vocabulary(
         frequent = words[:WORDS_FOR_TOKENISER].to_pydict()
         tokeniser = tokeniser.fitted(dict(zip(frequent["word"], frequent["count"], strict=True)))
     its_language = choose_language(chosen_language, words["word"])
+    if supply.lemma_language and not supply.ngram_corpora:
+        its_language = supply.lemma_language
+    elif supply.lemma_language not in ("", its_language):  # Sorted n-grams may begin with rows of any language.
+        raise UsageError(
+            f"the corpus's files begin like the language {supply.lemma_language!r}, but its words are like "
+            f"{its_language!r}: set corpus.language, so that the right dictionary gives the lemmas"
+        )
     log.info("the corpus is taken to be in the language %r (corpus.language=%s)", its_language, chosen_language)
     return Built(words, VocabularyFacts(tokeniser, its_language))
 

@@ -62,6 +62,7 @@ class Supply:
     has_documents = False
     has_fragments = False
     least_count = 1
+    lemma_language = ""
     reach = math.inf  # the greatest distance that any rows show
     ngram_corpora: Sequence[NgramCorpus] = ()
 
@@ -101,6 +102,7 @@ class StoredSupply(Supply):
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
+        self.lemma_language = corpus.lemma_language
         self.ngram_corpora = ngram_corpora(corpus.segments, corpus.pieces)
         self._sentences = [segment for segment in corpus.segments if segment.order == SENTENCES]
         fragments = [segment for segment in corpus.segments if segment.order == TREE_FRAGMENTS]
