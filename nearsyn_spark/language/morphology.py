@@ -63,8 +63,10 @@ def choose_lemma(token: str, language: str, part_of_speech: str = "") -> str:
     lemma = _dictionary().get_lemma(token, DICTIONARY_CODES.get(language, language)) or token
     if language != ENGLISH or (lemma == token and not token.islower() and not part_of_speech):
         return lemma
-    # simplemma chooses well among a word's lemmas, but has some that are no words, such as `playe`.
+    # simplemma chooses well among a word's lemmas, but has some old spellings, such as `playe`.
     possible = list_possible_lemmas(token.lower(), part_of_speech)
+    if possible and lemma.lower() == f"{possible[0]}e" and lemma.lower() != token.lower():
+        return possible[0]
     if not possible or lemma.lower() in possible:
         return lemma
     return token.lower() if token.lower() in possible else possible[0]

@@ -97,7 +97,8 @@ def test_csv_holds_the_rows_of_json(nearsyn, built, arguments, column):
 def test_a_comparison_is_one_table(built):
     comparison = nearsyn_spark.open(built / "store").compare("strong", "powerful")
     frame = comparison.to_pandas()
-    assert frame[frame["part"] == "only_word"]["context"].tolist() == [row.context for row in comparison.only_word]
+    assert comparison.mostly_word
+    assert frame[frame["part"] == "mostly_word"]["context"].tolist() == [row.context for row in comparison.mostly_word]
 
 
 def test_the_header_of_a_users_file_stays_text(nearsyn, built, tmp_path):

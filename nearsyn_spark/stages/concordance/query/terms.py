@@ -53,11 +53,14 @@ class TermFinder:
         self._edges = np.array([*edges, np.iinfo(np.int64).max])
         self._children = np.array([children[edge] for edge in edges], np.int64)
         self._term_at = np.array(term_at)
+        self._begins_term = np.zeros(self._symbols, bool)
+        self._begins_term[[symbols[term[0]] for term in self.numbers]] = True
 
     def find(self, passage: Passage, symbol_of_form: Array) -> Occurrences:
         """Return every occurrence, overlapping ones too, the shorter first."""
         symbols = symbol_of_form.take(passage.forms)
         starts = np.flatnonzero(symbols != NO_SYMBOL)
+        starts = starts[self._begins_term[symbols[starts]]]
         nodes = np.full(len(starts), ROOT)
         by_length = [Occurrences(starts[:0], starts[:0], starts[:0])]
         while len(starts):
