@@ -32,6 +32,7 @@ LAYOUTS = {
     "unknown.vrt": ("<s>\n", "{form}\t{penn}\t<unknown>\n", "</s>\n"),
     "korp.vrt": ("<s>\n", "{form}\t{lower}\t|{lemma}|other|\t{upos}\n", "</s>\n"),
     "lempos.vert": ("<s>\n", "{form}\t{penn}\t{lemma}-{letter}\n", "</s>\n"),
+    "brown.txt": ("\t", "{form}/{penn} ", "\r\n\n"),
     "spaces.txt": ("", "{form} {penn} {lemma}\n", "\n"),
 }
 

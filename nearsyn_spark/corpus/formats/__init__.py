@@ -40,6 +40,7 @@ _PLACES = [
     "formats.counts:WEB1T",
     "formats.counts:COUNTS",
     "formats.table:WITHOUT_HEADER",
+    "formats.tagged_text:WITH_TAGS",
     "formats.tagged_text:TAGGED_TEXT",
     "formats.wrapped:WRAPPED",
     "formats.text:TEXT",

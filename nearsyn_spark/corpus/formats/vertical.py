@@ -144,7 +144,7 @@ def _unescape(words: pa.Array) -> pa.Array:
     return pc.replace_with_mask(words, pa.array(is_escaped), pa.array(usable, words.type))
 
 
-def _make_block(words: pa.Array, sentence_ends: Array) -> Block:
+def make_sentences(words: pa.Array, sentence_ends: Array) -> Block:
     """Make trees without arcs."""
     lengths = np.diff(sentence_ends, prepend=0)
     lengths = lengths[lengths > 0].astype(np.int32)
@@ -164,9 +164,9 @@ def _read(reading: Reading) -> Iterator[Block]:
         finished = int(sentence_ends.max(initial=0))
         if len(words) - finished > MOST_SENTENCE_TOKENS:
             finished = len(words)
-        yield _make_block(words[:finished], np.append(sentence_ends, finished))
+        yield make_sentences(words[:finished], np.append(sentence_ends, finished))
         unfinished = words[finished:]
-    yield _make_block(unfinished, np.array([len(unfinished)]))
+    yield make_sentences(unfinished, np.array([len(unfinished)]))
 
 
 def _recognise(sample: Sample) -> Layout | None:

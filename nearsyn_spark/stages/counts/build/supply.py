@@ -28,6 +28,7 @@ DEFAULT_WINDOW = 2
 MOST_OCCURRENCES = 2.0**62  # Sums must fit 64 bits.
 CONTENTS_FOR_CONTEXT = {"dependency": {"trees", "tree fragments"}, "document": {"text", "trees"}}
 CONTENTS_FOR_WINDOWS = {"text", "trees", "ngrams"}
+FORMATS_WITHOUT_HEADS = "vertical", "text"  # They may give sentences of tokens all the same.
 
 
 def join_phrases(segments: Flow[tuple[Segment, T]], phrases: Sequence[str]) -> Flow[tuple[Segment, T]]:
@@ -158,7 +159,7 @@ class StoredSupply(Supply):
                     f"association.context={context} cannot be counted from {item.source.name}, which holds "
                     f"{item.content}: choose another context, or leave that file out"
                 )
-            if context == "dependency" and item.reader and item.reader.format == "vertical":
+            if context == "dependency" and item.reader and item.reader.format in FORMATS_WITHOUT_HEADS:
                 raise UsageError(f"association.context=dependency needs trees, and {item.source.name} has no heads")
         return context
 
