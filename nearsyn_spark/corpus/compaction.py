@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +35,7 @@ def _trim(segment: Segment) -> Segment:
     """Drop the words, the forms and the pieces that no row has."""
     words, word_arrays = _drop_unused(segment.words, [getattr(segment, name) for name in WORD_ARRAYS])
     written, [forms] = _drop_unused(segment.written, [segment.forms])
+    renumbered: dict[str, Any] = dict(zip(WORD_ARRAYS, word_arrays, strict=True))
     has_rows = segment.piece_rows > 0
     return replace(
         segment,
@@ -42,7 +44,7 @@ def _trim(segment: Segment) -> Segment:
         forms=forms,
         pieces=segment.pieces[has_rows],
         piece_rows=segment.piece_rows[has_rows],
-        **dict(zip(WORD_ARRAYS, word_arrays, strict=True)),
+        **renumbered,
     )
 
 

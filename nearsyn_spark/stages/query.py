@@ -194,6 +194,10 @@ class ReleaseTables:
                     lemmas[name].append(word)
         return dict(lemmas)
 
+    def count_of(self, word: str) -> int:
+        """Give the count of a word as the tables spell it, or 0 if it is not in the vocabulary."""
+        return int(self.word_counts[self.ids[word]]) if word in self.ids else 0
+
     def spell(self, typed: str) -> str:
         """Give the vocabulary's word for a term that a user typed, or the likeliest spelling if it has none."""
         spelled = self.spell_form(typed)

@@ -36,6 +36,7 @@ def rate_faults(excerpts: pa.Table, common_words: pa.Array) -> Array:
     sentences = excerpts["tokens"].combine_chunks()
     lengths = sentences.value_lengths().to_numpy()
     offsets = offsets_of(lengths)
+    sentence_starts: Array = offsets[:-1]
     encoded = sentences.flatten().dictionary_encode()
     distinct = pc.utf8_ltrim(encoded.dictionary, " ")
     tokens = encoded.indices.to_numpy()
@@ -46,20 +47,20 @@ def rate_faults(excerpts: pa.Table, common_words: pa.Array) -> Array:
     is_rare = match(r"\pL") & (positions_in(pc.utf8_lower(distinct), pc.utf8_lower(common_words)) < 0)
     word_faults = RARE_WORD * is_rare + sum(fault * match(pattern) for pattern, fault in TOKEN_FAULTS.items())
     is_name = match(CAPITAL)[tokens]
-    is_name[offsets[:-1]] = False
+    is_name[sentence_starts] = False
     starts, ends = columns(excerpts, "start", "end")
 
-    def sum_up(values: Array, firsts: Array | int, lasts: Array) -> Array:
+    def sum_up(values: Array, firsts: Array, lasts: Array) -> Array:
         sums = np.concatenate([[0], np.cumsum(values)])
-        return sums[offsets[:-1] + lasts] - sums[offsets[:-1] + firsts]
+        return sums[np.add(sentence_starts, lasts)] - sums[np.add(sentence_starts, firsts)]
 
     token_faults = word_faults[tokens] + NAME * is_name
-    faults = sum_up(token_faults, 0, starts) + sum_up(token_faults, ends, lengths)
+    faults = sum_up(token_faults, np.zeros_like(starts), starts) + sum_up(token_faults, ends, lengths)
     faults += TERM_IN_A_NAME * (sum_up(is_name, starts, ends) > 0)
     faults += TOKEN_TOO_FEW * np.maximum(FEWEST_TOKENS - lengths, 0)
     faults += TOKEN_TOO_MANY * np.maximum(lengths - MOST_TOKENS, 0)
     last_tokens = tokens[offsets[1:] - 1]
-    faults += NOT_A_SENTENCE * ~match(OPENS_SENTENCE)[tokens[offsets[:-1]]]
+    faults += NOT_A_SENTENCE * ~match(OPENS_SENTENCE)[tokens[sentence_starts]]
     faults += NOT_A_SENTENCE * ~match(ENDS_SENTENCE)[last_tokens]
     faults += QUESTION * match("^[?!？！]$")[last_tokens]
     return faults.round(3)  # Running sums leave noise, which must not break ties.

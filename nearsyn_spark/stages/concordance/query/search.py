@@ -124,7 +124,7 @@ class Search:
 
     def _find_terms(self) -> Iterator[tuple[_Candidates, Passage, Array]]:
         """Yield each block that is worth reading, with the symbol of each form."""
-        word_ids = {}
+        word_ids: dict[TextSegment, Array] = {}
 
         @lru_cache(DICTIONARIES_CACHED)
         def number_forms(segment: TextSegment) -> Array:
