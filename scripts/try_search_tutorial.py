@@ -17,9 +17,9 @@ settee => settee, ottoman
 """
 # Each claim, with a query, the documents that it must find in that order, and those that it must not.
 CLAIMS = {
-    "a phrase finds its synonym, after the exact match": (
+    "a phrase finds its synonym, after a longer exact match": (
         "Renal failure",
-        ["A long report on renal failure in children and adults", "Kidney failure"],
+        ["Acute renal failure", "Kidney failure"],
         ["Kidney beans"],
     ),
     "the words of a phrase still match apart": ("renal failure", ["The renal artery"], []),

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.rows import check_no_remarks, list_rows
+from nearsyn_spark.language.rows import TITLE_ROWS, check_no_remarks, find_columns, list_rows
 from nearsyn_spark.language.wordlists import local_text
 
+WORD_COLUMN = {"word", "headword", "term", "source"}
+TRANSLATION_COLUMN = {"translation", "translations", "target"}
 DICTD_NAME = re.compile(r"\.dict(\.\w+)?$")
 HEADWORD_LINE = re.compile(r"(\S.*?) /.+/.*")
 # A sense's number, and the notes in brackets of any kind.
@@ -25,7 +27,14 @@ def _freedict_rows(text: str) -> list[list[str]]:
 
 
 def _typed_rows(text: str, name: str) -> list[list[str]]:
+    """Under a header, its columns count wherever they stand. Otherwise a row's word comes first."""
     rows = list_rows(text, name)
+    for position, header in enumerate(rows[:TITLE_ROWS]):
+        if columns := find_columns(header.cells, WORD_COLUMN, TRANSLATION_COLUMN):
+            word, translation = columns
+            width = len(header.cells)
+            below = [row.cells for row in rows[position + 1 :] if len(row.cells) > max(columns) and row.cells[word]]
+            return [[cells[word], cells[translation], *cells[width:]] for cells in below]
     check_no_remarks(rows, name)
     return [row.filled for row in rows]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.language.marks import read_marks
+from nearsyn_spark.language.marks import CROSSES, NO, YES, read_marks
 from nearsyn_spark.language.rows import (
     COMMENT_LINE,
     SEPARATORS,
@@ -30,8 +30,8 @@ BOTH_WAYS = "both ways"
 ONE_WAY = "one way"
 IS_ONE_WAY = {"": False, BOTH_WAYS: False, "both": False, "two way": False, ONE_WAY: True, "one": True}
 
-WORD_COLUMN = {"word", "words", "term", "terms"}
-SYNONYM_COLUMN = {"synonym", "synonyms"}
+WORD_COLUMN = {"word", "words", "term", "terms", "word1", "word 1", "term1", "term 1"}
+SYNONYM_COLUMN = {"synonym", "synonyms", "word2", "word 2", "term2", "term 2"}
 # Under any of these headings, `yes` can only mean that the pair is wanted.
 ANSWER_COLUMN = {
     *(ANSWER, "yes_no", "y_n", "answer", "verdict", "decision"),
@@ -109,9 +109,9 @@ def _column_names(headings: list[str]) -> list[str]:
     names = []
     for heading in headings:
         name = "_".join(re.findall(r"[^\W_]+", heading.lower()))
-        if name in WORD_COLUMN:
+        if heading.lower() in WORD_COLUMN:
             name = "word"
-        elif name in SYNONYM_COLUMN:
+        elif heading.lower() in SYNONYM_COLUMN:
             name = "synonym"
         elif name in ANSWER_COLUMN:
             name = ANSWER
@@ -125,9 +125,10 @@ def _named_rows(text: str, header: Header, name: str) -> Iterator[_NamedRow]:
     """Review files of several nights may have been joined, each with its header."""
     names = _column_names(header.names)
     for row in table_rows(text, header._replace(names=[""] * MOST_COLUMNS), name):
-        cells = [" ".join(cell.split()).removeprefix("\ufeff") for cell in row.cells]
-        if find_columns([cell.strip('"') for cell in cells], WORD_COLUMN, SYNONYM_COLUMN) and _is_header(cells):
-            names = _column_names(cells)
+        cells = [" ".join(cell.split()) for cell in row.cells]
+        headings = [cell.strip('\ufeff"') for cell in cells]  # A joined file begins with its byte order mark.
+        if _is_header(headings):
+            names = _column_names(headings)
             continue
         named: dict[str, str] = {}
         for column, cell in enumerate(cells):
@@ -141,7 +142,7 @@ def _named_rows(text: str, header: Header, name: str) -> Iterator[_NamedRow]:
 
 def _is_header(cells: list[str]) -> bool:
     """`term` and `synonym` may be a pair too, but then the row has its numbers."""
-    return not any(map(NUMBER.fullmatch, cells))
+    return bool(find_columns(cells, WORD_COLUMN, SYNONYM_COLUMN)) and not any(map(NUMBER.fullmatch, cells))
 
 
 def _may_be_typed(row: _NamedRow) -> bool:
@@ -157,6 +158,10 @@ def _check_every_row_counts(lines: dict[int, str], header: Header, rows: list[_N
                 f"{name}, row {row.number}: the column {min(others)!r} is not understood. Write `yes` or `no` in a "
                 f"column named {ANSWER}; or delete that column, and the rows that you do not want"
             )
+        for column in ("probability", "evidence", "other_forms"):
+            cell = row.cells.get(column, "").lower()
+            if (cell in YES or cell in NO or cell in CROSSES) and not NUMBER.fullmatch(cell):
+                raise InputError(f"{name}, row {row.number}: move {cell!r} from the column {column} to {ANSWER}")
     above_header = [(number, line) for number, line in lines.items() if number < header.row]
     check_only_titles(split_lines(above_header, name), name)
 

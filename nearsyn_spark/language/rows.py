@@ -20,6 +20,7 @@ LEAST_REMARKS = 3
 
 FENCE = "```"  # A table that was copied from a chat or a README may end with this.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
+NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")  # These come with text that is pasted from a page.
 SEPARATOR_HINT = re.compile(r"sep=.")  # Excel's first line
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 # A spreadsheet quotes a cell that holds a quote or a separator.
@@ -148,7 +149,7 @@ def list_lines(text: str, name: str, comments: bool = True) -> list[tuple[int, s
     if "\0" in text:
         raise InputError(f"{name} is not text, or has not been written in full: it holds zero bytes")
     lines = []
-    for number, line in _numbered_lines(text):
+    for number, line in _numbered_lines(NO_BREAK_SPACE.sub(" ", text)):
         if comments and COMMENT_LINE.match(line):
             continue
         if comments and (comment := TRAILING_COMMENT.search(hide_quoted(line))):

@@ -188,11 +188,13 @@ def _set_of(cells: list[str]) -> Rule:
 
 
 def _below_header(rows: list[Row], name: str) -> list[Row]:
-    """The rows below a header such as `term, synonyms`; or all of them, if there is none."""
-    for position, row in enumerate(rows[:TITLE_ROWS]):
-        if find_columns(row.filled, WORD_COLUMN, SYNONYM_COLUMN):
+    """The rows below a header such as `term, synonyms`, each with its term first; or all, if there is no header."""
+    for position, header in enumerate(rows[:TITLE_ROWS]):
+        if columns := find_columns(header.filled, WORD_COLUMN, SYNONYM_COLUMN):
             check_only_titles(rows[:position], name)
-            return [other for other in rows[position + 1 :] if other.filled != row.filled]
+            below = [row for row in rows[position + 1 :] if row.filled != header.filled]
+            is_swapped = columns[0] > columns[1]
+            return [Row(row.number, row.filled[-1:] + row.filled[:-1]) for row in below] if is_swapped else below
     return rows
 
 

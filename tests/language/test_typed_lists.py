@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.language.dictionary import read_dictionary
 from nearsyn_spark.language.rows import find_header, list_rows, table_rows
 from nearsyn_spark.language.synonym_lists import Rule, read_rules
 from nearsyn_spark.language.wordlists import local_text, read_pairs, read_sets
@@ -182,3 +183,14 @@ def test_a_column_of_remarks_is_not_taken_for_synonyms():
 def test_a_fence_around_gaps_is_no_gap(tmp_path):
     path = save(tmp_path / "gaps.tsv", "```\ncandidates\tsentence\nbig,large\ta ___ day\n```\n")
     assert [gap.sentence for gap in read_gaps(str(path))[1]] == ["a ___ day"]
+
+
+def test_no_break_spaces_are_spaces():
+    typed = "1,000, thousand\nice cream, gelato # cold\n"
+    assert read_rules(typed.replace(" ", "\u00a0"), "list") == read_rules(typed, "list")
+
+
+def test_a_header_says_which_column_is_which(tmp_path):
+    assert read_rules("Ours\nsynonyms;term\ncouch, settee;sofa\n", "list") == [Rule(["sofa", "couch", "settee"])]
+    path = save(tmp_path / "d.tsv", "Verbs\ntranslation\tnote\tword\nthrow, cast\tchecked\tlancer\n")
+    assert read_dictionary(str(path)) == {"lancer": ["throw", "cast"]}

@@ -69,6 +69,11 @@ def test_a_block_line_that_matches_nothing_is_reported(export, tmp_path):
     assert "match nothing: 1, such as 'allow - permit'" in export.errors
 
 
+def test_what_may_be_a_block_lists_title_is_reported(export, tmp_path):
+    assert export("--block", save(tmp_path / "block.txt", "Fares\n\nhot, cold\n")) == {"allow", "permit"}
+    assert "'Fares' is blocked everywhere" in export.errors
+
+
 def test_an_allow_list_with_weights_comments_and_mixed_separators(export, tmp_path):
     lines = "sofa, couch|0.8\ntv => television # screens\nlaptop; notebook\nİstanbul, Constantinople\n½, half\n"
     export("--allow", save(tmp_path / "allow.txt", lines), "--set", "export.threshold=1")

@@ -12,6 +12,7 @@ from corpora import as_text, save
 from msgspec.structs import replace
 
 import nearsyn_spark
+from nearsyn_spark.release.export.examples import find_examples, find_frequent
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.files import LocalFiles
 
@@ -73,6 +74,14 @@ def test_what_running_text_holds_is_counted_but_not_handed_on(spark, nearsyn, re
     assert [secret for secret in SECRETS if secret.lower() in handed_on] == []
     assert [part for part in ("ann_lee", "zoe", "quist", "s3cr3t", "opensesame") if part in handed_on] == []
     assert "1984" in json.loads(shown)["words"]
+
+    examples = find_examples(release.tables, ["strong", "powerful engine", "unheard"], blocked={"saw"})
+    assert examples == {"strong": examples["strong"], "powerful engine": "we … a powerful engine today ."}
+    assert re.fullmatch(r"we … a strong \W*…\W* today \.", examples["strong"])
+    assert find_frequent(release.tables, ["powerful-engine", "strong engine", "engine"], 10) == {
+        "powerful-engine",
+        "engine",
+    }
 
 
 def test_features_are_screened_word_by_word_and_side_by_side(report, folder, monkeypatch):

@@ -1,8 +1,10 @@
 """The report, in a real browser."""
 
 import os
+import re
 import shutil
 
+import handmade
 import pytest
 from corpora import SETS, english, ngrams, save, tabbed
 from selenium import webdriver
@@ -11,6 +13,10 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import nearsyn_spark
 from nearsyn_spark.cli import main
+from nearsyn_spark.language.synonym_lists import read_rules
+from nearsyn_spark.store import curation
+from nearsyn_spark.store.curation import Answer, Curation
+from nearsyn_spark.store.files import LocalFiles
 
 pytestmark = pytest.mark.slow
 
@@ -129,7 +135,9 @@ def test_sets_changes_and_time(page, made):
     assert {"shards", "thesaurus", "classifiers"} < {line[0] for line in cells(page, "")}
 
 
-@pytest.mark.parametrize("place", ["words/tea", "words/strong/powerful", "sets", "sets/0", "changes", "time"])
+@pytest.mark.parametrize(
+    "place", ["words/tea", "words/strong/powerful", "sets", "synonyms", "sets/0", "changes", "time"]
+)
 def test_nothing_spills_over_on_a_phone(page, place):
     metrics = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
@@ -137,3 +145,73 @@ def test_nothing_spills_over_on_a_phone(page, place):
     assert page.find_elements(By.TAG_NAME, "section")
     assert page.execute_script("return document.documentElement.scrollWidth") <= 375
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+@pytest.fixture
+def curated(nearsyn, browser, tmp_path):
+    """A store with every kind of decision, whose report is open. Gives the pairs that it exports now."""
+    store = tmp_path / "store"
+    synonyms = {
+        ("obtained", "received"): 0.9,
+        ("recieve", "receive"): {"probability": 0.9, "one_way": True},
+        ("online", "on-line"): 0.9,
+        ("fares", "tickets"): 0.9,
+        ("renal failure", "kidney failure"): 0.8,
+        ("pod", "container"): 0.2,
+        ("=sum", HOSTILE[0]): 0.3,
+        ("hot", "warm"): 0.3,
+    }
+    neighbours = {"online": ["on-line"], "obtained": ["received"]}
+    handmade.publish(store, synonyms=synonyms, neighbours=neighbours, words=["televisions", "tvs"], language="en")
+    lists = Curation([["tv", "television"]], [["fare", "ticket"]], answers=[Answer("container", "pod", True, True)])
+    curation.save(LocalFiles(), str(store), lists)
+    assert nearsyn("report", "--store", store, "--output", tmp_path / "report.html")[0] == 0
+    browser.get((tmp_path / "report.html").as_uri() + "#synonyms")
+    WebDriverWait(browser, 20, 0.02).until(lambda _: browser.find_elements(By.CLASS_NAME, "pair"))
+
+    def exported():
+        assert nearsyn("export", "solr", "--store", store, "--output", tmp_path / "rules.txt")[0] == 0
+        rules = read_rules((tmp_path / "rules.txt").read_text(), "rules.txt")
+        return {(word, other) for rule in rules for word, other in rule.pairs if word != other}
+
+    yield exported
+    assert browser.title == "store, release 1" and not browser.get_log("browser")
+
+
+def shown_pairs(page):
+    """Read the rules off the page, as a person would."""
+    rules = set()
+    for pair in page.find_elements(By.CLASS_NAME, "pair"):
+        word, arrow, other = re.fullmatch(r"(.*) ([→⇄]) (.*?)(?:synonym)?", pair.text.partition("\n")[0]).groups()
+        also = re.search(r"(?m)^Also (.*)\.$", pair.text)
+        for form in [(word, other), *(tuple(text.split(" / ")) for text in (also[1].split("; ") if also else ()))]:
+            rules |= {form} if arrow == "→" else {form, form[::-1]}
+    return rules
+
+
+def test_the_reports_synonyms_equal_the_exports(browser, curated):
+    assert shown_pairs(browser) == curated() > {("tvs", "televisions"), ("container", "pod"), ("recieve", "receive")}
+    click(browser, "Held back: 2")
+    assert "the block list has 'fare, ticket'" in section(browser, "Held back").text.lower()
+    for word, is_tagged in {"online": False, "obtained": True}.items():
+        browser.execute_script("location.hash = arguments[0]; show()", f"words/{word}")
+        assert ("synonym" in cells(browser, "Neighbours")[0][0]) == is_tagged
+
+
+def test_ticked_pairs_are_saved_as_a_review_file(nearsyn, browser, curated, tmp_path):
+    def tick(term, answer):
+        type_in(browser, term)
+        browser.find_element(By.XPATH, f"//div[@class='pair']//button[.='{answer}']").click()
+
+    before = curated()
+    tick("Kidney-failure", "no")
+    click(browser, "Near misses: 0")
+    tick("=sum", "yes")
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    browser.find_element(By.XPATH, "//button[.='Save 2 answers']").click()
+    saved = tmp_path / "answers.review.csv"
+    WebDriverWait(browser, 20, 0.02).until(lambda _: saved.exists() and saved.stat().st_size)
+    assert '"\'=sum"' in saved.read_text()
+    assert nearsyn("review", saved, "--store", tmp_path / "store")[0] == 0
+    changed = {("=sum", HOSTILE[0]), ("renal failure", "kidney failure")}
+    assert curated() ^ before == changed | {pair[::-1] for pair in changed}

@@ -26,6 +26,8 @@ def parse_list(kind: str, path: str, text: str) -> CuratedList:
         if len(alone) == len(entries):
             raise InputError(f"{path} holds no synonyms: write a set a line, such as `laptop, notebook`")
         log.warning("%s: lines with one term allow nothing: %d, such as %r", path, len(alone), alone[0])
+    elif alone and len(alone) < len(entries) and all(len(entry) == 1 for entry in entries[: len(alone)]):
+        log.warning("%s: %r is blocked everywhere; if it is the list's title, put # before it", path, alone[0])
     return CuratedList(kind, path, entries)
 
 

@@ -10,10 +10,12 @@ import numpy as np
 from nearsyn_spark.language.sensitive import count_reasons
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.release import changes
+from nearsyn_spark.release.export.pairs import PairSelection
 from nearsyn_spark.release.export.rulings import BlockList
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.release.report.screen import Screen
 from nearsyn_spark.release.report.sets import describe_sets
+from nearsyn_spark.release.report.synonyms import describe_synonyms
 from nearsyn_spark.release.report.words import word_columns
 from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
@@ -32,7 +34,9 @@ class Content:
     def __init__(self, releases: Releases, manifest: Manifest, most_words: int, keep_sensitive: bool) -> None:
         tables = ReleaseTables.of(releases.files, releases.store, manifest)
         release = Release(tables)
-        block_list = BlockList(tables, curation.saved(releases.files, releases.store).block)
+        lists = curation.saved(releases.files, releases.store)
+        selection = PairSelection(tables, lists) if "synonyms" in tables.records else None
+        block_list = selection.rulings.block_list if selection else BlockList(tables, lists.block)
         screen = Screen(block_list, shows_everything=keep_sensitive)
 
         is_shown = np.zeros(len(tables.words), bool)
@@ -50,6 +54,7 @@ class Content:
             "relations": tables.facts(Contexts).relations if "contexts" in tables.records else [],
             "timings": _timings(tables, manifest),
             "choice": describe_sets(release, screen) if "evaluation" in tables.records else None,
+            "synonyms": describe_synonyms(selection, screen) if selection else None,
             "changes": None,
         }
         if earlier := releases.before(manifest):

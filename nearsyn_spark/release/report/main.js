@@ -1,4 +1,4 @@
-const VIEWS = new Map(Object.entries({ words: wordsView, sets: setsView, changes: changesView, time: timeView }));
+const VIEWS = new Map(Object.entries({ words: wordsView, synonyms: synonymsView, sets: setsView, changes: changesView, time: timeView }));
 
 function show() {
   const [name, ...rest] = location.hash.slice(1).split("/").map(decodeURIComponent);

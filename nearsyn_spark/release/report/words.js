@@ -22,9 +22,9 @@ function contextsOfBoth(first, second) {
 
 function neighboursCard(id, title, withEvidence) {
   const neighbours = listOf("neighbours", id);
-  const exported = new Set(listOf("synonyms", id).map((row) => row.other));
+  const exported = new Set(shippedSynonyms(facts.words[id]));
   const rows = neighbours.map(({ other, score, antonym }) => {
-    const tag = antonym ? element("span", "tag second", "antonym?") : exported.has(other) && element("span", "tag", "synonym");
+    const tag = [exported.has(facts.words[other]) && element("span", "tag", "synonym"), antonym > 0 && element("span", "tag second", "antonym?")];
     const cells = [[wordLink(facts.words[other]), tag], bar((score / 100).toFixed(2), score / neighbours[0].score)];
     if (!withEvidence) return cells;
     // Nearly all words share "the _".
@@ -34,6 +34,11 @@ function neighboursCard(id, title, withEvidence) {
   });
   const header = ["word", "similarity", ...(withEvidence ? ["strong contexts of both"] : [])];
   return card(title, rows.length ? element("div", withEvidence ? "stacked" : "", table(header, rows)) : note("It has none in this release."));
+}
+
+function synonymsCard(word) {
+  const synonyms = shippedSynonyms(word);
+  return synonyms.length > 0 && card("A search for it also finds", chips(synonyms.map((term) => link(term, "synonyms", "ships", term))));
 }
 
 function clusterCard(id) {
@@ -50,7 +55,7 @@ function oneWord(id) {
     element(
       "div",
       "columns wide-left",
-      element("div", "", neighboursCard(id, "Neighbours", true), clusterCard(id)),
+      element("div", "", synonymsCard(facts.words[id]), neighboursCard(id, "Neighbours", true), clusterCard(id)),
       collocates.length > 0 && card("Collocates", table(["by log-likelihood", "count"], collocates), note("_ is the word, and · any other.")),
     ),
   ];

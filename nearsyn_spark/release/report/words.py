@@ -33,8 +33,6 @@ def word_columns(release: Release, is_shown: Array) -> Columns:
     result = {"counts": tables.word_counts[is_shown]}
     if "thesaurus" in records:
         result |= _join_lists("neighbours", _neighbours(tables, shown_words), len(shown_words))
-    if "synonyms" in records:
-        result |= _join_lists("synonyms", [_synonyms(tables, shown_words)], len(shown_words))
     if "contexts" in records and tables.facts(Contexts).context != "document":
         result |= _join_lists("contexts", _contexts(release, is_shown), len(shown_words))
     if "clusters" in records and tables.facts(Clusters).items == "words":
@@ -65,14 +63,6 @@ def _neighbours(tables: ReleaseTables, shown_words: pa.Array) -> Iterator[Column
             "score": np.rint(100 * rows["similarity"].to_numpy().clip(0)),  # in hundredths
             "antonym": rows["antonym"].fill_null(False).to_numpy(),
         }
-
-
-def _synonyms(tables: ReleaseTables, shown_words: pa.Array) -> Columns:
-    rows = tables.read("synonyms")
-    passed = rows.filter(pc.greater_equal(rows["probability"], tables.settings.export.threshold))
-    first = positions_in(passed["word"], shown_words)
-    second = positions_in(passed["synonym"], shown_words)
-    return {"word": np.append(first, second), "other": np.append(second, first)}
 
 
 def _contexts(release: Release, is_shown: Array) -> Iterator[Columns]:

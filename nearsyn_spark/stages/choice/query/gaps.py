@@ -34,6 +34,6 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
     gaps = []
     for row in table_rows(text, header, path):
         candidates = split_candidates(row.cells[candidates_column].strip(' "'))
-        sentence = row.cells[sentence_column]
+        sentence = row.cells[sentence_column].replace("\u00a0", " ")
         gaps.append(Gap(row.cells, candidates, sentence))
     return header.names, gaps

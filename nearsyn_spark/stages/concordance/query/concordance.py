@@ -115,6 +115,13 @@ class Concordance:
         """Add up the counts of all the lines."""
         return sum(int(hits.passage.weights[hits.rows].sum()) for hits in self._search([self._make_query(wanted)]))
 
+    def count_many(self, terms: Sequence[str]) -> list[int]:
+        """Count each of many terms, in one pass."""
+        counts = np.zeros(len(terms), np.int64)
+        for hits in self._search([self._make_query(term) for term in terms]):
+            np.add.at(counts, hits.queries, hits.passage.weights[hits.rows])
+        return counts.tolist()
+
     def find_lines(self, wanted: str | Pair, top: int | None, order: Order, seed: int) -> Results[Line]:
         if order not in get_args(Order):
             raise UsageError(f"lines cannot be ordered by {order!r}{nearest_hint(order, get_args(Order))}")
