@@ -64,7 +64,7 @@ class _NamedRow(NamedTuple):
 
 def read_review(text: str, name: str) -> ReviewTable | None:
     """Read the text if it is a table of pairs with further columns, and else return None."""
-    header = _find_review_header(text)
+    header = _find_review_header(text, name)
     if header is None:
         return None
     lines = dict(list_lines(text, name))
@@ -85,12 +85,14 @@ def read_review(text: str, name: str) -> ReviewTable | None:
     return ReviewTable(pairs, typed_lines, _read_answers(pairs, marks, name) if marks else None)
 
 
-def _find_review_header(text: str) -> Header | None:
+def _find_review_header(text: str, name: str) -> Header | None:
     """Rows that were copied without their header are known by their direction."""
     if header := find_header(text, WORD_COLUMN, SYNONYM_COLUMN):
         names = list(filter(None, header.names))
         is_too_narrow = len(names) == 2 and not _holds_review_rows(text, header.separator)
         return None if is_too_narrow else header
+    if header := find_header(text, WORD_COLUMN | SYNONYM_COLUMN, {"probability"}, {"evidence"}):
+        raise InputError(f"{name}, row {header.row}: a review file needs both the columns `word` and `synonym`")
     for separator in SEPARATORS:
         if _holds_review_rows(text, separator):
             return Header(separator, 0, COLUMNS, [0, 1])

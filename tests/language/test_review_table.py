@@ -29,6 +29,7 @@ def test_marks_as_people_make_them():
         ("word,synonym,ok\na,b,yes\nB,A,no", "row 3: row 2 gives the other answer"),
         ("word,synonym,ok,keep\na,b,yes,no", "two columns"),
         ("word,synonym,yes_or_no,other_forms\na,b,,No", "move 'no' from the column other_forms"),
+        ("synonym,probability,evidence\nb,0.3,ranks", "needs both the columns"),
         ("word,synonym,ok\na,,yes", "needs two words"),
         ("word,synonym,ok,direction\na,b,yes,up", "the direction is 'up'"),
         ("word,synonym,yes_or_no,reject\na,b,,x", "'reject' is not understood"),
