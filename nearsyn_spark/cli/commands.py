@@ -7,13 +7,8 @@ import click
 from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.stages import STAGES
 
-# The commands that build tables. They share their options, and jobs.py makes them.
-JOBS = {
-    "refresh": "Bring all tables up to date and publish a release.",
-    **{name: f"{stage.summary}; publish nothing." for name, stage in STAGES.items()},
-}
-
-# The others, each with the module here that defines it under that name. There, its docstring is its full help.
+# The commands that are not jobs, each with the module here that defines it under that name.
+# There, its docstring is its full help.
 COMMANDS = {
     "plan": ("plan", "Show the tables that a refresh would build, and why."),
     "inspect": ("inspection", "Show how a corpus will be read."),
@@ -24,6 +19,7 @@ COMMANDS = {
     "concordance": ("concordance", "Show the lines that have a word, a phrase or a pair."),
     "sketch": ("sketch", "Show a word's collocates by relation, with examples."),
     "compare": ("lookups", "Show the contexts that two words share, and the others."),
+    "senses": ("senses", "Show a word's senses, with their words and contexts."),
     "expand": ("expand", "Expand a search query by synonyms and by its topic."),
     "why": ("curation", "Say whether two terms ship as synonyms, and why."),
     "review": ("curation", "Store a curator's yes and no answers, or list them."),
@@ -45,6 +41,13 @@ COMMANDS = {
     "prune": ("upkeep", "Free space in the store, even on a full disk."),
     "export": ("export", "Write a release as search synonyms, a thesaurus or rows."),
     "report": ("report", "Write a release as one HTML page to explore."),
+}
+
+# The commands that build tables. They share their options, and jobs.py makes them. A stage whose name is
+# a look-up's has no job, and runs only in a refresh.
+JOBS = {
+    "refresh": "Bring all tables up to date and publish a release.",
+    **{name: f"{stage.summary}; publish nothing." for name, stage in STAGES.items() if name not in COMMANDS},
 }
 
 

@@ -20,6 +20,8 @@ log = logging.getLogger("nearsyn")
 RESULT_TABLES = dict.fromkeys(
     table for name, stage in STAGES.items() for table in (name, stage.tables.split()[-1], *stage.export_tables.split())
 )
+# A list of stages that was written to add one to the default may well leave this out, and no export rests on it.
+del RESULT_TABLES["senses"]
 NEVER_EMPTY = ["vocabulary", "thesaurus"]
 # These are chosen from the data, and while there are fewer than this they come and go by chance.
 LEAST_TO_COMPARE = {"synonyms": 20, "induced sets": 20}

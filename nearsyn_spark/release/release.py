@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
     from nearsyn_spark.stages.estimation.selection import Link
+    from nearsyn_spark.stages.senses.query import Sense
 
 
 class Neighbour(Record, frozen=True, omit_defaults=True):
@@ -160,6 +161,12 @@ class Release:
     def similarity(self, word: str, other: str) -> float | None:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
+
+    def senses(self, word: str, top: int | None = None, contexts: int = 10) -> Results[Sense]:
+        """A word's senses, the greatest first, each with its `top` words and so many of its telling contexts."""
+        from nearsyn_spark.stages.senses.query import find_senses
+
+        return find_senses(self.tables, self.collocations, self.tables.id_of(word), top, contexts)
 
     def expand(self, query: str) -> Results[Group]:
         """A search query's words, weighed and with their synonyms, and then the words of its topic."""

@@ -27,6 +27,7 @@ from nearsyn_spark.settings.sections import (
     PhraseSettings,
     RefreshSettings,
     Section,
+    SenseSettings,
     SimilaritySettings,
     TermSettings,
     VectorSettings,
@@ -40,6 +41,7 @@ class Settings(Section, frozen=True):
     association: AssociationSettings = AssociationSettings()
     similarity: SimilaritySettings = SimilaritySettings()
     patterns: PatternSettings = PatternSettings()
+    senses: SenseSettings = SenseSettings()
     vectors: VectorSettings = VectorSettings()
     choice: ChoiceSettings = ChoiceSettings()
     cluster: ClusterSettings = ClusterSettings()

@@ -120,6 +120,10 @@ class PatternSettings(Section, frozen=True):
     ] = None
 
 
+class SenseSettings(Section, frozen=True):
+    words: Annotated[Annotated[int, Meta(ge=1, le=200)], doc("words kept for each sense")] = 30
+
+
 class VectorSettings(Section, frozen=True):
     dimensions: Annotated[Annotated[int, Meta(ge=1, le=1024)], doc("length of a word vector")] = 128
 
@@ -200,11 +204,14 @@ class EstimateSettings(Section, frozen=True):
 
 class RefreshSettings(Section, frozen=True):
     stages: Annotated[
-        tuple[str, ...], Meta(min_length=1), doc("the stages that `refresh` brings up to date, named as their jobs are")
+        tuple[str, ...],
+        Meta(min_length=1),
+        doc("the stages that `refresh` builds: `senses`, or any job's name"),
     ] = (
         "count",
         "associate",
         "similar",
+        "senses",
         "train",
     )
     keep: Annotated[Positive, doc("published releases to keep; tables that none of them needs are deleted")] = 5

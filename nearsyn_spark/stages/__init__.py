@@ -27,6 +27,7 @@ STAGES = {
     "similar": Stage(
         "Find each word's neighbours", "similarity.build", "reranking_patterns weight_totals thesaurus", "synonyms"
     ),
+    "senses": Stage("Find each word's senses", "senses.build", "senses"),
     "topics": Stage("Find the words of each topic, for `expand`", "topics.build", "topics"),
     "vectors": Stage("Make dense word vectors", "vectors.build", "vectors"),
     "train": Stage(

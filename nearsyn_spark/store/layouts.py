@@ -58,6 +58,7 @@ SYNONYMS = _layout(
     word_lemma=TEXT,
     synonym_lemma=TEXT,
 )
+SENSES = _layout("senses", "word", 1 << 10, word=TEXT, sense=ID, share=REAL, words=pa.list_(TEXT))
 TOPICS = _layout(
     "topics", stem=TEXT, word=TEXT, documents=COUNT, idf=REAL, topicality=REAL, vector=pa.list_(pa.float32())
 )
