@@ -16,7 +16,7 @@ def senses(word: str, store: str, top: int, form: Form) -> None:
     """Show the senses of WORD, each with its --top words and the contexts that tell it from the others."""
     its_senses = nearsyn_spark.open(store).senses(word, top, contexts=top)
     if not its_senses:
-        click.echo(f"{word!r} has no senses in this release, as it has no words for neighbours", err=True)
+        click.echo(f"{word!r} has no senses: only a word with letters and with neighbours has any", err=True)
     if form != "text":
         print_data(its_senses, form)
         return

@@ -13,7 +13,7 @@ from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 
-# A rare word's further neighbours are accidents, so it has as many clustered as it has occurrences, within these bounds.
+# A rare word's further neighbours are accidents, so it has as many clustered as it has occurrences, within bounds.
 FEWEST_CLUSTERED = 50
 MOST_CLUSTERED = 200
 # In a small vocabulary, a list runs on into words that have next to nothing in common with its word. A neighbour

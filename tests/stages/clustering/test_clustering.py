@@ -97,6 +97,25 @@ def test_soft_clusters_find_the_sources_and_share_a_word_that_mixes_two():
     assert mixed[shares[:2].argmax(axis=1)].min() > 0.1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_soft_clusters_are_all_different(seed):
+    """The rows' sources differ by very unequal amounts, so that some clusters drift together while others split."""
+    random = np.random.default_rng(seed)
+    common = random.dirichlet(np.ones(60))
+    distinctness = np.geomspace(0.1, 0.9, 200)[:, None]
+    rows = (1 - distinctness) * common + distinctness * random.dirichlet(np.full(60, 0.1), 200)
+    shares, paths, _ = soft.soft_clusters(rows, 20)
+    assert len(set(shares.argmax(axis=1))) == len(paths) == 20
+    assert np.triu(np.corrcoef(shares.T), 1).max() < 0.8
+    assert sum(2.0 ** -len(path) for path in paths) == 1  # The paths are the leaves of a whole binary tree.
+
+
+def test_rows_of_three_kinds_make_only_three_soft_clusters():
+    rows = np.repeat(np.random.default_rng(0).dirichlet(np.ones(10), 3), 5, axis=0)
+    shares, paths, _ = soft.soft_clusters(rows, 8)
+    assert len(paths) == 3 and groups(shares.argmax(axis=1)) == groups(np.arange(15) // 5)
+
+
 @pytest.fixture(scope="module")
 def store(built, tmp_path_factory):
     return shutil.copytree(built / "store", tmp_path_factory.mktemp("clusters") / "store")
