@@ -71,7 +71,7 @@ class Explainer:
         """List the term as the tables spell it, as it was typed, and as any pair has it with or without hyphens."""
         if not typed.strip():
             raise UsageError("a term is empty: give two")
-        spelled = [self.tables.spell(typed), spell_as_typed(self.tables, typed)]
+        spelled = [self.tables.spell_form(typed), spell_as_typed(self.tables, typed), self.tables.spell(typed)]
         alike = self._matcher.spellings(spelled[0]) if search_key(spelled[0], self.tables.tokeniser) else []
         return list(filter(None, dict.fromkeys([*spelled, *alike])))
 

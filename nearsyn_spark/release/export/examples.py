@@ -15,14 +15,10 @@ CONTEXT_CHARACTERS = 100  # on each side of the term, which about fills a spread
 CANDIDATE_SENTENCES = 10  # A curator needs the term's sense, and not the best sentence of the corpus.
 
 
-def _has_text(tables: ReleaseTables) -> bool:
-    return "pieces" in tables.records
-
-
 def find_examples(tables: ReleaseTables, terms: Collection[str], blocked: Container[str]) -> dict[str, str]:
     """Give a sentence for each term that has one, with `…` for sensitive tokens and blocked words."""
     wanted = [term for term in dict.fromkeys(terms) if tables.spell(term)]
-    if not wanted or not _has_text(tables):
+    if not wanted or not tables.has_text:
         return {}
     try:
         lines = Concordance(tables).find_examples(wanted, CANDIDATE_SENTENCES)
@@ -67,7 +63,7 @@ def find_frequent(tables: ReleaseTables, terms: Collection[str], least_count: in
         if all(tables.count_of(word) >= least_count for word in spelling.split(" "))
     }
     phrases = sorted(spelling for spelling in frequent if " " in spelling)
-    if phrases and _has_text(tables):
+    if phrases and tables.has_text:
         counts = Concordance(tables).count_many(phrases)
         frequent -= {phrase for phrase, count in zip(phrases, counts, strict=True) if count < least_count}
     return {term for term, variants in spellings.items() if not frequent.isdisjoint(variants)}

@@ -169,6 +169,10 @@ class PairSelection:
         return self.decide(pair.word, pair.synonym).is_open and not self.rulings.find(pair.synonym, pair.word)
 
 
+def count_pairs(expansions: Expansions) -> int:
+    return len({frozenset((word, synonym)) for word, synonyms in expansions.items() for synonym in synonyms})
+
+
 def group_forms(pairs: list[JudgedPair]) -> list[list[JudgedPair]]:
     """Put together the rows that are forms of one judged pair."""
     groups = defaultdict(list)

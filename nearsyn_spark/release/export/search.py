@@ -8,7 +8,7 @@ import msgspec
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.release.export import analyser
 from nearsyn_spark.release.export.job import Export
-from nearsyn_spark.release.export.pairs import INNER_STOP_WORDS, Expansions, PairSelection
+from nearsyn_spark.release.export.pairs import INNER_STOP_WORDS, Expansions, PairSelection, count_pairs
 from nearsyn_spark.release.export.rulings import ANSWER, BLOCK_LIST
 
 SOLR_SYNTAX = re.compile(r"\\|,|=>|^#")
@@ -115,6 +115,5 @@ def _escape(term: str) -> str:
 
 
 def _summarise(expansions: Expansions) -> str:
-    pairs = {frozenset((word, synonym)) for word, synonyms in expansions.items() for synonym in synonyms}
     one_way = sum(word not in expansions.get(other, ()) for word in expansions for other in expansions[word])
-    return f"pairs: {len(pairs):,}" + (f", of which {one_way:,} are one way" if one_way else "")
+    return f"pairs: {count_pairs(expansions):,}" + (f", of which {one_way:,} are one way" if one_way else "")

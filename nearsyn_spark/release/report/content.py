@@ -10,7 +10,7 @@ import numpy as np
 from nearsyn_spark.language.sensitive import count_reasons
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.release import changes
-from nearsyn_spark.release.export.pairs import PairSelection
+from nearsyn_spark.release.export.pairs import PairSelection, count_pairs
 from nearsyn_spark.release.export.rulings import BlockList
 from nearsyn_spark.release.release import Release
 from nearsyn_spark.release.report.screen import Screen
@@ -57,6 +57,8 @@ class Content:
             "synonyms": describe_synonyms(selection, screen) if selection else None,
             "changes": None,
         }
+        if selection:
+            self.facts["sizes"]["synonyms"] = count_pairs(selection.expansions)
         if earlier := releases.before(manifest):
             compared = changes.compare(ReleaseTables.of(releases.files, releases.store, earlier), tables)
             self.facts["changes"] = _describe_changes(compared, manifest.corpus, screen)

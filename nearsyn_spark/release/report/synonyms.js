@@ -1,7 +1,7 @@
 // What the search export ships, what just misses and what is held back. A curator may answer each pair.
 
 const SYNONYM_LISTS = new Map([
-  ["ships", ["Shipped", "The search export has these. ⇄ leads both ways, and → one way."]],
+  ["ships", ["Shipped", "The search export has these, each in all its forms. ⇄ leads both ways, and → one way."]],
   ["near", ["Near misses", "These fell short, and are in the review file. The most useful come first."]],
   ["held", ["Held back", "A curator or a rule keeps these out."]],
 ]);
@@ -99,13 +99,13 @@ function synonymsView(listName, typed) {
     });
     tabs.replaceChildren(chips(links));
     const rows = lists[name].filter(holdsTerm);
-    pairs.replaceChildren(...(rows.length ? [] : [note("No pair here matches. `nearsyn why A B` explains any pair.")]));
+    pairs.replaceChildren(...(rows.length ? [] : [note("No pair here matches. ", element("code", "", "nearsyn why A B"), " explains any pair.")]));
     showMore(rows, 0);
   }
 
   countAnswers();
   update();
   const [title, explanation] = SYNONYM_LISTS.get(name);
-  const advice = note("Answer yes or no, save, and give the file to `nearsyn review`. Answers that are not saved are lost with the page.");
+  const advice = note("Answer yes or no, save, and give the file to ", element("code", "", "nearsyn review"), ". Answers that are not saved are lost with the page.");
   return [element("div", "fields", filter, save), tabs, card(title, note(explanation), advice, pairs)];
 }
