@@ -12,7 +12,7 @@ import numpy as np
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
 from nearsyn_spark.stages.similarity.kernel_measure import finish, is_zero_if_absent, joint
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert
+from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, count_better, fill_row
 
 SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
 SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.
@@ -167,17 +167,15 @@ def _make_room(measure: Any, rows: Rows, finalists: Finalists, word: int) -> Non
     scores = finalists.scores[word]
     others = finalists.others[word]
     exact = np.empty(size)
-    best = Neighbours(np.empty((1, k)), np.empty((1, k), np.int32), np.zeros(1, np.int32))
+    labels = np.empty(size, np.int32)
     _spread(rows, word, finalists.dense, 1.0)
     for at in range(size):
         exact[at] = _score_exactly(measure, rows, word, others[at], finalists.dense, False)
-        insert(best, 0, rows.labels[others[at]], exact[at])
+        labels[at] = rows.labels[others[at]]
     _spread(rows, word, finalists.dense, 0.0)
-    last_score = best.scores[0, k - 1]
-    last_label = best.labels[0, k - 1]
     kept = 0
     for at in range(size):
-        if exact[at] > last_score or (exact[at] == last_score and rows.labels[others[at]] <= last_label):
+        if count_better(labels, exact, at) < k:
             scores[kept] = scores[at]
             others[kept] = others[at]
             kept += 1
@@ -213,11 +211,10 @@ def _group_by_earlier_word(finalists: Finalists) -> tuple[Array, Array]:
 
 
 @kernel
-def _score_pairs(
-    measure: Any, rows: Rows, offsets: Array, partners: Array, dense: Array, symmetric: bool, best: Neighbours
-) -> None:
+def _score_pairs(measure: Any, rows: Rows, offsets: Array, partners: Array, dense: Array, symmetric: bool) -> Array:
     """Score each pair by walking its later word, which is rarer and has the shorter row, against the earlier one."""
     words = len(rows.totals)
+    scores = np.empty(len(partners))
     scored_with = np.full(words, -1, np.int32)  # the word with which each one was last scored
     last_scores = np.empty(words)
     for word in range(words):
@@ -228,20 +225,37 @@ def _score_pairs(
                 prefetch(rows.weights, next_row + line)
                 prefetch(rows.attributes, next_row + line)
             other = abs(partners[at])
-            other_asks = partners[at] < 0
             if scored_with[other] != word or not symmetric:
                 scored_with[other] = word
-                last_scores[other] = _score_exactly(measure, rows, word, other, dense, other_asks)
-            score = last_scores[other]
-            if score != 0 and math.isfinite(score):
-                asking, neighbour = (other, word) if other_asks else (word, other)
-                insert(best, asking, rows.labels[neighbour], score)
+                last_scores[other] = _score_exactly(measure, rows, word, other, dense, partners[at] < 0)
+            scores[at] = last_scores[other]
         _spread(rows, word, dense, 0.0)
+    return scores
+
+
+@kernel
+def _keep_best(finalists: Finalists, labels: Array, offsets: Array, pair_scores: Array, best: Neighbours) -> None:
+    """Fill each word's list. The pairs are met in the order in which `_group_by_earlier_word` met them."""
+    next_pair = offsets.copy()
+    scores = np.empty(finalists.others.shape[1])
+    their_labels = np.empty(finalists.others.shape[1], np.int32)
+    for word in range(len(best.sizes)):
+        size = 0
+        for other in finalists.others[word, : finalists.sizes[word]]:
+            earlier = min(word, other)
+            score = pair_scores[next_pair[earlier]]
+            next_pair[earlier] += 1
+            scores[size] = score
+            their_labels[size] = labels[other]
+            size += score != 0 and math.isfinite(score)
+        fill_row(best, word, their_labels[:size], scores[:size])
 
 
 def rank_exactly(measure: Any, rows: Rows, finalists: Finalists, queries: int, k: int) -> Neighbours:
     """Return the k best finalists of each of the first `queries` words, by their exact scores."""
     offsets, partners = _group_by_earlier_word(finalists)
+    pair_scores = _score_pairs(measure, rows, offsets, partners, finalists.dense, measure.definition.symmetric)
+    del partners
     best = Neighbours.empty(queries, k)
-    _score_pairs(measure, rows, offsets, partners, finalists.dense, measure.definition.symmetric, best)
+    _keep_best(finalists, rows.labels, offsets, pair_scores, best)
     return best

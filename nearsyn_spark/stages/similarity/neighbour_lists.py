@@ -33,20 +33,26 @@ def _is_better(score: float, label: int, other_score: float, other_label: int) -
 
 
 @inline
-def insert(best: Neighbours, row: int, label: int, score: float) -> None:
-    """Put a neighbour in its place in a row. If the row is full, its worst one drops out."""
-    scores = best.scores[row]
-    labels = best.labels[row]
-    at = best.sizes[row]
-    while at and _is_better(score, label, scores[at - 1], labels[at - 1]):
-        if at < len(scores):
-            scores[at] = scores[at - 1]
-            labels[at] = labels[at - 1]
-        at -= 1
-    if at < len(scores):
-        scores[at] = score
-        labels[at] = label
-        best.sizes[row] = min(best.sizes[row] + 1, len(scores))
+def count_better(labels: Array, scores: Array, place: int) -> int:
+    """Count the neighbours that rank above the one at this place. With no branch, that is quicker than sorting."""
+    score = scores[place]
+    label = labels[place]
+    count = 0
+    for at in range(len(scores)):
+        count += (scores[at] > score) | ((scores[at] == score) & (labels[at] < label))
+    return count
+
+
+@inline
+def fill_row(best: Neighbours, row: int, labels: Array, scores: Array) -> None:
+    """Put the best of these neighbours, whose labels all differ, into an empty row."""
+    k = best.scores.shape[1]
+    for at in range(len(scores)):
+        rank = count_better(labels, scores, at)
+        if rank < k:
+            best.scores[row, rank] = scores[at]
+            best.labels[row, rank] = labels[at]
+    best.sizes[row] = min(len(scores), k)
 
 
 @inline
