@@ -18,7 +18,6 @@ OPTIONS = [
     "association.min_count=2",
     "association.max_attributes=1000",
     "association.max_words=1000",
-    "similarity.heuristic=100",
 ]
 
 
@@ -30,7 +29,7 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         store, exact = Store(Cluster(None, 1024), arguments.store or scratch), None
-        for option in ["similarity.heuristic=0", *OPTIONS]:
+        for option in ["association.min_count=1", *OPTIONS]:
             job = Pipeline(store, arguments.corpus, load_settings(None, ["similarity.rerank=none", option]))
             tables = ReleaseTables(store.files, store.path, job.build(["similar"]), job.settings)
             gold = Judgments(arguments.wordnet).synonyms(tables)["WordNet"]

@@ -33,6 +33,8 @@ from nearsyn_spark.settings.sections import (
     VectorSettings,
 )
 
+REMOVED = {"similarity.heuristic": "delete it, since the exact search is as quick. association.max_attributes prunes"}
+
 
 class Settings(Section, frozen=True):
     corpus: CorpusSettings = CorpusSettings()
@@ -57,6 +59,8 @@ class Settings(Section, frozen=True):
         settings = self
         known = setting_fields()
         for key, value in flattened(values):
+            if key in REMOVED:
+                raise UsageError(f"{key} is no longer a setting: {REMOVED[key]}")
             if key not in known:
                 raise UsageError(f"unknown setting {key!r}{nearest_hint(key, known)}")
             name, field = key.split(".")

@@ -103,7 +103,6 @@ class SimilaritySettings(Section, frozen=True):
         Literal["synonyms", "none"], doc("`none` gives the measure's exact top neighbours and values")
     ] = "synonyms"
     queries: Annotated[str, doc("a file of words, one a line: find neighbours only for these")] = ""
-    heuristic: Annotated[Limit, doc("find candidates by this many of each word's strongest attributes; 0 is exact")] = 0
     blocks: Annotated[Limit, doc("blocks to cut the words into; 0 fits them to the workers")] = 0
 
 

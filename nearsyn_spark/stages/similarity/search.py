@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nearsyn_spark.numeric.arrays import Array, check_indexes, strongest
+from nearsyn_spark.numeric.arrays import Array, check_indexes
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exactly
 from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
@@ -30,7 +30,6 @@ FREQUENT_FRACTION = 0.08
 RELATIVE_MARGIN = 2e-4
 ABSOLUTE_MARGIN = 1e-5
 ROUNDING_MARGIN = 2 / 256
-HEURISTIC_DEPTH = 3  # A heuristic search scores this many times k candidates in full.
 WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
 GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
 CACHE_LINE_BYTES = 64
@@ -53,14 +52,12 @@ def nearest(
     in_second_block: Array | None = None,
     queries: int | None = None,
     table_totals: TableTotals | None = None,
-    heuristic: int = 0,
     overwrite: bool = False,
 ) -> Neighbours:
     """Find the k nearest rows to each of the first `queries` rows; or, given two blocks, those in the other block.
 
     It is quickest with the longest rows first. `labels` name the rows in the result, and the lower one wins a tie.
-    With `heuristic`, candidates are found by only that many of each row's greatest weights. `overwrite` saves memory
-    by spoiling the matrix.
+    `overwrite` saves memory by spoiling the matrix.
     """
     words, attributes = matrix.shape
     queries = words if queries is None else queries
@@ -68,26 +65,15 @@ def nearest(
     if len(labels) != words or not 0 <= queries <= words <= MAX_WORDS or k < 1:
         raise ValueError(f"cannot find {k} neighbours for {queries} of {words} rows with {len(labels)} labels")
 
-    searched_rows = None
-    if heuristic:
-        searched_rows = _prepare_rows(_keep_strongest(matrix, heuristic), measure, labels, table_totals)
     rows = _prepare_rows(matrix if overwrite else matrix.copy(), measure, labels, table_totals)
-    depth = k * HEURISTIC_DEPTH if heuristic else k
     finalists = Finalists.empty(
-        depth, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes
+        k, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes
     )
     frequent = PANEL_WIDTH * int(queries * FREQUENT_FRACTION / PANEL_WIDTH)
     for band in (range(frequent, queries), range(frequent)):
         if band:
-            _search_band(measure, searched_rows or rows, band, in_second_block, finalists)
+            _search_band(measure, rows, band, in_second_block, finalists)
     return rank_exactly(measure, rows, finalists, queries, k)
-
-
-def _keep_strongest(matrix: sparse.csr_array, limit: int) -> sparse.csr_array:
-    row_of_weight = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    kept = np.flatnonzero(strongest(row_of_weight, matrix.data, limit))
-    offsets = np.searchsorted(kept, matrix.indptr)
-    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], offsets), matrix.shape)
 
 
 @kernel

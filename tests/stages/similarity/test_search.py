@@ -98,20 +98,6 @@ def test_thousands_of_words_sharing_one_attribute_tie_by_label(monkeypatch):
         assert listed == [(other, 1.0) for other in range(6) if other != word][:5]
 
 
-def test_heuristic_search_gives_true_scores_and_most_true_neighbours():
-    random = np.random.default_rng(0)
-    vectors = np.repeat(random_vectors(2, 30, 900, 0.5).clip(0), 10, axis=0) * random.uniform(0.5, 1.5, (300, 900))
-    rough, labels = find_lists(vectors, "cosine", 5, heuristic=8)
-    exact, _ = find_lists(vectors, "cosine", 5)
-    scores = dense_similarities(vectors, "cosine")
-    row_of = np.argsort(labels)
-    for word, listed in rough.items():
-        assert [score for _, score in listed] == pytest.approx(
-            [scores[row_of[word], row_of[other]] for other, _ in listed]
-        )
-    assert np.mean([len(set(rough[word]) & set(exact[word])) / 5 for word in exact]) > 0.9
-
-
 @pytest.mark.slow
 def test_the_kernel_is_right_without_vector_extensions():
     script = "from test_search import *\nsearch.TILE_WORDS = 48\n"

@@ -87,10 +87,9 @@ def search(
     similarity_measure: Plugin[Measure],
     query_ids: list[int] | None,
     depth: int = setting("similarity.neighbours"),
-    heuristic: int = setting("similarity.heuristic"),
     blocks: int = setting("similarity.blocks", affects_rows=False),
 ) -> Search:
-    return Search(similarity_measure, depth, query_ids, heuristic, blocks)
+    return Search(similarity_measure, depth, query_ids, blocks)
 
 
 @switch

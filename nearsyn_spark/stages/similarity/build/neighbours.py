@@ -25,7 +25,7 @@ from nearsyn_spark.stages.similarity.build.weights import Weights
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, check_compiles
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
 from nearsyn_spark.stages.similarity.neighbour_lists import merge_lists
-from nearsyn_spark.stages.similarity.search import HEURISTIC_DEPTH, nearest
+from nearsyn_spark.stages.similarity.search import nearest
 from nearsyn_spark.store.scratch import Scratch
 
 log = logging.getLogger("nearsyn")
@@ -40,7 +40,6 @@ class Search:
     measure: Plugin[Measure]
     neighbours: int
     queries: Sequence[int] | None = None
-    heuristic: int = 0
     blocks: int = 0
 
     @staticmethod
@@ -72,7 +71,7 @@ def find_neighbours(weights: Weights, words: pa.Array, search: Search, scratch: 
         check_compiles(search.measure.value, search.measure.name)
     join = BlockJoin(weights, words, search, scratch)
     queries = np.arange(len(words)) if search.queries is None else np.unique(np.array(search.queries, int))
-    if scratch is None or search.heuristic or join.shortened_depth(queries) == search.neighbours:
+    if scratch is None or join.shortened_depth(queries) == search.neighbours:
         return join.run(queries, shortens_lists=False).map(lambda lists: lists.rows)
 
     def set_aside(lists: MergedLists) -> tuple[int, str | None, Array]:
@@ -116,8 +115,7 @@ class BlockJoin:
 
     def _size(self, queries: Array) -> plan.Size:
         words, attributes = self.shape
-        depth = self.search.neighbours * HEURISTIC_DEPTH if self.search.heuristic else self.search.neighbours
-        return plan.Size(words, len(queries), attributes, self.weights.size, depth)
+        return plan.Size(words, len(queries), attributes, self.weights.size, self.search.neighbours)
 
     def _count_blocks(self, queries: Array, shortens_lists: bool) -> int:
         size = self._size(queries)
@@ -169,7 +167,6 @@ class BlockJoin:
         """Return each query's list from each block, as rows of `word`, `neighbour`, `score` and `is_cut_here`."""
         shape = self.shape
         measure = self.search.measure
-        heuristic = self.search.heuristic
         is_shortened = depth < self.search.neighbours
         all_labels = self.labels
         all_totals = self.table_totals
@@ -197,7 +194,6 @@ class BlockJoin:
                 in_second_block=None if first == second else ids % blocks == second,
                 queries=query_count,
                 table_totals=totals,
-                heuristic=heuristic,
                 overwrite=True,
             )
             del matrix
