@@ -8,15 +8,18 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
 from nearsyn_spark.stages.similarity.kernel_measure import finish, is_zero_if_absent, joint
+from nearsyn_spark.stages.similarity.memory import aligned_zeros
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, count_better, fill_row
 
 SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
 SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.
 BISECTIONS = 24  # the bits of a float32's mantissa
+MASK_BITS = 64
 DOUBLES_PER_CACHE_LINE = 8
 WEIGHTS_PREFETCHED = 64  # After these, the processor follows a row by itself.
 
@@ -53,7 +56,7 @@ class Finalists(NamedTuple):
             others=np.empty(shape, np.int32),
             sizes=np.zeros(len(is_query), np.int32),
             floors=np.where(is_query, -np.inf, np.inf).astype(np.float32),
-            dense=np.zeros(attributes),
+            dense=aligned_zeros(attributes, np.float64),
         )
 
 
@@ -147,12 +150,19 @@ def _raise_floor(finalists: Finalists, word: int) -> None:
     size = finalists.sizes[word]
     kth = _kth_greatest(scores[:size], finalists.k)
     floor = max(finalists.floors[word], kth - finalists.relative_margin * abs(kth) - finalists.absolute_margin)
-    kept = 0
-    for at in range(size):
-        scores[kept] = scores[at]
-        others[kept] = others[at]
-        kept += scores[kept] >= floor
     finalists.floors[word] = floor
+    kept = 0
+    for start in range(0, size, MASK_BITS):  # With a mask, no load waits to learn where the last store went.
+        group = scores[start:size][:MASK_BITS]
+        mask = np.uint64(0)
+        for bit in range(len(group)):
+            mask |= np.uint64(group[bit] >= np.float32(floor)) << np.uint64(bit)
+        while mask:
+            at = np.uint64(start) + trailing_zeros(mask)
+            scores[np.uint64(kept)] = scores[at]
+            others[np.uint64(kept)] = others[at]
+            kept += 1
+            mask &= mask - np.uint64(1)  # Clears the lowest bit.
     finalists.sizes[word] = kept
 
 

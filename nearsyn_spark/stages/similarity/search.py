@@ -11,6 +11,7 @@ from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exac
 from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
 from nearsyn_spark.stages.similarity.measures import Measure, TableTotals, Totals
+from nearsyn_spark.stages.similarity.memory import aligned_zeros
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
 from nearsyn_spark.stages.similarity.sweep import (
     CANDIDATES_PER_BATCH,
@@ -32,7 +33,6 @@ ABSOLUTE_MARGIN = 1e-5
 ROUNDING_MARGIN = 2 / 256
 WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
 GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
-CACHE_LINE_BYTES = 64
 MAX_WORDS = 1 << 24  # The words that have an attribute are counted in float32, which is exact up to here.
 
 
@@ -66,9 +66,7 @@ def nearest(
         raise ValueError(f"cannot find {k} neighbours for {queries} of {words} rows with {len(labels)} labels")
 
     rows = _prepare_rows(matrix if overwrite else matrix.copy(), measure, labels, table_totals)
-    finalists = Finalists.empty(
-        k, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes
-    )
+    finalists = Finalists.empty(k, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes)
     frequent = PANEL_WIDTH * int(queries * FREQUENT_FRACTION / PANEL_WIDTH)
     for band in (range(frequent, queries), range(frequent)):
         if band:
@@ -114,21 +112,14 @@ def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
     return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN
 
 
-def _aligned_zeros(size: int, dtype: type = np.float32) -> Array:
-    """Return zeros that start on a cache line."""
-    memory: Array = np.zeros(size + CACHE_LINE_BYTES, dtype)
-    skipped = (-memory.ctypes.data % CACHE_LINE_BYTES) // memory.itemsize
-    return memory[skipped : skipped + size]
-
-
 def _make_buffers(measure: Measure, split: HeadAndTail, tile_words: int) -> Buffers:
     stride = tile_words + FLOATS_PER_CACHE_LINE  # A power of two would crowd the rows into the same cache sets.
     panel_type = np.uint16 if measure.hints.sensitivity else np.float32
     rows_of_sums = PANEL_WIDTH if split.head_attributes else 1
     return Buffers(
-        panel=_aligned_zeros((split.head_attributes + 1) * PANEL_WIDTH, panel_type),
-        batch=_aligned_zeros(CANDIDATES_PER_BATCH * PANEL_WIDTH),
-        sums=_aligned_zeros(rows_of_sums * stride).reshape(rows_of_sums, stride),
+        panel=aligned_zeros((split.head_attributes + 1) * PANEL_WIDTH, panel_type),
+        batch=aligned_zeros(CANDIDATES_PER_BATCH * PANEL_WIDTH),
+        sums=aligned_zeros(rows_of_sums * stride).reshape(rows_of_sums, stride),
         flags=np.zeros(stride, np.uint8),
         promising=np.empty(tile_words, np.uint16),
     )

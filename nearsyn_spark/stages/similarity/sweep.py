@@ -20,6 +20,7 @@ from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, make_room
 from nearsyn_spark.stages.similarity.kernel_measure import finish, joint_of_lanes, joint_where_shared
 from nearsyn_spark.stages.similarity.lane_memory import SQUARE, load, load_panel, scatter_add, store, transpose_square
 from nearsyn_spark.stages.similarity.lanes import filled, where_present
+from nearsyn_spark.stages.similarity.memory import aligned_zeros
 
 PANEL_WIDTH = 64  # Queries in a panel: their sums fill eight 256-bit registers.
 FLOATS_PER_CACHE_LINE = 16
@@ -60,26 +61,33 @@ class Buffers(NamedTuple):
     promising: Array  # the places that are flagged
 
 
-@kernel
 def invert(tail: Sparse, words: Array, attributes: int) -> Sparse:
     """Return for each tail attribute the places in `words` of those that have it, with their weights."""
+    padded_size = np.diff(tail.offsets)[words].sum() + POSTINGS_PER_STEP  # The last step may read past the end.
+    index = Sparse(
+        aligned_zeros(attributes + 2, np.uint32),
+        aligned_zeros(padded_size, np.uint16),
+        aligned_zeros(padded_size, np.float32),
+    )
+    index.weights[-POSTINGS_PER_STEP:] = 1
+    _fill_index(tail, words, *index)
+    return index
+
+
+@kernel
+def _fill_index(tail: Sparse, words: Array, offsets: Array, places: Array, weights: Array) -> None:
     # A counting sort. Sizes are counted two cells on, so that filling leaves each cell holding its row's start.
-    offsets = np.zeros(attributes + 2, np.uint32)
     for word in words:
         for attribute in tail.indexes[tail.offsets[word] : tail.offsets[word + 1]]:
             offsets[attribute + 2] += 1
-    for attribute in range(attributes):
-        offsets[attribute + 2] += offsets[attribute + 1]
-    padded_size = offsets[-1] + POSTINGS_PER_STEP  # The last step may read past the end.
-    places = np.zeros(padded_size, np.uint16)
-    weights = np.ones(padded_size, np.float32)
+    for cell in range(2, len(offsets)):
+        offsets[cell] += offsets[cell - 1]
     for place, word in enumerate(words):
         for at in range(u64(tail.offsets[word]), u64(tail.offsets[word + 1])):
             free = offsets[tail.indexes[at] + 1]
             places[free] = place
             weights[free] = tail.weights[at]
             offsets[tail.indexes[at] + 1] = free + 1
-    return Sparse(offsets, places, weights)
 
 
 @inline
