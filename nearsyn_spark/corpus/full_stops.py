@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.language.abbreviations import TITLES
-from nearsyn_spark.language.full_stops import LINE_END, LONGEST_ABBREVIATION, judge_full_stop
+from nearsyn_spark.language.full_stops import LINE_END, LONGEST_ABBREVIATION, is_starter, judge_full_stop
 from nearsyn_spark.numeric.arrays import Array, offsets_of, take
 
 # These patterns only spare `judge_full_stop` the plain cases, which are nine in ten.
 MAY_END_IN_FULL_STOP = r"\.[^0-9A-Za-z]{0,4}$"
 TOO_LONG_TO_ABBREVIATE = rf"[A-Za-z]{{{LONGEST_ABBREVIATION + 1}}}\.$|[0-9]{{4}}\.$"
 ORDINARY_WORD = r"^(?:[a-z]+[aeiouy][a-z]*|[aeiouy][a-z]+)\.$"
+NOT_ONLY_CONSONANTS = r"""(?:[AEIOUYaeiouy][a-z]*|[0-9])[")]?\.[")]?$"""
 CAPITALISED = r"^[A-Z](?:[a-z]+,?)?$"
 
 
@@ -34,7 +35,12 @@ def _doubtful_places(runs: pa.Array, sequence: Array) -> Array:
 
     places = np.flatnonzero(take(is_doubtful, sequence[:-1]))
     capital_follows = _matching(runs.take(sequence[places + 1]), CAPITALISED)
-    return places[~(is_ordinary[sequence[places]] & capital_follows)]
+    places = places[~(is_ordinary[sequence[places]] & capital_follows)]
+
+    following = runs.take(sequence[places + 1]).dictionary_encode()
+    are_starters = np.array([is_starter(run) for run in following.dictionary.to_pylist()], bool)
+    starter_follows = are_starters[following.indices.to_numpy()]
+    return places[~(starter_follows & _matching(runs.take(sequence[places]), NOT_ONLY_CONSONANTS))]
 
 
 def _line_starts(runs: pa.Array, sequence: Array, runs_per_row: Array) -> Array:

@@ -15,12 +15,15 @@ def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -
     of a line. Each sentence is put between START_ID and END_ID, and an empty one is dropped. A paragraph opens with
     a line, or after START_ID.
     """
+    uses = np.zeros(len(offsets) - 1, np.int32)
+    for run in runs:
+        uses[np.uint32(run)] += 1
     most_words = 0
     most_sentences = len(runs_a_line)
-    for run in runs:
-        most_words += offsets[run + 1] - offsets[run]
+    for run, times in enumerate(uses):
         for at in range(offsets[run], offsets[run + 1]):
-            most_sentences += words[at] <= END_ID
+            most_words += times
+            most_sentences += times * (words[at] <= END_ID)
     tokens = np.empty(most_words + 2 * most_sentences, np.int32)
     lengths = np.empty(most_sentences, np.int32)
     lines = np.empty(most_sentences, np.int32)

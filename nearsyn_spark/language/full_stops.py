@@ -69,6 +69,11 @@ def _opening(run: str) -> Opening:
     return Opening.OTHER
 
 
+def is_starter(run: str) -> bool:
+    """Tell whether a run begins with a word such as `The`. Only a word of consonants goes on before one: `Dr. Who`."""
+    return _opening(run) is Opening.STARTER
+
+
 @lru_cache(WORDS_REMEMBERED)
 def _last_word(run: str) -> str:
     """Give the word before the run's closing full stop, or "" if there is none that could be an abbreviation."""

@@ -48,13 +48,9 @@ class Token(NamedTuple):
     end: int
 
 
-def _has_inner_breaks(run: str) -> bool:
-    return bool(compiled(_INNER_BREAK).search(run))
-
-
 def _mark_inside(run: str) -> str:
     """Mark what lies inside a run: full stops before Unicode's other spaces, and breaks between unspaced words."""
-    if run.isascii() or not _has_inner_breaks(run):
+    if run.isascii() or not compiled(_INNER_BREAK).search(run):
         return run
     return mark_word_breaks(mark_full_stops(compiled(r"\s").sub(" ", run)))
 
@@ -67,7 +63,9 @@ def mark_text(text: str) -> str:
     if text.isascii():
         return text
     wide_characters = text.encode(errors="ignore").translate(None, _ASCII_BYTES).decode()
-    return _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text) if _has_inner_breaks(wide_characters) else text
+    if not compiled(_INNER_BREAK).search(wide_characters):
+        return text
+    return _WIDE_RUN.sub(lambda run: _mark_inside(run[0]), text)
 
 
 def split_as_written(runs: Iterable[str]) -> list[str]:

@@ -67,6 +67,7 @@ def test_a_store_of_a_newer_format_is_refused(nearsyn, tmp_path):
         ("refresh text/*.xz --store new", 3, "no such file or folder"),
         ("refresh text --store new --synsets set.txt", 3, "did you mean 'sets.txt'?"),
         ("refresh text --store new --set counts.windwo=2", 2, "did you mean 'counts.window'?"),
+        ("refresh text --store new --set similarity.heuristic=100", 2, "is no longer a setting: delete it"),
         ("refresh text --store new --set counts.window=0", 2, "counts.window cannot be '0'"),
         ("refresh text --store new --set counts.window", 2, "has no value"),
         ("refresh text --store new --set association.context=bags", 2, "did you mean 'bag'?"),
