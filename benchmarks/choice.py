@@ -1,4 +1,4 @@
-"""The classifiers of a release: training beside scikit-learn, batch speed, and what `check` flags and catches."""
+"""The classifiers of a release: training beside scikit-learn, accuracy and batch speed."""
 
 import argparse
 import atexit
@@ -17,7 +17,6 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import nearsyn_spark
-from nearsyn_spark.language.english import takes_an
 from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.release.evaluation import choice
 from nearsyn_spark.spark.cluster import Cluster
@@ -113,43 +112,6 @@ def against_scikit_learn(release, text, ids):
     )
 
 
-def planted(release, content, text, share=0.02):
-    """The text with some words swapped for another member of one of their sets, and where those now are."""
-    chance, pieces, spans, done = random.Random(0), [], [], 0
-    sets_of = release.members.sets_of
-    for number, (word, start, end) in enumerate(text.tokens):
-        if word not in sets_of or chance.random() > share or text.tokens[number - 1].start < done:
-            continue
-        id, member, form = chance.choice(sets_of[word])
-        others = [
-            s["word"] for s in release.chooser.synset(id)["spellings"] if s["form"] == form and s["member"] != member
-        ]
-        other, before = chance.choice(others), text.tokens[number - 1]
-        if before.word in ("a", "an"):
-            pieces += [content[done : before.start], "an " if takes_an(other) else "a "]
-        else:
-            pieces.append(content[done:start])
-        pieces.append(other)
-        spans.append(len(pieces))
-        done = end
-    ends = np.cumsum(list(map(len, pieces)))
-    return "".join([*pieces, content[done:]]), ends[np.array(spans) - 1]
-
-
-def checking(release, content):
-    text = Text(release.chooser, content)
-    candidates = len({start for spans in release.members.occurrences(text).values() for start, _ in spans})
-    seconds, findings = timed(lambda: release.check(content))
-    report(
-        "check, untouched text",
-        seconds,
-        note=f"{len(findings):,} of {candidates:,} candidate words flagged: 1 in {candidates / len(findings):.0f}",
-    )
-    changed, ends = planted(release, content, text)
-    caught = np.isin(ends, [finding.end for finding in release.check(changed)])
-    print(f"check catches {caught.mean():.1%} of {len(ends):,} planted swaps", flush=True)
-
-
 def batch(store, path):
     gaps = [(gap.sentence, gap.candidates) for gap in read_gaps(path)[1]]
     release = nearsyn_spark.open(store)
@@ -163,21 +125,17 @@ def batch(store, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
-    parser.add_argument("parts", nargs="+", choices=["accuracy", "scikit-learn", "check", "batch"])
+    parser.add_argument("parts", nargs="+", choices=["accuracy", "scikit-learn", "batch"])
     parser.add_argument("--text", help="text that the release was not trained on")
     parser.add_argument("--gaps", help="a TSV file of gaps, for `batch`")
-    parser.add_argument("--check-characters", type=int, default=1_000_000)
     arguments = parser.parse_args()
     if "batch" in arguments.parts:
         batch(arguments.store, arguments.gaps)
     if not arguments.text:
         return
     release, content = nearsyn_spark.open(arguments.store), local_text(arguments.text)
-    if "check" in arguments.parts:
-        lines = content.splitlines(keepends=True)
-        checking(release, "".join(lines[:: max(1, len(content) // arguments.check_characters)]))
     if {"accuracy", "scikit-learn"} & set(arguments.parts):
-        text = Text(release.chooser, content)
+        text = Text.of(release.chooser, content)
         ids = sorted(release.members.by_set(text))
         sample = random.Random(0).sample(ids, min(200, len(ids)))
     if "accuracy" in arguments.parts:

@@ -12,12 +12,12 @@ _HOMES = {
     "open": "release.release",
     "Measure": "stages.similarity.measures",
     "NearsynError": "errors",
-    **dict.fromkeys(["refresh", "count", "associate", "similar", "train", "choose"], "api"),
+    **dict.fromkeys(["refresh", "count", "associate", "similar", "train", "choose", "suggest"], "api"),
 }
-__all__ = ["Measure", "NearsynError", "associate", "choose", "count", "open", "refresh", "similar", "train"]
+__all__ = ["Measure", "NearsynError", "associate", "choose", "count", "open", "refresh", "similar", "suggest", "train"]
 
 if TYPE_CHECKING:
-    from nearsyn_spark.api import associate, choose, count, refresh, similar, train
+    from nearsyn_spark.api import associate, choose, count, refresh, similar, suggest, train
     from nearsyn_spark.errors import NearsynError
     from nearsyn_spark.release.release import open
     from nearsyn_spark.stages.similarity.measures import Measure

@@ -114,3 +114,8 @@ def train(
 def choose(gaps: DataFrame, store: Path, method: str = DEFAULT_METHOD) -> DataFrame:
     """Adds `choice` and `probability` to rows of `sentence` and `candidates` (an array, or words with commas)."""
     return batch.choose(_prepared(gaps.sparkSession, None)[0], gaps, str(store), method)
+
+
+def suggest(sentences: DataFrame, store: Path, top: int = 10) -> DataFrame:
+    """Adds `suggestions`, an array of words, to rows whose `sentence` marks a word as in `a [[big]] mistake`."""
+    return batch.suggest(_prepared(sentences.sparkSession, None)[0], sentences, str(store), top)

@@ -1,31 +1,22 @@
 """The commands that use the classifiers."""
 
-import sys
 from collections.abc import Sequence
 
 import click
-import msgspec
-import pyarrow as pa
 
 import nearsyn_spark
 from nearsyn_spark.cli import options
+from nearsyn_spark.cli.batches import print_rows, run_on_parquet
 from nearsyn_spark.cli.output import (
     Form,
     print_columns,
-    print_csv,
     print_data,
-    print_folders,
-    print_json,
 )
 from nearsyn_spark.errors import UsageError
-from nearsyn_spark.language.wordlists import local_text
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
-from nearsyn_spark.stages.choice.query.checker import Finding
 from nearsyn_spark.stages.choice.query.chooser import Reason, check_method_name
 from nearsyn_spark.stages.choice.query.gaps import read_gaps
-from nearsyn_spark.stages.results import tabulate
-from nearsyn_spark.store.files import decode_file, missing_path
 
 
 def _list_features(reasons: Sequence[Reason], sign: int) -> str:
@@ -60,34 +51,14 @@ def _choose_rows(store: str, path: str, method: str, form: Form) -> None:
             err=True,
         )
     rows = [[*gap.cells, word] for gap, word in zip(gaps, chosen, strict=True)]
-    if form == "json":
-        print_json([dict(zip([*header, "choice"], cells, strict=True)) for cells in rows])
-        return
-    if form == "csv":
-        names = [*header, "choice"]
-        print_csv(pa.table([[cells[place] for cells in rows] for place in range(len(names))], names))
-        return
-    lines = ["\t".join(cell or "" for cell in cells) for cells in rows]
-    click.echo("\n".join(["\t".join([*header, "choice"]), *lines]))
-
-
-def _as_url(resolved: str) -> str:
-    """Spark would look for a bare path on its default file system."""
-    return f"file://{resolved}" if resolved.startswith("/") else resolved
+    print_rows([*header, "choice"], rows, form)
 
 
 def _choose_parquet(store: str, path: str, output: str, method: str, settings: Settings) -> None:
     # Spark takes a second to import, which the other ways of choosing must not pay.
     from nearsyn_spark.pipeline import batch
 
-    cluster = options.cluster_for(settings)
-    source, target = cluster.resolve(path), cluster.resolve(output)
-    if not cluster.files(source).match(source):
-        raise missing_path(cluster.files(source), source)
-    if cluster.files(target).match(target):
-        raise UsageError(f"{target} exists already: name a new folder")
-    batch.choose(cluster, cluster.spark.read.parquet(_as_url(source)), store, method).write.parquet(_as_url(target))
-    print_folders({"choices": target})
+    run_on_parquet("choices", path, output, settings, lambda *source: batch.choose(*source, store, method))
 
 
 @click.command()
@@ -122,28 +93,3 @@ def choose(
         _choose_parquet(store, gaps, output, method, settings)
     else:
         _choose_rows(store, gaps, method, form)
-
-
-@click.command()
-@click.argument("files", nargs=-1, required=True)
-@options.store
-@click.option("--induced", is_flag=True, help="Use sets that were induced from the thesaurus.")
-@options.form
-def check(files: tuple[str, ...], store: str, induced: bool, form: Form) -> None:
-    """Find words in FILES (- for standard input) where a near-synonym fits significantly better."""
-    release = nearsyn_spark.open(store)
-    texts = [
-        (name, decode_file(sys.stdin.buffer.read(), "standard input") if name == "-" else local_text(name))
-        for name in files
-    ]
-    findings = [(name, finding) for name, text in texts for finding in release.check(text, induced)]
-    if form == "json":
-        print_json([{"file": name, **msgspec.structs.asdict(finding)} for name, finding in findings])
-        return
-    if form == "csv":
-        print_csv(tabulate(Finding, [finding for _, finding in findings], file=[name for name, _ in findings]))
-        return
-    for name, finding in findings:
-        change = " ".join(f"{finding.original} -> {finding.replacement}".split())
-        evidence = f"{finding.odds:,.0f} to 1: {_list_features(finding.reasons, 1)}"
-        click.echo(f"{name}:{finding.line}:{finding.column}: {change} ({evidence})")

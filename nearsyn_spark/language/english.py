@@ -47,6 +47,11 @@ def _lexicon() -> ModuleType:
     return import_module("lemminflect")
 
 
+def lemmas_by_part(word: str) -> dict[str, tuple[str, ...]]:
+    """Give the lemmas that the lexicon has for a word, under the Universal Dependencies' parts of speech."""
+    return _lexicon().getAllLemmas(word)
+
+
 def english_lemmas(word: str, vocabulary: Container[str]) -> list[str]:
     """List a word's lemmas. In a phrase only the last word changes.
 
@@ -55,9 +60,9 @@ def english_lemmas(word: str, vocabulary: Container[str]) -> list[str]:
     if word.endswith("'s"):
         return [word.removesuffix("'s")]
     front, space, last = word.rpartition(" ")
-    lemmas_by_part = _lexicon().getAllLemmas(last)
-    if lemmas_by_part:
-        distinct = dict.fromkeys(lemma for lemmas in lemmas_by_part.values() for lemma in lemmas)
+    by_part = lemmas_by_part(last)
+    if by_part:
+        distinct = dict.fromkeys(lemma for lemmas in by_part.values() for lemma in lemmas)
         return [front + space + lemma for lemma in distinct]
     for ending, replacement in REGULAR_ENDINGS:
         stem = word.removesuffix(ending) + replacement
@@ -79,7 +84,7 @@ def list_possible_lemmas(word: str, part_of_speech: str) -> list[str]:
 def parts_of_speech(word: str) -> set[str]:
     """Give the parts of speech of a word, or of the last word of a phrase or compound. Names have none."""
     head = regex.split("[ -]", word)[-1] or word
-    return set(_lexicon().getAllLemmas(head))
+    return set(lemmas_by_part(head))
 
 
 @cache
@@ -94,15 +99,16 @@ def inflections(word: str) -> dict[str, tuple[str, ...]]:
     forms = {}
     for form, tags in FORM_TAGS.items():
         head = len(parts) - 1 if form == "plural" else 0
-        spellings_by_tag = _inflections_by_tag(parts[head])
-        spellings = dict.fromkeys(spellings_by_tag[tag][0] for tag in tags if tag in spellings_by_tag)
+        by_tag = spellings_by_tag(parts[head])
+        spellings = dict.fromkeys(by_tag[tag][0] for tag in tags if tag in by_tag)
         if spellings:
             forms[form] = tuple(" ".join([*parts[:head], spelling, *parts[head + 1 :]]) for spelling in spellings)
     return forms
 
 
 @cache
-def _inflections_by_tag(word: str) -> dict[str, tuple[str, ...]]:
+def spellings_by_tag(word: str) -> dict[str, tuple[str, ...]]:
+    """Give the spellings of a lemma's forms, under the Penn Treebank's tags."""
     return _lexicon().getAllInflections(word)
 
 

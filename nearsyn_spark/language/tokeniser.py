@@ -108,6 +108,17 @@ class Tokeniser(msgspec.Struct, frozen=True):
         tokens = "\0".join(token_pattern().findall("\n".join([*runs, ""])))
         return self.spell(tokens).split("\0") if tokens else []
 
+    def _split_into_words(self, marked_runs: Iterable[str]) -> list[str]:
+        words = [word or END for word in self._split_marked(marked_runs)]
+        if self.split_clitics or self.split_hyphens:
+            return [part for word in words for part in self._split_as_corpus(word)]
+        return words
+
+    def split_words(self, runs: Iterable[str]) -> list[str]:
+        """List the words that `tokens` would give for these runs with spaces between; but sooner."""
+        marked_runs = mark_text(" ".join(runs)).split()
+        return [word for word in self._split_into_words(marked_runs) if word != "\n"]
+
     def ids_of_runs(self, runs: Iterable[str], ids: Mapping[str, int], unknown: int) -> dict[str, tuple[int, ...]]:
         """For each run of a text that `mark_text` gave, list the ids of the words that `tokens` would; but sooner."""
         distinct = set(runs)
@@ -119,9 +130,7 @@ class Tokeniser(msgspec.Struct, frozen=True):
         if not other_runs:
             return ids_of_run
 
-        words = [word or END for word in self._split_marked(other_runs)]
-        if self.split_clitics or self.split_hyphens:
-            words = [part for word in words for part in self._split_as_corpus(word)]
+        words = self._split_into_words(other_runs)
         word_ids = tuple(map(ids.get, words, repeat(unknown)))
         start = 0
         for run in other_runs:

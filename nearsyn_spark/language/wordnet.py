@@ -31,6 +31,11 @@ class Synset(NamedTuple):
     near: list[str]  # the keys of its hypernyms and hyponyms, and of similar sets
 
 
+class WordNet(NamedTuple):
+    synsets: dict[str, Synset]  # as `read_wordnet` gives them
+    sense_orders: dict[str, list[str]]  # as `read_sense_orders` gives them
+
+
 def parse_line(line: str) -> Synset:
     """A line is `OFFSET FILE PART WORD_COUNT (WORD SENSE)... POINTER_COUNT (SYMBOL OFFSET PART WORDS)... | GLOSS`."""
     _offset, _file, _part, word_count, *fields = line.partition(" | ")[0].split()
@@ -67,6 +72,31 @@ def read_wordnet(files: Readable, folder: str) -> dict[str, Synset]:
             except ValueError:
                 raise InputError(f"{path}, row {number}: this is not a WordNet synset") from None
     return synsets
+
+
+def read_sense_orders(files: Readable, folder: str) -> dict[str, list[str]]:
+    """The keys of each word's synsets, the commonest sense first, under the letter of its part of speech and the word.
+
+    A line of an index is `WORD PART SYNSET_COUNT ... OFFSET...`. A folder without indexes gives nothing.
+    """
+    names = {posixpath.basename(entry.path) for entry in files.list(folder)}
+    if "dict" in names:
+        return read_sense_orders(files, f"{folder}/dict")
+    orders = {}
+    for letter, part in PARTS.items():
+        if f"index.{part}" not in names:
+            continue
+        path = f"{folder}/index.{part}"
+        for number, line in enumerate(read_text(files, path).splitlines(), 1):
+            if not line[:1].strip():  # The licence at the top is indented.
+                continue
+            try:
+                word, _part, synset_count, *fields = line.split()
+                offsets = fields[-int(synset_count) :]
+            except ValueError:
+                raise InputError(f"{path}, row {number}: this is not a line of WordNet's index") from None
+            orders[letter + word.replace("_", " ")] = [letter + offset for offset in offsets]
+    return orders
 
 
 def antonym_pairs(synsets: dict[str, Synset], whole_sets: bool = False) -> Iterator[tuple[str, str]]:

@@ -1,15 +1,16 @@
-"""Filling gaps as a Spark job."""
+"""Filling gaps, and suggesting substitutes, as Spark jobs."""
 
 from collections.abc import Iterator
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.types import DoubleType, StringType, StructField, StructType
+from pyspark.sql.types import ArrayType, DoubleType, StringType, StructField, StructType
 
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.choice.query.chooser import Chooser
 from nearsyn_spark.stages.query import ReleaseTables
+from nearsyn_spark.stages.writing.query.suggester import Suggester
 from nearsyn_spark.store import pins
 
 
@@ -23,14 +24,19 @@ def _check_types(schema: StructType) -> None:
         )
 
 
+def _open_release(cluster: Cluster, store: str) -> ReleaseTables:
+    path = cluster.resolve(store)
+    tables = ReleaseTables.open(path, files=cluster.files(path))
+    pins.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
+    return tables
+
+
 def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFrame:
     """Return `gaps` with the columns `choice` and `probability` added. Both are null in a row that has no answer."""
     if not {"sentence", "candidates"} <= set(gaps.columns):
         raise InputError(f"gaps need the columns `sentence` and `candidates`, and these are {', '.join(gaps.columns)}")
     _check_types(gaps.schema)
-    path = cluster.resolve(store)
-    tables = ReleaseTables.open(path, files=cluster.files(path))
-    pins.pin(tables.files, path, tables.number)  # The caller decides when the rows are computed.
+    tables = _open_release(cluster, store)
     Chooser(tables).check_method(method)
     gaps = gaps.drop("choice", "probability")
 
@@ -44,3 +50,23 @@ def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFr
 
     added = [StructField("choice", StringType()), StructField("probability", DoubleType())]
     return gaps.mapInArrow(answer, StructType([*gaps.schema.fields, *added]))
+
+
+def suggest(cluster: Cluster, sentences: DataFrame, store: str, top: int) -> DataFrame:
+    """Return `sentences` with the column `suggestions` added. It is null in a row that does not mark just one word."""
+    if dict(sentences.dtypes).get("sentence") != "string":
+        raise InputError(
+            f"the rows need a column `sentence` of strings, and these are {sentences.schema.simpleString()}"
+        )
+    tables = _open_release(cluster, store)
+    Suggester(tables).suggest([], top)  # A release or a `top` that will not do is refused here, and not in every task.
+    sentences = sentences.drop("suggestions")
+
+    def answer(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        suggester = Suggester(tables)
+        for batch in batches:
+            words = pa.array(suggester.suggest_marked(batch["sentence"].to_pylist(), top), pa.list_(pa.string()))
+            yield pa.record_batch([*batch.columns, words], [*batch.schema.names, "suggestions"])
+
+    added = StructField("suggestions", ArrayType(StringType()))
+    return sentences.mapInArrow(answer, StructType([*sentences.schema.fields, added]))

@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.forks import cached_property, delays_forks, methods_delay_forks
-from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL
+from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL, DEFAULT_SENSITIVITY
 from nearsyn_spark.stages.association.query import Collocate, Collocations
 from nearsyn_spark.stages.association.relations import Pair, Span, pair_up
 from nearsyn_spark.stages.query import ReleaseTables
@@ -24,7 +24,6 @@ from nearsyn_spark.store import layouts
 if TYPE_CHECKING:
     from nearsyn_spark.release.expansion import Expander, Group
     from nearsyn_spark.release.why import Explainer, Verdict
-    from nearsyn_spark.stages.choice.query.checker import Checker, Finding
     from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
     from nearsyn_spark.stages.choice.query.text import MemberIndex
     from nearsyn_spark.stages.clustering.query import Cluster, Clustering
@@ -34,6 +33,8 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
     from nearsyn_spark.stages.estimation.selection import Link
     from nearsyn_spark.stages.senses.query import Sense
+    from nearsyn_spark.stages.writing.query.checker import Checker, Finding
+    from nearsyn_spark.stages.writing.query.suggester import Suggester, Suggestion
 
 
 class Neighbour(Record, frozen=True, omit_defaults=True):
@@ -192,9 +193,28 @@ class Release:
         chosen, _ = self.chooser.choose_many(sentences, [among for _, among in pairs], method)
         return chosen
 
-    def check(self, text: str, induced: bool = False) -> Results[Finding]:
-        """The places in a text where a near-synonym fits significantly better."""
-        return self._checker.check(text, induced)
+    def suggest(self, text: str, start: int, end: int, top: int = 10) -> Results[Suggestion]:
+        """Substitutes for the word `text[start:end]`, in its form and letter case, the best first."""
+        return self.suggester.suggest([(text, start, end)], top)[0]
+
+    def suggest_many(self, targets: Iterable[tuple[str, int, int]], top: int = 10) -> list[Results[Suggestion]]:
+        """The substitutes for each (text, start, end). Quicker than `suggest` for each."""
+        return self.suggester.suggest(targets, top)
+
+    def check(
+        self,
+        text: str,
+        induced: bool = False,
+        sensitivity: str = DEFAULT_SENSITIVITY,
+        ignore: Iterable[str] | str = (),
+        examples: bool = False,
+    ) -> Results[Finding]:
+        """The words of a text that go badly with their neighbours, each with a near-synonym that goes well.
+
+        `sensitivity` is "low", "normal" or "high". The words and phrases of `ignore` are left. With `examples`, the
+        corpus is searched for a sentence for each finding.
+        """
+        return self._checker.check(text, induced, sensitivity, ignore, examples)
 
     def clusters(self, item: str | None = None, cut: int | None = None) -> Results[Cluster]:
         """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
@@ -252,9 +272,15 @@ class Release:
 
     @cached_property
     def _checker(self) -> Checker:
-        from nearsyn_spark.stages.choice.query.checker import Checker
+        from nearsyn_spark.stages.writing.query.checker import Checker
 
-        return Checker(self.chooser, self.members)
+        return Checker(self.suggester.usage, self.chooser, self.members, lambda: self.concordancer)
+
+    @cached_property
+    def suggester(self) -> Suggester:
+        from nearsyn_spark.stages.writing.query.suggester import Suggester
+
+        return Suggester(self.tables)
 
     @cached_property
     def clustering(self) -> Clustering:

@@ -27,6 +27,9 @@ METHODS = {
     "ngram": Method(ngram_order=4, needs_counts=True),
     "network": Method(bag_reach=16, needs_counts=True, needs_links=True),
 }
+# How far each sensitivity lowers the log-odds at which `check` speaks.
+SENSITIVITIES = {"low": -1.0, "normal": 0.0, "high": 1.5}
+DEFAULT_SENSITIVITY = "normal"
 
 if TYPE_CHECKING:
     MethodName = str

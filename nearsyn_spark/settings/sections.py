@@ -212,6 +212,7 @@ class RefreshSettings(Section, frozen=True):
         "similar",
         "senses",
         "train",
+        "writing",
     )
     keep: Annotated[Positive, doc("published releases to keep; tables that none of them needs are deleted")] = 5
     lock_seconds: Annotated[

@@ -33,6 +33,9 @@ STAGES = {
     "train": Stage(
         "Train the classifiers", "choice.build", "synsets members vectors examples choice_counts classifiers evaluation"
     ),
+    "writing": Stage(
+        "Prepare `suggest` and `check`", "writing.build", "frequent_bigrams word_forms collocations substitutes"
+    ),
     "cluster": Stage("Cluster words or documents", "clustering.build", "clustered_documents dendrogram clusters"),
     "terms": Stage(
         "Measure how far each word is a term", "terms.build", "terms term_documents document_terms category_terms"

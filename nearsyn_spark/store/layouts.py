@@ -122,4 +122,17 @@ CLASSIFIERS = _layout(
     threshold=REAL,
     evaluation=pa.list_(pa.struct(_MEASURES)),
 )
+WORD_FORMS = _layout(
+    "word_forms",
+    id=ID,
+    word=TEXT,
+    count=COUNT,
+    tags=pa.list_(ID),
+    lemmas=pa.list_(ID),
+    **dict.fromkeys(["shares", "lift_after", "lift_before"], pa.list_(pa.float32())),
+)
+FREQUENT_BIGRAMS = _layout("frequent_bigrams", None, 1 << 21, first_id=ID, second_id=ID, count=COUNT)
+LINKS = _layout("links", first_id=ID, second_id=ID, relation=ID, count=COUNT)
+COLLOCATIONS = _layout("collocations", None, 1 << 21, first_id=ID, second_id=ID, relation=ID, count=COUNT)
+SUBSTITUTES = _layout("substitutes", None, 1 << 21, word_id=ID, part=ID, substitute_id=ID, likeness=pa.float32())
 EVALUATION = _layout("evaluation", synset_id=ID, method=TEXT, **_MEASURES)

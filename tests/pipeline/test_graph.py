@@ -87,7 +87,10 @@ def planned(nearsyn, built, tmp_path, monkeypatch):
 def test_plan_names_what_a_change_touches_and_why(planned, tmp_path):
     assert planned() == {}
     assert planned("--set", "similarity.blocks=7") == {}
-    assert planned("--set", "similarity.neighbours=20") == {"thesaurus": "similarity.neighbours: 50 → 20"}
+    assert planned("--set", "similarity.neighbours=20") == {
+        "thesaurus": "similarity.neighbours: 50 → 20",
+        "substitutes": "thesaurus changed",
+    }
     assert planned("--set", "vectors.dimensions=8") == {
         "vectors": "vectors.dimensions: 128 → 8",
         "classifiers": "vectors changed",

@@ -101,7 +101,7 @@ def measure_set(release: Release, words: tuple[str, ...], contexts: Array, answe
 
 def on_text(release: Release, content: str) -> ChoiceReport:
     """Each occurrence of a member in its base form is a gap, and the author's word is the answer."""
-    text = Text(release.chooser, content)
+    text = Text.of(release.chooser, content)
     rows: list[EvaluationRow] = []
     for set_id, occurrences in release.members.by_set(text).items():
         in_base_form = np.flatnonzero(occurrences.forms == BASE_FORM)

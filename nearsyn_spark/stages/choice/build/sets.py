@@ -8,7 +8,7 @@ import pyarrow as pa
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
 from nearsyn_spark.language.stop_words import count_function_words
-from nearsyn_spark.language.wordnet import read_wordnet
+from nearsyn_spark.language.wordnet import WordNet, read_sense_orders, read_wordnet
 from nearsyn_spark.numeric.arrays import Array, positions_in, rebatch
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages import CLUSTERS_AS_SETS
@@ -23,18 +23,28 @@ NEAREST_PER_BATCH = 1 << 20  # Looking a batch up costs as much as the vocabular
 
 
 @argument
+def wordnet(cluster: Cluster, given_synsets: str | None) -> WordNet | None:
+    """WordNet, if the user's sets are a folder."""
+    if given_synsets in (None, CLUSTERS_AS_SETS):
+        return None
+    path = cluster.resolve(given_synsets)
+    files = cluster.files(path)
+    if files.list(path) and all(entry.is_folder for entry in files.match(path)):
+        return WordNet(read_wordnet(files, path), read_sense_orders(files, path))
+    return None
+
+
+@argument
 def listed_sets(
-    cluster: Cluster, given_synsets: str | None, cluster_items: str = setting("cluster.items")
+    cluster: Cluster, given_synsets: str | None, wordnet: WordNet | None, cluster_items: str = setting("cluster.items")
 ) -> list[list[str]] | None:
     """The user's sets, from a file or from WordNet's folder."""
     if given_synsets == CLUSTERS_AS_SETS and cluster_items != "words":
         raise UsageError("--synsets clusters needs clusters of words, and cluster.items is documents")
     if given_synsets in (None, CLUSTERS_AS_SETS):
         return None
-    path = cluster.resolve(given_synsets)
-    files = cluster.files(path)
-    if files.list(path) and all(entry.is_folder for entry in files.match(path)):
-        return [synset.words for synset in read_wordnet(files, path).values() if len(synset.words) > 1]
+    if wordnet:
+        return [synset.words for synset in wordnet.synsets.values() if len(synset.words) > 1]
     return wordlists.read_sets(cluster.read_text(given_synsets), given_synsets)
 
 

@@ -4,18 +4,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from nearsyn_spark.forks import cached_property
-from nearsyn_spark.language.tokeniser import Token
+from nearsyn_spark.language.markup import unwrap
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.context import SENTENCE_END, contexts_at
 from nearsyn_spark.stages.choice.query.chooser import Chooser
-
-# A line break inside a sentence, as in hard-wrapped prose. Replacing it with spaces keeps every offset.
-WRAP = regex.compile(r"(?<=\S[ \t]*)\r?\n(?=[ \t]*\p{Ll})")
-CODE = regex.compile(r"(?s)```.*?```|`[^`\n]+`")
-LINE_END = regex.compile(r"\r\n?|\n")
 
 
 class Membership(NamedTuple):
@@ -36,25 +30,15 @@ class Occurrences(NamedTuple):
 
 
 class Text:
-    """A user's text, tokenised as the release's corpus was."""
+    """The words of a user's text, spelled as the release's corpus was."""
 
-    def __init__(self, chooser: Chooser, content: str) -> None:
-        unwrapped = WRAP.sub(lambda wrap: " " * len(wrap[0]), content)
-        self.content = content
-        self.tokens: list[Token] = list(chooser.tables.tokeniser.tokens(unwrapped))
-        self.words = [token.word for token in self.tokens]
-        self.has_curly_apostrophes = content.count("’") > content.count("'")
-        self._padded_ids = np.array([SENTENCE_END, *map(chooser.reader.id_of, self.words), SENTENCE_END], np.int32)
+    def __init__(self, chooser: Chooser, words: list[str]) -> None:
+        self.words = words
+        self._padded_ids = np.array([SENTENCE_END, *map(chooser.reader.id_of, words), SENTENCE_END], np.int32)
 
-    @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *(line_end.end() for line_end in LINE_END.finditer(self.content))]
-
-    def find_code(self) -> Array:
-        """Tell for each token whether it is between Markdown's backticks."""
-        edges = [edge for code in CODE.finditer(self.content) for edge in code.span()]
-        edges_passed = np.searchsorted(edges, [token.start for token in self.tokens], "right")
-        return edges_passed % 2 == 1
+    @staticmethod
+    def of(chooser: Chooser, content: str) -> "Text":
+        return Text(chooser, [token.word for token in chooser.tables.tokeniser.tokens(unwrap(content))])
 
     def contexts(self, starts: Array, ends: Array) -> Array:
         """Return the contexts of the gaps that these runs of tokens would leave."""

@@ -34,7 +34,7 @@ class Decision(Record, frozen=True):
     next: float | None = None
 
 
-class _StoredCounts:
+class StoredCounts:
     """The pairs of one relation, of all relations (None), or of all in EITHER_ORDER. It reads a word at a time."""
 
     def __init__(self, tables: ReleaseTables, relation: str | None) -> None:
@@ -55,13 +55,13 @@ class _StoredCounts:
         self._chance_of_pair = pairs_a_token / tables.word_counts.sum()
 
     def count(self, first: Array, second: Array) -> Array:
-        counts = list(map(self._count_pair, first.ravel().tolist(), second.ravel().tolist()))
+        counts = list(map(self.count_pair, first.ravel().tolist(), second.ravel().tolist()))
         return np.array(counts, np.int64).reshape(first.shape)
 
     def by_chance(self, first: Array, second: Array) -> Array:
         return self.tables.word_counts[first] * self.tables.word_counts[second] * self._chance_of_pair
 
-    def _count_pair(self, first: int, second: int) -> int:
+    def count_pair(self, first: int, second: int) -> int:
         if first < 0 or second < 0:
             return 0
         if self.relation == EITHER_ORDER:
@@ -86,7 +86,7 @@ class _StoredCounts:
 class Disambiguator:
     def __init__(self, tables: ReleaseTables) -> None:
         self.tables = tables
-        self._counts_of = cache(partial(_StoredCounts, tables))
+        self._counts_of = cache(partial(StoredCounts, tables))
         self._neighbours = lru_cache(WORDS_REMEMBERED)(self._read_neighbours)
 
     def disambiguate(

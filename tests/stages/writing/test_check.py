@@ -1,10 +1,11 @@
 import json
 
+import pytest
 from corpora import as_text, english, save
 
 from nearsyn_spark.language.english import takes_an
 from nearsyn_spark.language.slurs import is_slur
-from nearsyn_spark.stages.choice.query.checker import in_case_of
+from nearsyn_spark.stages.writing.query.wording import in_case_of
 
 
 def test_check_mends_form_case_and_article_and_otherwise_abstains(release):
@@ -56,3 +57,29 @@ def test_check_capitalises_names_and_leaves_code(release):
         "Ice Cream"
     ]
     assert [in_case_of(written, "ice cream") for written in ("Gelato", "Frozen Dessert")] == ["Ice cream", "Ice Cream"]
+
+
+def test_a_classifier_speaks_only_where_the_counts_bear_it_out(release):
+    [finding] = release.check("the program printed a mistake message")
+    assert (finding.count, finding.suggestion_count) == (0, 150)
+    assert release.choose("the program printed loudly very loudly a ___", "error,mistake")[0].probability > 0.95
+    assert release.check("the program printed loudly very loudly a mistake") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "See https://example.org/printed/a/mistake/message today.",
+        "It ran.\n\n    The program printed a mistake message.\n",
+        "~~~\nThe program printed a mistake message.\n~~~",
+        "<!-- The program printed a mistake message. -->",
+        "the program printed an error or mistake message",
+        "The program printed a Mistake Message.",
+    ],
+)
+def test_check_leaves_addresses_code_comments_repeats_and_names(release, text):
+    assert release.check(text) == []
+
+
+def test_a_contracted_auxiliary_takes_the_participle(release):
+    assert [finding.suggestion for finding in release.check("She hasn't provided a speech.")] == ["given"]

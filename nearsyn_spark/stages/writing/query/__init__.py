@@ -1,0 +1,1 @@
+"""The look-ups `suggest` and `check`."""
