@@ -1,139 +1,125 @@
-"""Train the network that judges synonyms, and write nearsyn_spark/stages/synonyms/network.json.
+"""Train the trees that judge synonyms, and write nearsyn_spark/stages/synonyms/forest.json. It needs scikit-learn.
 
-Give corpora of different sizes, each as a folder or a quoted glob. It needs scikit-learn. Two words are synonyms if
-a WordNet synset is among the first senses of both; pairs that WordNet links less closely are left out.
+    python scripts/train_synonyms.py medicine=TRIALS spanish=DEBATES ... --store DIR
+
+synonym_labels.tsv, beside this file, has the pairs to learn from. They are model-labelled: a language model was shown
+two terms and what the corpus is about, and answered `valid`, `unsearched` (the same meaning, but no term that anyone
+would type), `opposite` or `other`. The first pairs were drawn by a rule of thumb, and the rest from the likelier pairs
+of the trees so far. No thesaurus was used. docs/benchmarks.md describes the corpora.
+
+A corpus's name is that of its labels. Name it twice, the second time with a corpus of its n-grams, to learn from both.
 """
 
 import argparse
-from collections import defaultdict
-from functools import cache
+import csv
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from sklearn.metrics import average_precision_score
-from sklearn.neural_network import MLPClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 
-from nearsyn_spark.language.english import english_lemmas
-from nearsyn_spark.language.wordnet import PARTS, read_wordnet
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.pipeline.request import Request
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.synonyms import classifier
-from nearsyn_spark.store.files import LocalFiles
+from nearsyn_spark.stages.synonyms.evidence import Evidence
+from nearsyn_spark.stages.synonyms.features import describe_pairs
+from nearsyn_spark.stages.synonyms.spelling import compare_spellings
+from nearsyn_spark.stages.synonyms.terms import LONGEST
 
-SYNONYMS, OTHERS, UNCLEAR = 1, 0, -1
-MAIN_SENSES = 3  # of a word in each part of speech; WordNet's later senses are rare in a corpus
-CLIPPED_SHARE = 0.001  # of each feature's values, at either end
-HELD_OUT_ONE_IN = 4  # Pairs are held out by their first word in the alphabet, so a word's pairs mostly stay together.
-HIDDEN_UNITS = 48
+LABELS = Path(__file__).with_name("synonym_labels.tsv")
+FOREST = Path(classifier.__file__).with_name("forest.json")
+OPPOSITE_WEIGHT = 4  # To ship a pair of opposites is this many times as bad as any other mistake.
+TREES = 400
+DEPTH = 5
 DECIMALS = 4
 WORKER_MB = 1024
 
 
-def read_main_senses(folder: str) -> dict[str, set[str]]:
-    """Give each word the keys of its commonest synsets. WordNet's index ends a line with them, commonest first."""
-    main_senses = defaultdict(set)
-    for letter, part in PARTS.items():
-        for line in Path(folder, f"index.{part}").read_text().splitlines():
-            fields = line.split()
-            if fields[1:2] != [letter]:  # a line of the licence
-                continue
-            offsets = fields[-int(fields[2]) :]
-            main_senses[fields[0].replace("_", " ")].update(letter + offset for offset in offsets[:MAIN_SENSES])
-    return main_senses
-
-
-class Labeller:
-    """Labels pairs of words by WordNet."""
-
-    def __init__(self, folder: str) -> None:
-        self.synsets = read_wordnet(LocalFiles(), folder)
-        self.main_senses = read_main_senses(folder)
-        self.all_senses: dict[str, set[str]] = defaultdict(set)
-        for key, synset in self.synsets.items():
-            for word in synset.words:
-                self.all_senses[word.lower()].add(key)
-        self.senses_of = cache(self._find_senses)
-
-    def _find_senses(self, word: str) -> tuple[set[str], set[str]]:
-        """Give the main senses, and all the senses, of a word and its lemmas."""
-        lemmas = [word, *english_lemmas(word, self.all_senses)]
-        main = {key for lemma in lemmas for key in self.main_senses.get(lemma, ())}
-        every = {key for lemma in lemmas for key in self.all_senses.get(lemma, ())}
-        return main, every
-
-    def label(self, first: str, second: str, is_respelling: bool) -> int:
-        first_main, first_all = self.senses_of(first)
-        second_main, second_all = self.senses_of(second)
-        if is_respelling or first_main & second_main:
-            return SYNONYMS
-        share_a_rare_sense = first_all & second_main or first_main & second_all
-        are_linked = any(second_main.intersection(self.synsets[key].near) for key in first_main)
-        return UNCLEAR if share_a_rare_sense or are_linked else OTHERS
-
-
 class Examples(NamedTuple):
-    features: dict[str, Array]
+    features: list[str]
+    values: Array  # a row for each labelled pair
     labels: Array
-    is_held_out: Array
 
 
-def gather_examples(corpora: list[str], store: Store, labeller: Labeller) -> Examples:
-    columns = defaultdict(list)
-    labels: list[int] = []
-    earlier_words: list[str] = []
-    for corpus in corpora:
-        nodes = Request(store, [corpus], Settings()).resolver()
-        for pairs in nodes["near_pairs"]:
-            first_words = nodes["vocabulary"].words.take(pairs.first).to_pylist()
-            second_words = nodes["vocabulary"].words.take(pairs.second).to_pylist()
-            labels += map(labeller.label, first_words, second_words, pairs.features["respelling"])
-            earlier_words += map(min, first_words, second_words)
-            for name, values in pairs.features.items():
-                columns[name].append(values)
-    features = {name: np.concatenate(pieces).astype(float) for name, pieces in columns.items()}
-    _, word_numbers = np.unique(earlier_words, return_inverse=True)
-    return Examples(features, np.array(labels), word_numbers % HELD_OUT_ONE_IN == 0)
+def read_labels(corpus: str) -> dict[frozenset[str], str]:
+    with open(LABELS, encoding="utf-8") as file:
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return {frozenset((row["term"], row["other"])): row["model_label"] for row in rows if row["corpus"] == corpus}
 
 
-def train(examples: Examples) -> classifier.Network:
-    """Fit the network, and print how it does on the held-out pairs."""
-    features, labels, is_held_out = examples
-    low = [np.quantile(values, CLIPPED_SHARE).round(DECIMALS).item() for values in features.values()]
-    high = [np.quantile(values, 1 - CLIPPED_SHARE).round(DECIMALS).item() for values in features.values()]
-    network = classifier.Network(list(features), low, high, hidden=[], output=[])
-    inputs = network.scale_inputs(features)
-    training = (labels != UNCLEAR) & ~is_held_out
-    testing = (labels != UNCLEAR) & is_held_out
-
-    model = MLPClassifier(
-        [HIDDEN_UNITS], alpha=0.03, batch_size=1024, learning_rate_init=0.002, max_iter=200, random_state=0
+def gather_examples(evidence: Evidence, labels: dict[frozenset[str], str]) -> Examples:
+    pairs = evidence.pairs
+    features = describe_pairs(evidence, compare_spellings(evidence.terms, pairs.first, pairs.second, evidence.language))
+    terms = evidence.terms.terms.to_pylist()
+    of_pairs = np.array(
+        [labels.get(frozenset((terms[a], terms[b])), "") for a, b in zip(pairs.first, pairs.second, strict=True)]
     )
-    model.fit(inputs[training], labels[training])
-    network.hidden = np.vstack([model.coefs_[0], model.intercepts_[0]]).round(DECIMALS).tolist()
-    network.output = np.append(model.coefs_[1], model.intercepts_[1]).round(DECIMALS).tolist()
+    labelled = np.flatnonzero(of_pairs != "")
+    values = np.array([feature[labelled] for feature in features.values()], np.float32).T
+    return Examples(list(features), values, of_pairs[labelled])
 
-    precision = average_precision_score(labels[testing], model.predict_proba(inputs[testing])[:, 1])
-    print(f"{training.sum():,} pairs; held out: average precision {precision:.3f}, chance {labels[testing].mean():.3f}")
-    return network
+
+def train(corpora: list[Examples]) -> classifier.Forest:
+    values = np.vstack([examples.values for examples in corpora])
+    labels = np.concatenate([examples.labels for examples in corpora])
+    model = HistGradientBoostingClassifier(
+        max_iter=TREES,
+        max_depth=DEPTH,
+        max_leaf_nodes=None,
+        learning_rate=0.06,
+        max_features=0.15,
+        max_bins=63,
+        min_samples_leaf=30,
+        l2_regularization=5,
+        early_stopping=False,
+        random_state=0,
+    )
+    model.fit(values, labels == "valid", sample_weight=np.where(labels == "opposite", OPPOSITE_WEIGHT, 1))
+    forest = as_forest(model, corpora[0].features)
+    ours = forest.log_odds(dict(zip(forest.features, values.T, strict=True)))
+    if np.median(np.abs(ours - model.decision_function(values))) > 0.01:
+        raise SystemExit("this version of scikit-learn stores its trees in another way")
+    return forest
+
+
+def as_forest(model: HistGradientBoostingClassifier, features: list[str]) -> classifier.Forest:
+    """Fill out each tree to DEPTH levels, by repeating any leaf that lies higher."""
+    forest = classifier.Forest(features, [], [], [])
+    start = float(model._baseline_prediction[0, 0]) / TREES
+    for [tree] in model._predictors:
+        level = tree.nodes[:1]
+        inner = []
+        for _ in range(DEPTH):
+            inner += list(level)
+            children = [
+                [node, node] if node["is_leaf"] else tree.nodes[[node["left"], node["right"]]] for node in level
+            ]
+            level = [child for both in children for child in both]
+        forest.tested.append([int(node["feature_idx"]) for node in inner])
+        # A threshold often equals a common value, which must stay below it however either is rounded.
+        forest.thresholds.append([round(float(node["num_threshold"]) + 10**-DECIMALS, DECIMALS) for node in inner])
+        forest.leaves.append([round(float(node["value"]) + start, DECIMALS) for node in level])
+    return forest
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+")
-    parser.add_argument("--wordnet", required=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpora", nargs="+", metavar="NAME=PATH")
     parser.add_argument("--store", required=True)
     arguments = parser.parse_args()
-    labeller = Labeller(arguments.wordnet)
     store = Store(Cluster(None, WORKER_MB), arguments.store)
+    corpora = []
     with store.locked():
-        examples = gather_examples(arguments.corpora, store, labeller)
-    network = train(examples)
-    Path(classifier.__file__).with_name("network.json").write_bytes(msgspec.json.encode(network) + b"\n")
+        for name, _, path in (corpus.partition("=") for corpus in arguments.corpora):
+            for longest in (1, LONGEST):
+                settings = Settings().updated({"counts.deduplicate": True, "similarity.longest_term": longest})
+                evidence = Request(store, [path], settings).resolver()["pair_evidence"]
+                corpora.append(gather_examples(evidence, read_labels(name)))
+    FOREST.write_bytes(msgspec.json.encode(train(corpora)) + b"\n")
 
 
 if __name__ == "__main__":

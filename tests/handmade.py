@@ -27,6 +27,9 @@ def write_table(store, layout, rows, **facts):
     return table
 
 
+THRESHOLD = 0.35  # The tests' probabilities are chosen around this, whatever the default is.
+
+
 def build(store, *, tokens=1000, words=(), synonyms=None, neighbours=None, sets=None, induced=False, **others):
     """The manifest of new tables, not yet published.
 
@@ -66,7 +69,7 @@ def build(store, *, tokens=1000, words=(), synonyms=None, neighbours=None, sets=
         tables.append(write_table(store, layouts.THESAURUS, rows))
     if sets is not None:
         tables += _choice_tables(store, sets, induced)
-    settings = Settings().updated(others.get("settings", {}))
+    settings = Settings().updated({"export.threshold": THRESHOLD, **others.get("settings", {})})
     return Manifest({"nearsyn": "0"}, msgspec.to_builtins(settings), {table.name: table for table in tables})
 
 

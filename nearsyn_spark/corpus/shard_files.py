@@ -130,7 +130,7 @@ class SegmentCells:
 def read_segment(files: Readable, stored: StoredSegment, with_forms: bool = False) -> Segment:
     """Read the rows of `stored.pieces`: the segment may also hold files that have since left the corpus.
 
-    Only a segment that will be written again needs its forms.
+    The tokens' written forms are read only if they are asked for.
     """
     with open_part(files, stored.file) as parquet:
         reader = SegmentCells(parquet, stored)

@@ -24,6 +24,8 @@ class Grammar(NamedTuple):
     gloss: tuple[str, ...]
     opposite: tuple[str, ...]
     negating_prefixes: tuple[str, ...]
+    links: tuple[str, ...]  # the function words that may stand inside a term, as in `quality of life`
+    contrasts: tuple[str, ...]  # the words that set what follows against what went before
 
 
 def _glosses(word_for_or: str, *others: str) -> tuple[str, ...]:
@@ -39,6 +41,8 @@ GRAMMARS = {
             *("X rather than Y", "X versus Y", "X as well as Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "un", "dis", "non", "non-", "mis"),
+        links=("of", "to", "for", "by", "in", "on", "at"),
+        contrasts=("or", "nor", "versus", "vs", "vs.", "than", "but", "not"),
     ),
     "de": Grammar(
         gloss=_glosses("oder", "X ( auch Y", "X , auch Y genannt", "X , also Y"),
@@ -47,6 +51,8 @@ GRAMMARS = {
             *("zwischen X und Y", "X statt Y", "X anstatt Y", "nicht X , sondern Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "un", "nicht", "nicht-", "miss"),
+        links=("der", "des", "für", "von", "zur"),
+        contrasts=("oder", "noch", "statt", "anstatt", "sondern", "aber", "nicht"),
     ),
     "es": Grammar(
         gloss=_glosses("o", "X , es decir , Y", "X , o sea , Y"),
@@ -55,6 +61,8 @@ GRAMMARS = {
             *("X en lugar de Y", "X en vez de Y", "X frente a Y", "X , sino Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "i", "des", "dis"),
+        links=("de", "del", "a", "en", "por", "la", "las", "los"),
+        contrasts=("o", "u", "ni", "sino", "pero", "no"),
     ),
     "fr": Grammar(
         gloss=_glosses("ou", "X » ou « Y", "X , c' est-à-dire Y"),
@@ -63,6 +71,8 @@ GRAMMARS = {
             *("tant X que Y", "à la fois X et Y", "X plutôt que Y", "X au lieu de Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "dé", "dés", "dis", "mal", "mé", "non-"),
+        links=("de", "d'", "du", "des", "à", "en", "la", "l'"),
+        contrasts=("ou", "ni", "mais", "non", "pas", "plutôt"),
     ),
     "it": Grammar(
         gloss=_glosses("o", "X , cioè Y", "X , ossia Y", "X , ovvero Y"),
@@ -71,6 +81,8 @@ GRAMMARS = {
             *("X anziché Y", "X piuttosto che Y", "X invece di Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "dis", "s", "non-"),
+        links=("di", "del", "della", "dei", "delle", "da", "a", "in"),
+        contrasts=("o", "oppure", "né", "anziché", "ma", "non"),
     ),
     "nl": Grammar(
         gloss=_glosses("of", "X ( ook Y", "X , oftewel Y", "X , ofwel Y"),
@@ -79,6 +91,8 @@ GRAMMARS = {
             *("X in plaats van Y", "niet X maar Y", "niet X , maar Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "on", "niet-", "mis", "wan"),
+        links=("van", "voor", "op", "de", "het"),
+        contrasts=("of", "noch", "maar", "niet", "versus"),
     ),
     "pt": Grammar(
         gloss=_glosses("ou", "X , ou seja , Y", "X , isto é , Y"),
@@ -87,9 +101,11 @@ GRAMMARS = {
             *("entre X e Y", "X em vez de Y", "X ao invés de Y"),
         ),
         negating_prefixes=(*LATIN_PREFIXES, "i", "des", "não-"),
+        links=("de", "do", "da", "dos", "das", "a", "em", "por"),
+        contrasts=("ou", "nem", "mas", "não", "versus"),
     ),
 }
-ANY_OTHER = Grammar(gloss=("X ( Y",), opposite=(), negating_prefixes=("anti", "anti-"))
+ANY_OTHER = Grammar(gloss=("X ( Y",), opposite=(), negating_prefixes=("anti", "anti-"), links=(), contrasts=())
 
 
 def choose_patterns(language: str, settings: PatternSettings) -> Patterns:

@@ -75,7 +75,18 @@ class Release:
         return self.tables.read(name)
 
     def neighbours(self, word: str, top: int | None = None, why: int = 0, pos: str | None = None) -> Results[Neighbour]:
-        """The nearest words, each with the `why` attributes that it shares most strongly with `word`."""
+        """The nearest words, each with the `why` attributes that it shares most strongly with `word`.
+
+        A phrase that the vocabulary lacks has neighbours too, without attributes, if it was found as a search term.
+        """
+        if " " in word and (phrase := self.tables.spell(word)) not in self.tables.ids:
+            from nearsyn_spark.stages.synonyms.query import find_nearest_terms
+
+            terms = [
+                Neighbour(term, similarity, False, []) for term, similarity in find_nearest_terms(self.tables, phrase)
+            ]
+            if terms:
+                return Results(Neighbour, terms[:top], total=len(terms))
         id = self.tables.id_of(word, pos)
         rows = self.tables.rows(layouts.THESAURUS, self.tables.words[id])
         warn_if_cut_short(top, len(rows), self.settings.similarity.neighbours, "similarity.neighbours")

@@ -102,6 +102,9 @@ class SimilaritySettings(Section, frozen=True):
     rerank: Annotated[
         Literal["synonyms", "none"], doc("`none` gives the measure's exact top neighbours and values")
     ] = "synonyms"
+    longest_term: Annotated[
+        Annotated[int, Meta(ge=1, le=4)], doc("most words of a [search term](synonyms.md#terms), but for long forms")
+    ] = 1
     queries: Annotated[str, doc("a file of words, one a line: find neighbours only for these")] = ""
     blocks: Annotated[Limit, doc("blocks to cut the words into; 0 fits them to the workers")] = 0
 
@@ -236,7 +239,7 @@ class ExportSettings(Section, frozen=True):
         str, doc("a file of words that are synonyms, a set a line; the store remembers it until `none` is given")
     ] = ""
     block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
-    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.35
+    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.7
     weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
     inner_stop_words: Annotated[
         bool, doc("keep terms such as `quality of life`; no stop filter may then come before the synonym filter")

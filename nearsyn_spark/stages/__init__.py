@@ -25,7 +25,10 @@ STAGES = {
         "Weigh each word's contexts", "association.build", "context_documents contexts attributes associations"
     ),
     "similar": Stage(
-        "Find each word's neighbours", "similarity.build", "reranking_patterns weight_totals thesaurus", "synonyms"
+        "Find each word's neighbours",
+        "similarity.build",
+        "reranking_patterns weight_totals thesaurus",
+        "abbreviations search_terms term_neighbours term_pairs synonyms",
     ),
     "senses": Stage("Find each word's senses", "senses.build", "senses"),
     "topics": Stage("Find the words of each topic, for `expand`", "topics.build", "topics"),
@@ -51,7 +54,9 @@ OTHER_MODULES = [
     "counts.build.forms",
     "counts.build.groups",
     "counts.build.bigrams",
-    "synonyms.build",
+    "synonyms.build.terms",
+    "synonyms.build.pairs",
+    "synonyms.build.verdicts",
     "choice.build.sets",
 ]
 

@@ -45,6 +45,27 @@ WEIGHT_TOTALS = _layout("weight_totals", context_id=ID, relation=TEXT, total=REA
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 12, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()
 )
+ABBREVIATIONS = _layout("abbreviations", short=TEXT, long=TEXT, count=COUNT, cost=REAL, share=REAL)
+SEARCH_TERMS = _layout("search_terms", id=ID, term=TEXT, lemma=TEXT, count=COUNT, cohesion=REAL)
+TERM_CONTEXTS = _layout("term_contexts", "word_id", 1 << 18, word_id=ID, context_id=ID, relation=TEXT, count=COUNT)
+TERM_NEIGHBOURS = _layout("term_neighbours", "word", 1 << 14, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL)
+_FORMS = {"word_count": COUNT, "synonym_count": COUNT, "word_lemma": TEXT, "synonym_lemma": TEXT}
+TERM_PAIRS = _layout(
+    "term_pairs",
+    "word",
+    1 << 13,
+    word=TEXT,
+    synonym=TEXT,
+    probability=REAL,
+    kind=TEXT,
+    one_way=pa.bool_(),
+    veto=TEXT,
+    **_FORMS,
+    rank=ID,
+    rank_back=ID,
+    **dict.fromkeys(["listed", "bracketed", "in_one_sentence", "definitions"], COUNT),
+    share=REAL,
+)
 SYNONYMS = _layout(
     "synonyms",
     word=TEXT,
@@ -53,10 +74,7 @@ SYNONYMS = _layout(
     evidence=TEXT,
     kind=TEXT,
     one_way=pa.bool_(),
-    word_count=COUNT,
-    synonym_count=COUNT,
-    word_lemma=TEXT,
-    synonym_lemma=TEXT,
+    **_FORMS,
 )
 SENSES = _layout("senses", "word", 1 << 10, word=TEXT, sense=ID, share=REAL, words=pa.list_(TEXT))
 TOPICS = _layout(

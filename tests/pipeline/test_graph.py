@@ -90,6 +90,8 @@ def test_plan_names_what_a_change_touches_and_why(planned, tmp_path):
     assert planned("--set", "similarity.neighbours=20") == {
         "thesaurus": "similarity.neighbours: 50 → 20",
         "substitutes": "thesaurus changed",
+        "term_pairs": "thesaurus changed",
+        "synonyms": "term_pairs changed",
     }
     assert planned("--set", "vectors.dimensions=8") == {
         "vectors": "vectors.dimensions: 128 → 8",

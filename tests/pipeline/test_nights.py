@@ -25,7 +25,7 @@ from nearsyn_spark.store.releases import Manifest, Releases
 from nearsyn_spark.store.tables import fingerprint
 
 WORDS = ["sofa", "couch", "car", "automobile"]
-SYNONYMS = [("sofa", "couch", 0.9), ("car", "automobile", 0.5)]
+SYNONYMS = [("sofa", "couch", 0.9), ("car", "automobile", 0.75)]
 
 
 class Nights:
@@ -147,28 +147,28 @@ def test_no_refresh_publishes_what_was_withdrawn(nights, command, seed):
 def test_after_a_rollback_exports_follow_the_current_release_even_on_a_refused_night(nights, command):
     nights.run(100)
     first = nights.export.read_text()
-    nights.run(101, export__threshold=0.6)
+    nights.run(101, export__threshold=0.8)
     assert "car" in first and "car" not in nights.export.read_text()
     command("rollback")
     with pytest.raises(Refused):
-        nights.run(5, export__threshold=0.6)
+        nights.run(5, export__threshold=0.8)
     assert "car" in nights.export.read_text()
-    nights.run(101, export__threshold=0.6)
+    nights.run(101, export__threshold=0.8)
     assert "car" in nights.export.read_text() and nights.count() == 100
 
     # A setting that changes after the rollback is meant for whatever is current.
     for _ in range(2):
-        assert nights.run(101, export__threshold=0.7).export_settings["threshold"] == 0.7
+        assert nights.run(101, export__threshold=0.85).export_settings["threshold"] == 0.85
         assert "car" not in nights.export.read_text() and nights.count() == 100
 
 
 def test_export_settings_alone_make_a_release_that_can_be_rolled_back(nights, command):
     nights.run(100)
-    assert nights.run(100, export__threshold=0.6).number == 2 and "car" not in nights.export.read_text()
+    assert nights.run(100, export__threshold=0.8).number == 2 and "car" not in nights.export.read_text()
     assert command("rollback")[1] == "release 3 is current, with the tables of release 1\n"
-    assert nights.run(100, export__threshold=0.6).number == 3 and "car" in nights.export.read_text()
+    assert nights.run(100, export__threshold=0.8).number == 3 and "car" in nights.export.read_text()
     nights.run(100)
-    nights.run(100, export__threshold=0.6)
+    nights.run(100, export__threshold=0.8)
     assert "car" not in nights.export.read_text()
 
 

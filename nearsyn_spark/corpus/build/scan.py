@@ -20,7 +20,7 @@ from nearsyn_spark.corpus.formats.text import split_long_rows, text_block
 from nearsyn_spark.corpus.inputs import Input, log_left
 from nearsyn_spark.corpus.lemma_language import choose_lemma_language
 from nearsyn_spark.corpus.reading import REJECTS, Piece
-from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.corpus.segment import SENTENCES, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.shard_files import StoredSegment, read_segment
 from nearsyn_spark.corpus.shards import Contents, PieceReport
@@ -59,11 +59,28 @@ class Corpus:
         self, segments: Sequence[tuple[StoredSegment, Any]], with_forms: bool = False
     ) -> Flow[tuple[Segment, Any]]:
         """Read segments, each with what its reader needs to know, dealt evenly to tasks."""
+        return self._read_runs([[item] for item in segments], with_forms)
+
+    def read_as_written(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[Segment, Any]]:
+        """Read segments with their written forms. One task reads each piece of running text, from start to end."""
+        runs: list[list[tuple[StoredSegment, Any]]] = []
+        earlier_pieces: set[int] = set()
+        for stored, known in segments:
+            if stored.order != SENTENCES or earlier_pieces.isdisjoint(stored.pieces):
+                runs.append([])
+            runs[-1].append((stored, known))
+            earlier_pieces = set(stored.pieces)
+        return self._read_runs(runs, with_forms=True)
+
+    def _read_runs(
+        self, runs: Sequence[list[tuple[StoredSegment, Any]]], with_forms: bool
+    ) -> Flow[tuple[Segment, Any]]:
         cluster = self.store.cluster
         files = self.store.files
-        tasks = cluster.partitions(sum(stored.tokens for stored, _ in segments), BYTES_A_TOKEN)
-        dealt = pack(segments, lambda item: item[0].tokens + TOKENS_A_WORD * item[0].words, tasks)
-        return Flow.of_tasks(cluster, dealt).map(lambda item: (read_segment(files, item[0], with_forms), item[1]))
+        tasks = cluster.partitions(sum(stored.tokens for run in runs for stored, _ in run), BYTES_A_TOKEN)
+        dealt = pack(runs, lambda run: sum(stored.tokens + TOKENS_A_WORD * stored.words for stored, _ in run), tasks)
+        by_task = [[item for run in its_runs for item in run] for its_runs in dealt]
+        return Flow.of_tasks(cluster, by_task).map(lambda item: (read_segment(files, item[0], with_forms), item[1]))
 
     def rejected(self) -> Counter[str]:
         """Count the bad rows by reason."""

@@ -1,7 +1,8 @@
 """Phrases as single words: finding them in a segment, and finding them by association."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.segment import Segment, move_arcs
 from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, positions_in, ranges
-from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.numeric.jit import inline, kernel
 from nearsyn_spark.settings.sections import PhraseSettings
 from nearsyn_spark.stages.association.measures import Cells, npmi
 
@@ -17,31 +18,50 @@ from nearsyn_spark.stages.association.measures import Cells, npmi
 FUNCTION_WORD_FRACTION = 1 / 500
 # In a small corpus every word makes up a large part, so a function word must also occur this many times `min_count`.
 FUNCTION_WORD_FLOOR = 50
-NODE_SHIFT = 32  # An edge of the trie is  node << NODE_SHIFT | word.
-ROOT = 0
+NO_NODE = -1
 NO_PHRASE = -1
 
 
+class Trie(NamedTuple):
+    """A node stands for the first words of a phrase. The node of one word has that word's number."""
+
+    first_edge: Array  # of each node, and then the number of edges
+    edge_words: Array  # in order within a node
+    children: Array
+    phrase_at: Array  # the phrase that ends at each node
+
+
+@inline
+def _child(trie: Trie, node: int, word: int) -> int:
+    low = trie.first_edge[node]
+    high = trie.first_edge[node + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if trie.edge_words[middle] == word:
+            return trie.children[middle]
+        if trie.edge_words[middle] < word:
+            low = middle + 1
+        else:
+            high = middle
+    return NO_NODE
+
+
 @kernel
-def _find_matches(words: Array, offsets: Array, edges: Array, children: Array, phrase_at: Array) -> Array:
+def _find_matches(words: Array, offsets: Array, trie: Trie) -> Array:
     """Return a row of (start, length, phrase) for every occurrence, ordered by start and then by length.
 
-    `words` numbers the tokens as the trie does, or is -1. The sorted `edges` lead to the nodes in `children`.
+    `words` numbers the tokens as the trie does, or is -1.
     """
     matches = [0][:0]  # This tells numba that the empty list is of integers.
     for row in range(len(offsets) - 1):
-        for start in range(offsets[row], offsets[row + 1] - 1):
-            node = ROOT
-            for at in range(start, offsets[row + 1]):
-                if words[at] < 0:
-                    break
-                edge = (node << NODE_SHIFT) | words[at]
-                place = np.searchsorted(edges, edge)
-                if place == len(edges) or edges[place] != edge:
-                    break
-                node = children[place]
-                if phrase_at[node] != NO_PHRASE:
-                    matches.extend((start, at - start + 1, phrase_at[node]))
+        for start in range(offsets[row], offsets[row + 1]):
+            node = words[start]
+            end = start + 1
+            while node != NO_NODE:
+                if trie.phrase_at[node] != NO_PHRASE:
+                    matches.extend((start, end - start, trie.phrase_at[node]))
+                node = _child(trie, node, words[end]) if end < offsets[row + 1] else NO_NODE
+                end += 1
     return np.array(matches).reshape(-1, 3)
 
 
@@ -58,35 +78,48 @@ def _leftmost_longest(matches: Array) -> Array:
     return keep
 
 
+def _build_trie(words: Array, offsets: Array, distinct_words: int) -> Trie:
+    """Add the nodes of all phrases a word at a time. Parents are numbered first, so the edges come in order."""
+    lengths = np.diff(offsets)
+    nodes = words[offsets[:-1]].astype(np.int64)  # how far each phrase has come
+    node_count = distinct_words
+    edges = [np.zeros(0, np.int64)]
+    for depth in range(1, lengths.max(initial=0)):
+        longer = np.flatnonzero(lengths > depth)
+        steps = nodes[longer] * distinct_words + words[offsets[longer] + depth]
+        new_edges, edge_of_step = np.unique(steps, return_inverse=True)
+        nodes[longer] = node_count + edge_of_step
+        node_count += len(new_edges)
+        edges.append(new_edges)
+    parents, edge_words = np.divmod(np.concatenate(edges), max(distinct_words, 1))
+    phrase_at = np.full(node_count, NO_PHRASE)
+    phrase_at[nodes] = np.arange(len(nodes))
+    first_edge = np.searchsorted(parents, np.arange(node_count + 1))
+    return Trie(first_edge, edge_words, np.arange(distinct_words, node_count), phrase_at)
+
+
 class Phrases:
     """A trie of phrases, each given as words joined by spaces."""
 
-    def __init__(self, phrases: Sequence[str]) -> None:
-        self.phrases = pa.array(phrases, pa.string())
-        number_of_word: dict[str, int] = {}
-        child_of_edge: dict[int, int] = {}
-        phrase_at = [NO_PHRASE]  # for each node, the phrase that ends there
-        for index, phrase in enumerate(phrases):
-            node = ROOT
-            for word in phrase.split(" "):
-                edge = (node << NODE_SHIFT) | number_of_word.setdefault(word, len(number_of_word))
-                if edge not in child_of_edge:
-                    child_of_edge[edge] = len(phrase_at)
-                    phrase_at.append(NO_PHRASE)
-                node = child_of_edge[edge]
-            phrase_at[node] = index
-        self._words = pa.array(list(number_of_word), pa.string())
-        edges = sorted(child_of_edge)
-        self._edges = np.array(edges, np.int64)
-        self._children = np.array([child_of_edge[edge] for edge in edges], np.int64)
-        self._phrase_at = np.array(phrase_at)
+    def __init__(self, phrases: Sequence[str] | pa.Array) -> None:
+        self.phrases = phrases if isinstance(phrases, pa.Array) else pa.array(phrases, pa.string())
+        words = pc.split_pattern(self.phrases, " ")
+        numbered = words.flatten().dictionary_encode()
+        self._words = numbered.dictionary
+        self._trie = _build_trie(numbered.indices.to_numpy(), words.offsets.to_numpy(), len(self._words))
 
     def find(self, segment: Segment) -> Array:
         """Return a row of (start, length, phrase) for every occurrence, overlapping ones included."""
         if not len(self.phrases):
             return np.zeros((0, 3), np.int64)
         words = segment.ids_in(self._words)[segment.tokens]
-        return _find_matches(words, segment.offsets, self._edges, self._children, self._phrase_at)
+        return _find_matches(words, segment.offsets, self._trie)
+
+    def find_in_slices(self, segment: Segment, tokens: int) -> Iterator[tuple[Segment, Array]]:
+        """Yield the segment's slices of about so many tokens, each with what `find` gives for it."""
+        numbers = segment.ids_in(self._words)
+        for rows in segment.slices(tokens):
+            yield rows, _find_matches(numbers[rows.tokens], rows.offsets, self._trie)
 
     def joined(self, segment: Segment) -> Segment:
         """Return the segment with each phrase as one token. Of overlapping phrases the first wins, then the longest."""

@@ -14,7 +14,6 @@ from nearsyn_spark.language.wordnet import parse_line
 from nearsyn_spark.release.evaluation import thesaurus as measuring
 from nearsyn_spark.stages.similarity.build import patterns
 from nearsyn_spark.stages.similarity.measures import MEASURES, _rough_jensen_shannon
-from nearsyn_spark.stages.synonyms import features
 
 
 def corpus():
@@ -63,16 +62,13 @@ def test_reranked_lists_for_chosen_words_equal_those_of_the_whole(pipeline, fold
 
 
 @pytest.mark.slow
-def test_ranges_of_patterns_and_batches_of_pairs_change_nothing(pipeline, folder, tmp_path, monkeypatch):
+def test_ranges_of_patterns_change_nothing(pipeline, folder, tmp_path, monkeypatch):
     release = nearsyn_spark.open(folder / "store")
     store = shutil.copytree(folder / "store", tmp_path / "store")
-    for name in ("thesaurus", "synonyms"):
-        shutil.rmtree(store / "tables" / name)
+    shutil.rmtree(store / "tables" / "thesaurus")
     monkeypatch.setattr(patterns, "ROWS_PER_RANGE", 1)
-    monkeypatch.setattr(features, "PAIRS_AT_A_TIME", 3)
     job = pipeline(folder / "a.txt", store=store)
-    for name in ("thesaurus", "synonyms"):
-        assert rows_of(job, name) == release.table(name).to_pylist() != []
+    assert rows_of(job, "thesaurus") == release.table("thesaurus").to_pylist() != []
 
     nodes = nodes_of(job)
     ranges = patterns.split_patterns(

@@ -22,7 +22,7 @@ from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.nodes import Built, Option, argument, check, derived, setting, switch, table, value
 from nearsyn_spark.stages.similarity import rerank
-from nearsyn_spark.stages.similarity.build.neighbours import Search, alphabetical_ranks, find_neighbours
+from nearsyn_spark.stages.similarity.build.neighbours import Search, alphabetical_ranks, find_neighbours, with_spellings
 from nearsyn_spark.stages.similarity.build.patterns import split_patterns
 from nearsyn_spark.stages.similarity.build.weights import Weights, check_attributes
 from nearsyn_spark.stages.similarity.lexicon import Lexicon, assemble_lexicon, describe_words
@@ -110,7 +110,7 @@ def plain_thesaurus(
 ) -> Flow[pa.Table]:
     lists = find_neighbours(Weights.of(associations), vocabulary.words, search, scratch)
     unmarked = lists.map(lambda rows: rows.append_column("antonym", pa.nulls(len(rows), pa.bool_())))
-    return _with_spellings(unmarked, vocabulary.words)
+    return with_spellings(unmarked, vocabulary.words)
 
 
 @value
@@ -189,7 +189,7 @@ def reranked_thesaurus(
         return rerank.rerank_lists(rows, known.value, pattern_counts, word_patterns, neighbours)
 
     best = lists.pipe(pattern_ranges.pair_with).map(rerank_range)
-    return _with_spellings(best, vocabulary.words)
+    return with_spellings(best, vocabulary.words)
 
 
 @switch
@@ -206,13 +206,3 @@ def reranking_patterns(patterns: Option, method: str = setting("similarity.reran
 
 def _whole_lists(batches: Iterable[pa.Table]) -> Iterable[pa.Table]:
     return whole_runs(batches, "word_id")
-
-
-def _with_spellings(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
-    shared_words = lists.cluster.broadcast(words)
-
-    def spell(rows: pa.Table) -> pa.Table:
-        rows = rows.append_column("word", shared_words.value.take(rows["word_id"]))
-        return rows.append_column("neighbour", shared_words.value.take(rows["neighbour_id"]))
-
-    return lists.map(spell)

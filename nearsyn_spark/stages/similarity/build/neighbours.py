@@ -229,3 +229,14 @@ class BlockJoin:
 
         by_range = lists.flat_map(lambda rows: split_by(rows["word"].to_numpy() // words_per_range, rows))
         return by_range.shuffle(ranges).map(merge_range)
+
+
+def with_spellings(lists: Flow[pa.Table], words: pa.Array) -> Flow[pa.Table]:
+    """Add the columns `word` and `neighbour` to lists by id."""
+    shared_words = lists.cluster.broadcast(words)
+
+    def spell(rows: pa.Table) -> pa.Table:
+        rows = rows.append_column("word", shared_words.value.take(rows["word_id"]))
+        return rows.append_column("neighbour", shared_words.value.take(rows["neighbour_id"]))
+
+    return lists.map(spell)
