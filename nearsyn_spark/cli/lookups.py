@@ -15,9 +15,16 @@ from nearsyn_spark.cli.output import (
     print_folders,
     print_json,
 )
+from nearsyn_spark.release.release import Release
 from nearsyn_spark.stages.similarity.query import Context
+from nearsyn_spark.stages.subcorpora.query.history import explain_missing_neighbours
 
 CONTEXTS_SHOWN_AS_REASONS = 5
+
+
+def _open(store: str, category: str | None) -> Release:
+    release = nearsyn_spark.open(store)
+    return release if category is None else release.subcorpus(category)
 
 
 @click.command()
@@ -40,15 +47,19 @@ def tables(store: str, form: Form) -> None:
 @options.top(20)
 @click.option("--why", is_flag=True, help="Show the shared contexts behind each score.")
 @options.pos
+@options.category
 @options.form
-def neighbours(word: str, store: str, top: int, why: bool, pos: str | None, form: Form) -> None:
+def neighbours(word: str, store: str, top: int, why: bool, pos: str | None, category: str | None, form: Form) -> None:
     """Show the words nearest to WORD."""
-    nearest = nearsyn_spark.open(store).neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0, pos=pos)
+    release = _open(store, category)
+    nearest = release.neighbours(word, top, why=CONTEXTS_SHOWN_AS_REASONS if why else 0, pos=pos)
     note_rows_left_out(len(nearest), nearest.total, form)
     if form != "text":
         print_data(nearest, form)
         return
-    if not nearest:
+    if not nearest and category is not None:
+        click.echo(f"{word!r} has no neighbours there: {explain_missing_neighbours(release.settings)}", err=True)
+    elif not nearest:
         click.echo(f"{word!r} has no neighbours in this release", err=True)
     rows = []
     for neighbour in nearest:
@@ -67,6 +78,7 @@ def neighbours(word: str, store: str, top: int, why: bool, pos: str | None, form
 @options.min_count(1)
 @options.pos
 @click.option("--with-pos", metavar="TAG", help="Only collocates of this part of speech.")
+@options.category
 @options.form
 def collocates(
     word: str,
@@ -78,10 +90,11 @@ def collocates(
     min_count: int,
     pos: str | None,
     with_pos: str | None,
+    category: str | None,
     form: Form,
 ) -> None:
     """Show the contexts most strongly tied to WORD."""
-    strongest = nearsyn_spark.open(store).collocates(word, measure, top, relation, min_count, span, pos, with_pos)
+    strongest = _open(store, category).collocates(word, measure, top, relation, min_count, span, pos, with_pos)
     note_rows_left_out(len(strongest), strongest.total, form)
     if form != "text":
         print_data(strongest, form)

@@ -24,6 +24,7 @@ pos = click.option("--pos", metavar="TAG", help="A part of speech, such as VERB,
 span = click.option("--span", metavar="N|A..B", help="So many words on each side, or positions such as -1..4.")
 config = click.option("--config", metavar="FILE.toml", help="A file of settings.")
 assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
+category = click.option("--category", metavar="NAME", help="Only this category, or the period that holds this year.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

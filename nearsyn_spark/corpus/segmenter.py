@@ -80,7 +80,9 @@ class SegmentBuilder:
 
     def _number_categories(self, names: pa.Array) -> Array:
         numbers = self._category_numbers
-        return np.array([numbers.setdefault(name, len(numbers)) for name in names.to_pylist()], np.int32)
+        encoded = names.dictionary_encode(null_encoding="encode")
+        distinct = [numbers.setdefault(name, len(numbers)) for name in encoded.dictionary.to_pylist()]
+        return np.array(distinct, np.int32)[encoded.indices.to_numpy()]
 
     def _number_records(self, piece: int, rows: int, continues_record: bool) -> Array:
         first = self.records_of_piece[piece]
@@ -102,7 +104,7 @@ class SegmentBuilder:
         if self.content == "text":
             segments = [self._to_sentences(raw, categories)]
         elif self.content == "ngrams":
-            segments = _split_by_order(self._respell(raw))
+            segments = _split_by_order(_add_categories(self._respell(raw), categories))
         else:
             segments = [self._to_trees(self._respell(raw))]
         return [segment for segment in segments if len(segment.lengths)]
@@ -220,6 +222,15 @@ def _make_forms(tokens: pa.Array, word_ids: Array) -> tuple[pa.Array, Array]:
     is_word = word_ids > UNKNOWN_ID
     written = pa.concat_arrays([pa.array([f" {marker}" for marker in MARKERS]), tokens.filter(is_word)])
     return written, np.where(is_word, UNKNOWN_ID + np.cumsum(is_word), word_ids).astype(np.int32)
+
+
+def _add_categories(rows: Segment, categories: pa.Array) -> Segment:
+    """Put the categories' names at the end of the dictionary, and have the rows name them by their places in it."""
+    if not len(categories):
+        return rows
+    encoded = pa.concat_arrays([rows.words, categories]).dictionary_encode()
+    category_ids = encoded.indices.to_numpy()[len(rows.words) :]
+    return replace(rows, words=encoded.dictionary, categories=category_ids[rows.categories])
 
 
 def _split_by_order(rows: Segment) -> list[Segment]:

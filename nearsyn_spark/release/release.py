@@ -19,6 +19,7 @@ from nearsyn_spark.stages.association.relations import Pair, Span, pair_up
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.results import Record, Results, ResultsByKey, warn_if_cut_short
 from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
+from nearsyn_spark.stages.subcorpora.query.view import SubcorpusTables
 from nearsyn_spark.store import layouts
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
     from nearsyn_spark.stages.estimation.selection import Link
     from nearsyn_spark.stages.senses.query import Sense
+    from nearsyn_spark.stages.subcorpora.query.history import Frequency, Usage
+    from nearsyn_spark.stages.subcorpora.query.shifts import Shift
     from nearsyn_spark.stages.writing.query.checker import Checker, Finding
     from nearsyn_spark.stages.writing.query.suggester import Suggester, Suggestion
 
@@ -58,6 +61,8 @@ class Release:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the same release, without what this one has read of it."""
         tables = self.tables
+        if isinstance(tables, SubcorpusTables):
+            return Release.subcorpus, (Release(tables.whole), tables.name)
         return Release, (ReleaseTables(tables.files, tables.store, tables.records, tables.settings, tables.number),)
 
     @property
@@ -179,6 +184,28 @@ class Release:
         from nearsyn_spark.stages.senses.query import find_senses
 
         return find_senses(self.tables, self.collocations, self.tables.id_of(word), top, contexts)
+
+    def subcorpus(self, name: str | int) -> Release:
+        """One category, or the period that holds a year. It answers `collocates`, `neighbours` and `shifts`."""
+        return Release(SubcorpusTables(self.tables, name))
+
+    def frequency(self, *words: str, pos: str | None = None) -> Results[Frequency]:
+        """How often each word occurs in each category or period."""
+        from nearsyn_spark.stages.subcorpora.query.history import list_frequencies
+
+        return list_frequencies(self.tables, dict.fromkeys(self.tables.id_of(word, pos) for word in words))
+
+    def history(self, word: str, top: int | None = None, pos: str | None = None) -> Results[Usage]:
+        """A word's frequency and its `top` neighbours in each period or category."""
+        from nearsyn_spark.stages.subcorpora.query.history import trace_usage
+
+        return trace_usage(self.tables, self.tables.id_of(word, pos), top)
+
+    def shifts(self, other: Release, top: int | None = 20, min_count: int = 50) -> Results[Shift]:
+        """The words whose neighbours differ most between this release or subcorpus and another."""
+        from nearsyn_spark.stages.subcorpora.query.shifts import find_shifts
+
+        return find_shifts(self.tables, other.tables, top, min_count)
 
     def expand(self, query: str) -> Results[Group]:
         """A search query's words, weighed and with their synonyms, and then the words of its topic."""

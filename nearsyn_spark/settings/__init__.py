@@ -29,6 +29,7 @@ from nearsyn_spark.settings.sections import (
     Section,
     SenseSettings,
     SimilaritySettings,
+    SubcorpusSettings,
     TermSettings,
     VectorSettings,
 )
@@ -48,6 +49,7 @@ class Settings(Section, frozen=True):
     choice: ChoiceSettings = ChoiceSettings()
     cluster: ClusterSettings = ClusterSettings()
     terms: TermSettings = TermSettings()
+    subcorpora: SubcorpusSettings = SubcorpusSettings()
     estimate: EstimateSettings = EstimateSettings()
     refresh: RefreshSettings = RefreshSettings()
     gate: GateSettings = GateSettings()

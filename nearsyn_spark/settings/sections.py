@@ -49,6 +49,10 @@ class CorpusSettings(Section, frozen=True):
         Annotated[str, Meta(pattern=r"^\d*-?\d*$")],
         doc("years of Google Books and Syntactic Ngrams to count, such as `1950-2000`; empty for all"),
     ] = ""
+    period: Annotated[
+        Annotated[int, Meta(ge=0, le=500)],
+        doc("make [subcorpora](subcorpora.md) of so many years, from dated categories or Google Books; 0 for none"),
+    ] = 0
     volumes: Annotated[bool, doc("count the volumes of Google Books in place of the occurrences")] = False
     tagged: Annotated[bool, doc("read Google's `word_TAG` rows instead of the plain ones")] = False
     order: Annotated[Limit, doc("words in a row of a COCA file; 0 tells it from the rows")] = 0
@@ -191,6 +195,10 @@ class TermSettings(Section, frozen=True):
     reference: Annotated[tuple[str, ...], doc("a general corpus to compare with, in any format")] = ()
     measure: Annotated[str, doc("the association measure between words and documents or categories")] = "llr"
     keywords: Annotated[Limit, doc("keep only so many words for each document and category; 0 keeps all")] = 0
+
+
+class SubcorpusSettings(Section, frozen=True):
+    min_count: Annotated[Positive, doc("least count in a subcorpus of a word that has neighbours there")] = 10
 
 
 class EstimateSettings(Section, frozen=True):

@@ -43,6 +43,11 @@ STAGES = {
     "terms": Stage(
         "Measure how far each word is a term", "terms.build", "terms term_documents document_terms category_terms"
     ),
+    "subcorpora": Stage(
+        "Count and compare words in each category or period",
+        "subcorpora.build",
+        "subcorpora subcorpus_words frequencies subcorpus_contexts subcorpus_attributes subcorpus_thesaurus",
+    ),
     "smooth": Stage("Prepare the models of `estimate`", "estimation.build", "bigrams smoothing"),
 }
 # `--synsets clusters` trains on the clusters, and so gives their tables too.

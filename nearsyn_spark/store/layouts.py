@@ -91,6 +91,25 @@ TERMS = _layout("terms", word=TEXT, count=COUNT, documents=COUNT, **_TOPICALITY)
 _KEYWORD = {"rank": ID, "word": TEXT, "count": COUNT, "weight": REAL}
 DOCUMENT_TERMS = _layout("document_terms", "document_id", 1 << 14, document_id=ID, **_KEYWORD)
 CATEGORY_TERMS = _layout("category_terms", "category", category=TEXT, **_KEYWORD)
+SUBCORPORA = _layout("subcorpora", id=ID, name=TEXT, year=ID, tokens=COUNT)
+SUBCORPUS_WORDS = _layout("subcorpus_words", "subcorpus", subcorpus=ID, word_id=ID, count=COUNT)
+FREQUENCIES = _layout("frequencies", "word_id", 1 << 14, word_id=ID, subcorpus=ID, count=COUNT)
+SUBCORPUS_CONTEXTS = _layout(
+    "subcorpus_contexts", "key", 1 << 14, key=ID, subcorpus=ID, word_id=ID, context_id=ID, relation=TEXT, count=COUNT
+)
+SUBCORPUS_ATTRIBUTES = _layout(
+    "subcorpus_attributes",
+    "subcorpus",
+    subcorpus=ID,
+    context_id=ID,
+    relation=TEXT,
+    count=COUNT,
+    words=COUNT,
+    entropy=REAL,
+)
+SUBCORPUS_THESAURUS = _layout(
+    "subcorpus_thesaurus", "key", 1 << 12, key=ID, subcorpus=ID, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL
+)
 BIGRAMS = _layout("bigrams", "second_id", 1 << 14, first_id=ID, second_id=ID, count=COUNT)
 SMOOTHING = _layout(
     "smoothing",

@@ -177,6 +177,11 @@ def _check_options(inputs: list[Input], settings: CorpusSettings) -> None:
     readers = [item.reader for item in inputs if item.reader]
     if settings.years and not any(reader.format in FORMATS_WITH_YEARS for reader in readers):
         raise UsageError("corpus.years is set, but no file of this corpus has years")
+    undated = [
+        reader for reader in readers if reader.content not in ("text", "trees") and reader.format != "google-books"
+    ]
+    if settings.period and undated:
+        raise UsageError(f"corpus.period is set, but it is for text and Google Books, and not for {undated[0].format}")
     if settings.volumes and any(reader.format != "google-books" for reader in readers):
         raise UsageError("corpus.volumes is set, but only Google Books has volumes")
     untagged = [reader.name for reader in readers if not reader.has_google_tags]

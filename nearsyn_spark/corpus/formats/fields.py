@@ -84,12 +84,13 @@ def sum_years(
 
 
 @kernel
-def merge_repeats(data: Array, starts: Array, ends: Array, counts: Array) -> None:
-    """Add each row to the one before it if they hold the same n-gram, as the years of one do."""
+def merge_repeats(data: Array, starts: Array, ends: Array, counts: Array, periods: Array) -> None:
+    """Add each row to the one before it if they hold the same n-gram and period, as the years of one do."""
     kept = 0
     for row in range(1, len(starts)):
         length = ends[row] - starts[row]
-        if length == ends[kept] - starts[kept] and same_bytes(data, starts[row], data, starts[kept], length):
+        may_be_same = periods[row] == periods[kept] and length == ends[kept] - starts[kept]
+        if may_be_same and same_bytes(data, starts[row], data, starts[kept], length):
             counts[kept] += counts[row]
             counts[row] = 0
         else:

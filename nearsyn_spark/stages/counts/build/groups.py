@@ -93,24 +93,29 @@ def document_groups(supply: StoredSupply, documents_are_files: bool) -> Document
 @derived
 def category_groups(supply: StoredSupply, category: str = setting("corpus.category")) -> CategoryGroups:
     if category == "folder":
-        folders = _folders_of_pieces(supply)
+        folders = {key: posixpath.dirname(path) or "." for key, path in paths_of_pieces(supply).items()}
         numbers = {name: number for number, name in enumerate(sorted(set(folders.values())))}
         return CategoryGroups(pa.array(list(numbers), pa.string()), {key: numbers[folders[key]] for key in folders})
+    return CategoryGroups(pa.array(categories_of_records(supply), pa.string()))
+
+
+def categories_of_records(supply: StoredSupply) -> list[str]:
+    """List the categories that rows name for themselves, with "" if some name none."""
 
     def categories_in(item: tuple[Segment, int]) -> list[str]:
         segment, _ = item
         return segment.words.take(np.unique(segment.categories)).to_pylist() or [""]
 
     names = supply.select().read().flat_map(categories_in).pipe(set).collect()
-    return CategoryGroups(pa.array(sorted(set(names)), pa.string()))
+    return sorted(set(names))
 
 
-def _folders_of_pieces(supply: StoredSupply) -> dict[int, str]:
-    """Each piece's folder, within the folder that holds them all."""
-    folders = {key: posixpath.dirname(item.source.name) for key, item in supply.corpus.pieces.items()}
-    common_text = posixpath.commonprefix([f"{folder}/" for folder in folders.values()])
+def paths_of_pieces(supply: StoredSupply) -> dict[int, str]:
+    """Each piece's file, within the folder that holds them all."""
+    paths = {key: item.source.name for key, item in supply.corpus.pieces.items()}
+    common_text = posixpath.commonprefix([f"{posixpath.dirname(path)}/" for path in paths.values()])
     start = common_text.rfind("/") + 1
-    return {key: folder[start:] or "." for key, folder in folders.items()}
+    return {key: path[start:] for key, path in paths.items()}
 
 
 @table(layouts.DOCUMENTS)

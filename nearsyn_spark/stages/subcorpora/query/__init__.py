@@ -1,0 +1,1 @@
+"""Look-ups within subcorpora, and across them."""
