@@ -20,7 +20,7 @@ def senses(word: str, store: str, top: int, form: Form) -> None:
     if form != "text":
         print_data(its_senses, form)
         return
-    rows = []
+    rows: list[tuple[int | None, str, str]] = []
     for sense in its_senses:
         rows.append((sense.sense, f"{sense.share:4.0%}", ", ".join(sense.words)))
         if sense.contexts:

@@ -153,7 +153,8 @@ def test_a_subcorpus_never_answers_for_the_whole_corpus(dated):
 def test_the_commands_and_their_plots(dated, nearsyn, tmp_path):
     store = "--store", dated.tables.store
     assert [row["name"] for row in json.loads(nearsyn("frequency", *store, "--json")[1])] == list(PERIODS)
-    assert "new" in nearsyn("collocates", "w29", "--category", 1960, *store)[1]
+    assert nearsyn("collocates", "new", "--category", 1960, *store)[1]
+    assert not nearsyn("collocates", "new", "--category", 1940, *store)[1]
     assert "subcorpora.min_count" in nearsyn("neighbours", "new", "--category", 1900, *store)[2]
     for command, label in [
         (["frequency", "new", "w1"], "per million"),

@@ -51,8 +51,8 @@ def find_neighbours_within(
         return split_by(subcorpus[is_kept], pa.table(entries).filter(is_kept))
 
     def search(partition: Partition) -> Iterator[pa.Table]:
-        entries = []
-        totals = []
+        entries: list[pa.Table] = []
+        totals: list[pa.Table] = []
         for rows in partition.tables:
             (entries if "attribute" in rows.column_names else totals).append(rows)
         if not entries:
