@@ -5,16 +5,19 @@ import re
 import shutil
 
 import handmade
+import msgspec
 import pytest
-from corpora import SETS, english, ngrams, save, tabbed
+from corpora import SETS, choice_corpus, english, ngrams, save, tabbed
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import nearsyn_spark
 from nearsyn_spark.cli import main
 from nearsyn_spark.language.synonym_lists import read_rules
-from nearsyn_spark.store import curation
+from nearsyn_spark.release.report import sets as report_sets
+from nearsyn_spark.store import curation, layouts
 from nearsyn_spark.store.curation import Answer, Curation
 from nearsyn_spark.store.files import LocalFiles
 
@@ -28,7 +31,7 @@ def made(spark, tmp_path_factory):
     """Two releases from n-grams, which keep any token whole."""
     folder = tmp_path_factory.mktemp("report")
     rows = english(0) + [["she", "drank", "a", "strong", word, "today"] for word in [*HOSTILE, "ann@example.com"]] * 30
-    settings = {"refresh.stages": "similar,train,cluster", "choice.methods": "cosine", "cluster.count": 30}
+    settings = {"refresh.stages": "similar,senses,train,cluster", "choice.methods": "cosine", "cluster.count": 30}
     save(folder / "web/5gms/5gm-0000", tabbed(ngrams(rows, 5)))
     sets = save(folder / "sets.txt", SETS)
     nearsyn_spark.refresh(spark, folder / "web", folder / "store", sets, {"refresh.stages": "similar"})
@@ -103,6 +106,103 @@ def test_a_word_shows_what_the_look_ups_give(page, made):
     assert page.find_element(By.TAG_NAME, "h2").text.startswith("engine")
 
 
+def wait_for_heading(page, start):
+    script = "return document.querySelector('h2')?.firstChild.textContent"
+    WebDriverWait(page, 20, 0.02).until(lambda _: page.execute_script(script) == start)
+
+
+@pytest.mark.parametrize("typed", ["powerfull", "pwoerful", "poerfu1"])
+def test_a_misspelt_word_is_offered(page, typed):
+    type_in(page, typed)
+    click(page, "powerful")
+    wait_for_heading(page, "powerful")
+
+
+def test_back_returns_to_each_typed_word_and_tabs_keep_their_place(page):
+    for word in ("engine", "an", "tea"):  # On the way to `an` is the word `a`.
+        page.find_element(By.TAG_NAME, "input").send_keys(Keys.BACKSPACE * 6, word)
+    click(page, "Word choice")
+    type_in(page, "strong, powerful")
+    assert [row[0] for row in cells(page, "Sets")] == ["strong, powerful"]
+    click(page, "Words")
+    wait_for_heading(page, "tea")
+    click(page, "Word choice")
+    assert page.find_element(By.TAG_NAME, "input").get_attribute("value") == "strong, powerful"
+    type_in(page, "strong, zebra")
+    assert "No set here" in section(page, "Sets").text
+    page.execute_script("history.go(-3)")
+    for word in ("tea", "an", "engine"):
+        wait_for_heading(page, word)
+        if word != "engine":
+            page.back()
+
+
+def test_an_address_with_a_bare_percent_sign_opens(page, made):
+    page.get("about:blank")
+    page.get(f"{made[1].as_uri()}#words/100%")
+    WebDriverWait(page, 20, 0.02).until(lambda _: "“100%” is not among" in page.find_element(By.TAG_NAME, "main").text)
+
+
+def test_every_neighbours_reason_is_a_context_of_both_words(page, made):
+    script = """return facts.words.flatMap((word, id) => listOf("neighbours", id).map(
+        (row) => [word, facts.words[row.other], reasonsFor(id, row), row.reason]))"""
+    rows = page.execute_script(script)
+    assert any(is_added for *_, is_added in rows)
+    assert sum(not reasons for _, _, reasons, _ in rows) < len(rows) / 50
+    for word, other, [reason], _ in [row for row in rows if row[3]][:20]:
+        shared = made[0].compare(word, other, top=1000, min_count=1).shared
+        assert reason.replace("\xa0", " ") in [context.as_text() for context in shared]
+
+
+def test_a_sketch_shows_the_look_ups_counts(page, made):
+    type_in(page, "strong")
+    script = "return [...arguments[0].querySelectorAll('tbody tr')].map(row => row.innerText.split('\\t'))"
+    after = section(page, "Word sketch").find_element(By.XPATH, ".//table[thead//th[.='just after']]")
+    best = made[0].sketch("strong", examples=False)["+1"][0]
+    assert page.execute_script(script, after)[0] == [best.context, f"{best.count:,}"]
+
+
+def open_report(nearsyn, browser, store, place, *options):
+    output = store.parent / "report.html"
+    assert nearsyn("report", "--store", store, "--output", output, *options)[0] == 0
+    browser.get("about:blank")
+    browser.get(f"{output.as_uri()}#{place}")
+    WebDriverWait(browser, 20, 0.02).until(lambda _: browser.find_elements(By.CSS_SELECTOR, "main > div"))
+
+
+def test_a_refused_release_shows_its_refusal_its_changes_and_its_senses(nearsyn, browser, tmp_path):
+    store = tmp_path / "store"
+    words = ["factory", "mill", "shrub", "herb", "ann@example.com"]
+    handmade.publish(store, words=words, neighbours={"plant": ["factory", "mill"]})
+    manifest = handmade.build(store, words=words, neighbours={"plant": ["shrub", "mill"]})
+    rows = [
+        {"word": "plant", "sense": 1, "share": 0.7, "words": words[:2]},
+        {"word": "plant", "sense": 2, "share": 0.3, "words": words[2:]},
+    ]
+    tables = {**manifest.tables, "senses": handmade.write_table(store, layouts.SENSES, rows)}
+    handmade.append(store, msgspec.structs.replace(manifest, tables=tables, refusals=["too much has changed"]))
+    open_report(nearsyn, browser, store, "words/plant", "--release", 2)
+    assert "not published: too much has changed" in browser.find_element(By.ID, "summary").text
+    assert cells(browser, "Senses") == [["70%", "factory mill"], ["30%", "shrub herb"]]
+    click(browser, "Changes")
+    assert cells(browser, "The most frequent words lost") == [["plant", "factory", "shrub"]]
+
+
+def test_more_sets_than_the_page_holds_are_counted(nearsyn, browser, made, monkeypatch, tmp_path):
+    monkeypatch.setattr(report_sets, "MOST_SETS", 1)
+    open_report(nearsyn, browser, shutil.copytree(made[0].tables.store, tmp_path / "store"), "sets")
+    trained = sum(row["trained"] and "kraut" not in row["words"] for row in made[0].table("synsets").to_pylist())
+    assert len(cells(browser, f"The 1 most used of {trained} sets")) == 1
+    type_in(browser, "zebra")
+    assert "evaluate --json" in section(browser, "The 1 most used").text
+
+
+def test_a_word_has_a_sentence_of_the_corpus(nearsyn, browser, built, tmp_path):
+    open_report(nearsyn, browser, shutil.copytree(built / "store", tmp_path / "store"), "words/cocoa")
+    sentence = browser.find_element(By.TAG_NAME, "blockquote").text
+    assert "cocoa" in sentence and sentence.split() in choice_corpus(0) + choice_corpus(1)
+
+
 def test_two_words_side_by_side(page):
     type_in(page, "strong"), type_in(page, "powerful", 1)
     assert "a _" in [row[0] for row in cells(page, "Strong contexts of both")]
@@ -126,8 +226,11 @@ def test_sensitive_words_are_left_out_and_counted(page):
 def test_sets_changes_and_time(page, made):
     click(page, "Word choice"), click(page, "strong, powerful")
     row = next(row for row in made[0].table("evaluation").to_pylist() if row["synset_id"] == 0)
-    assert [row["method"], f"{row['accuracy']:.1%}"] in [line[:2] for line in cells(page, "Accuracy")]
-    assert cells(page, "What was chosen")[0][:2] == ["strong", f"{row['confusion'][0] / sum(row['confusion'][:2]):.0%}"]
+    assert [row["method"], f"{row['accuracy']:.1%}"] in [
+        [line[0].split()[0], line[1]] for line in cells(page, "Accuracy")
+    ]
+    written, chosen = cells(page, "What was chosen")[0]
+    assert written == "strong" and f"strong {row['confusion'][0] / sum(row['confusion'][:2]):.0%}" in chosen
     assert float(cells(page, "For and against strong")[0][1]) > 0 > float(cells(page, "For and against strong")[-1][1])
     click(page, "Changes")
     assert "newcomer" in section(page, "1 words added").text
@@ -144,6 +247,8 @@ def test_nothing_spills_over_on_a_phone(page, place):
     page.execute_script("location.hash = arguments[0]; show()", place)
     assert page.find_elements(By.TAG_NAME, "section")
     assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+    cut_off = "[...document.querySelectorAll('section')].filter(card => card.scrollWidth > card.clientWidth)"
+    assert not page.execute_script(f"return {cut_off}.map(card => card.innerText)")
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 

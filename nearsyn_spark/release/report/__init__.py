@@ -14,7 +14,7 @@ import numpy as np
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.release.report.content import Content
 
-SCRIPTS = "data.js", "dom.js", "words.js", "synonyms.js", "sets.js", "history.js", "main.js"
+SCRIPTS = "data.js", "dom.js", "search.js", "words.js", "synonyms.js", "sets.js", "history.js", "main.js"
 COMPRESSION_LEVEL = 4  # of zlib's 9, for speed
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from nearsyn_spark.language.sensitive import count_reasons
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.release import changes
+from nearsyn_spark.release.export.examples import find_examples
 from nearsyn_spark.release.export.pairs import PairSelection, count_pairs
 from nearsyn_spark.release.export.rulings import BlockList
 from nearsyn_spark.release.release import Release
@@ -25,6 +26,7 @@ from nearsyn_spark.store.tables import stored_table
 
 LISTED_CHANGES = 200  # of each kind
 MOVED_WORDS = 30
+WORDS_WITH_EXAMPLES = 5000
 LEAST_SECONDS = 0.05  # Less would be shown as 0.0.
 
 
@@ -42,13 +44,18 @@ class Content:
         is_shown = np.zeros(len(tables.words), bool)
         is_shown[:most_words] = [screen.may_show(word) for word in tables.words[:most_words]]
         self.columns = word_columns(release, is_shown)
+        shown_words = [tables.words[id] for id in np.flatnonzero(is_shown)]
+        with_letters = [word for word in shown_words[:WORDS_WITH_EXAMPLES] if any(map(str.isalpha, word))]
         self.facts: dict[str, Any] = {
             "title": f"{screen.redact(posixpath.basename(tables.store))}, release {manifest.number}",
             "created": manifest.created,
             "refusals": screen.clean(manifest.refusals),
             "versions": manifest.versions,
             "sizes": changes.measure_sizes(tables, tables.settings.export.threshold),
-            "words": [tables.words[id] for id in np.flatnonzero(is_shown)],
+            "words": shown_words,
+            "examples": list(find_examples(tables, with_letters, block_list).items()),
+            "measure": screen.clean(tables.settings.similarity.measure),
+            "isReranked": tables.settings.similarity.rerank != "none",
             "functionWords": count_function_words(len(tables.words)),
             "tokeniser": {"lowercase": tables.tokeniser.lowercase},
             "relations": tables.facts(Contexts).relations if "contexts" in tables.records else [],

@@ -1,6 +1,6 @@
 // The report's data: JSON, a line feed, then columns of whole numbers as planes of bytes.
 
-let facts, ids;
+let facts, ids, exampleOf;
 const columns = new Map();
 
 async function load() {
@@ -15,6 +15,7 @@ async function load() {
     columns.set(name, { length, width, bytes: bytes.subarray(start, (start += length * width)) });
   }
   ids = new Map(facts.words.map((word, id) => [word, id]));
+  exampleOf = new Map(facts.examples);
 }
 
 function valueAt(name, row) {

@@ -10,7 +10,7 @@ function changesView() {
   const moves = moved.map((move) => [wordLink(move.word), move.lost.join(", "), move.gained.join(", ")]);
   return [
     element("h2", "", `Since release ${old}`),
-    card("Figures", table(["", "before", "now", ""], rows), scores),
+    card("Figures", element("div", "trimmed", table(["", "before", "now", ""], rows)), scores),
     changed.length > 0 && card("Settings", table(["", "before", "now"], changed)),
     lost != null && card(`The most frequent words lost ${percent(lost)} of their nearest neighbours`, moves.length > 0 && table(["word", "lost", "gained"], moves)),
     lists.map(([name, count, items]) => card(`${whole(count)} ${name}`, chips([...items.map(wordLink), ...(count > items.length ? ["…"] : [])]))),

@@ -1,14 +1,39 @@
 const VIEWS = new Map(Object.entries({ words: wordsView, synonyms: synonymsView, sets: setsView, changes: changesView, time: timeView }));
 
-function show() {
-  const [name, ...rest] = location.hash.slice(1).split("/").map(decodeURIComponent);
-  const view = VIEWS.has(name) ? name : "words";
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#${view}` ? "page" : null;
+const lastPlaces = new Map(); // from a view to the address at which it was left
+
+// A typed address may hold a bare %, as in #words/100%.
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function parseAddress(hash) {
+  const [name, ...rest] = hash.slice(1).split("/").map(decoded);
+  return VIEWS.has(name) ? [name, ...rest] : ["words"];
+}
+
+// Each tab leads back to where it was left, and the open one to its start.
+function show(event) {
+  if (event) {
+    const { hash } = new URL(event.oldURL);
+    lastPlaces.set(parseAddress(hash)[0], address(...parseAddress(hash)));
+  }
+  const [view, ...rest] = parseAddress(location.hash);
+  lastPlaces.delete(view);
+  for (const tab of document.querySelectorAll("nav a")) {
+    const [name] = parseAddress(tab.hash);
+    tab.href = lastPlaces.get(name) ?? address(name);
+    tab.ariaCurrent = name === view ? "page" : null;
+  }
   document.querySelector("main").replaceChildren(element("div", "", VIEWS.get(view)(...rest)));
   scrollTo(0, 0);
 }
 
-load().then(() => {
+function start() {
   const sizes = Object.entries(facts.sizes).map(([name, size]) => `${whole(size)} ${name}`);
   const refused = facts.refusals.length ? [`not published: ${facts.refusals.join("; ")}`] : [];
   document.getElementById("summary").textContent = [facts.created.slice(0, 10), ...sizes, ...refused].join(" · ");
@@ -17,4 +42,10 @@ load().then(() => {
   addEventListener("hashchange", show);
   show();
   document.querySelector("input")?.focus();
-});
+}
+
+function fail(error) {
+  document.querySelector("main").replaceChildren(note(`This report cannot be shown (${error.message}). The file may be cut short, or the browser older than 2024.`));
+}
+
+load().then(start).catch(fail);

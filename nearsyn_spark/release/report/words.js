@@ -20,20 +20,33 @@ function contextsOfBoth(first, second) {
   return { shared, unshared: [only(ours, theirs), only(theirs, ours)] };
 }
 
+// Up to three contexts that both words have, but not those that nearly all words share, such as "the _".
+function reasonsFor(id, { other, reason, relation }) {
+  if (reason) return [phrase({ other: reason - 1, relation })];
+  const shared = contextsOfBoth(id, other).shared.filter(([, row]) => row.other >= facts.functionWords);
+  return shared.slice(0, 3).map(([name]) => name);
+}
+
+function explainScale() {
+  const reranked = `The score is the ${facts.measure} similarity of two words' contexts, adjusted to favour synonyms. It has no upper limit, so compare it only within one list.`;
+  return note(facts.isReranked ? reranked : `The score is the ${facts.measure} similarity of two words' contexts.`);
+}
+
 function neighboursCard(id, title, withEvidence) {
   const neighbours = listOf("neighbours", id);
   const exported = new Set(shippedSynonyms(facts.words[id]));
-  const rows = neighbours.map(({ other, score, antonym }) => {
+  const rows = neighbours.map((neighbour) => {
+    const { other, score, antonym } = neighbour;
     const tag = [exported.has(facts.words[other]) && element("span", "tag", "synonym"), antonym > 0 && element("span", "tag second", "antonym?")];
     const cells = [[wordLink(facts.words[other]), tag], bar((score / 100).toFixed(2), score / neighbours[0].score)];
     if (!withEvidence) return cells;
-    // Nearly all words share "the _".
-    const shared = contextsOfBoth(id, other).shared.filter(([, row]) => row.other >= facts.functionWords);
-    const evidence = shared.slice(0, 3).map(([name]) => element("span", "", name));
+    const reasons = reasonsFor(id, neighbour);
+    const evidence = reasons.length ? reasons.map((name) => element("span", "", name)) : "none that this page holds";
     return [...cells, element("div", "evidence quiet", evidence, link("compare", "words", facts.words[id], facts.words[other]))];
   });
-  const header = ["word", "similarity", ...(withEvidence ? ["strong contexts of both"] : [])];
-  return card(title, rows.length ? element("div", withEvidence ? "stacked" : "", table(header, rows)) : note("It has none in this release."));
+  const header = ["word", "score", ...(withEvidence ? ["contexts of both"] : [])];
+  if (!rows.length) return card(title, note("It has none in this release."));
+  return card(title, element("div", withEvidence ? "stacked" : "", table(header, rows)), explainScale());
 }
 
 function synonymsCard(word) {
@@ -41,23 +54,55 @@ function synonymsCard(word) {
   return synonyms.length > 0 && card("A search for it also finds", chips(synonyms.map((term) => link(term, "synonyms", "ships", term))));
 }
 
+function sensesCard(id) {
+  const senses = [...Map.groupBy(listOf("senses", id), (row) => row.sense).values()];
+  const rows = senses.map((members) => [element("span", "number", `${members[0].share}%`), chips(members.map((row) => wordLink(facts.words[row.other])))]);
+  return senses.length > 1 && card("Senses", table(["share", "words"], rows), note("Each is a cluster of its neighbours, with its share of them."));
+}
+
+function relationTitle(name) {
+  const [, side, distance] = name.match(/^([+-])(\d+)$/) ?? [];
+  if (!side) return name;
+  return `${distance === "1" ? "just" : `${distance} words`} ${side === "+" ? "after" : "before"}`;
+}
+
+// The contexts that the page holds, by relation, without punctuation, and ranked by logDice.
+function sketchCard(id) {
+  const dice = (row) => row.count / (valueAt("counts", id) + valueAt("counts", row.other));
+  const contexts = listOf("contexts", id).filter((row) => /[\p{L}\p{N}]/u.test(facts.words[row.other]));
+  const byRelation = Map.groupBy(contexts.toSorted((a, b) => dice(b) - dice(a)), (row) => facts.relations[row.relation]);
+  const names = [...byRelation.keys()].sort((a, b) => a - b || byRelation.get(b).length - byRelation.get(a).length);
+  const tables = names.map((name) => {
+    const rows = byRelation.get(name).slice(0, 8).map((row) => [wordLink(facts.words[row.other]), row.count]);
+    return table([relationTitle(name), "count"], rows);
+  });
+  return tables.length > 0 && card("Word sketch", element("div", "sketch", tables), note("Its strongest collocates in each place, by logDice."));
+}
+
+function exampleOfWord(word) {
+  return exampleOf.has(word) && element("blockquote", "", exampleOf.get(word));
+}
+
 function clusterCard(id) {
   const cluster = columns.has("cluster") && valueAt("cluster", id);
   if (!cluster) return null;
   const members = facts.words.filter((_, other) => valueAt("cluster", other) === cluster);
-  return card(`Its cluster of ${whole(members.length)}`, chips(members.slice(0, 40).map(wordLink)));
+  const shown = members.slice(0, 40);
+  return card(`Its cluster of ${whole(members.length)}`, chips([...shown.map(wordLink), ...(members.length > shown.length ? ["…"] : [])]));
 }
 
 function oneWord(id) {
   const collocates = listOf("contexts", id).slice(0, 15).map((row) => [phrase(row), row.count]);
   return [
     element("h2", "", facts.words[id], element("span", "quiet", `${whole(valueAt("counts", id))} times`)),
+    exampleOfWord(facts.words[id]),
     element(
       "div",
       "columns wide-left",
-      element("div", "", synonymsCard(facts.words[id]), neighboursCard(id, "Neighbours", true), clusterCard(id)),
+      element("div", "", synonymsCard(facts.words[id]), neighboursCard(id, "Neighbours", true), sensesCard(id), clusterCard(id)),
       collocates.length > 0 && card("Collocates", table(["by log-likelihood", "count"], collocates), note("_ is the word, and · any other.")),
     ),
+    sketchCard(id),
   ];
 }
 
@@ -72,6 +117,7 @@ function twoWords(pair) {
   const typical = (side) => table(["context", "count"], unshared[side].slice(0, 12).map(([name, row]) => [name, row.count]));
   return [
     element("h2", "", names.join(" and ")),
+    names.map(exampleOfWord),
     element(
       "div",
       "columns",
@@ -80,31 +126,4 @@ function twoWords(pair) {
     ),
     element("div", "columns", pair.map((id, side) => neighboursCard(id, `Neighbours of ${names[side]}`, false))),
   ];
-}
-
-function wordsView(...typed) {
-  const results = element("div");
-  const fields = ["Search a word", "Compare with…"].map((label, at) => field(label, typed[at], update));
-
-  function suggestions(words, at) {
-    const completions = facts.words.filter((word) => word.startsWith(words[at]) && word !== words[at]).slice(0, 15);
-    if (!completions.length) return note(`“${words[at]}” is not among this report's ${whole(facts.words.length)} words.`);
-    return chips(completions.map((word) => link(word, "words", ...words.with(at, word))));
-  }
-
-  function update(event) {
-    const words = fields.map((input) => spelled(input.value)).filter(Boolean);
-    const known = words.filter((word) => ids.has(word)).map((word) => ids.get(word));
-    if (event) history.replaceState(null, "", address("words", ...words));
-    const examples = facts.words.filter((_, id) => id % 40 === 0 && id >= facts.words.length / 100).slice(0, 20);
-    const shown = [
-      !words.length && chips(examples.map(wordLink)),
-      words.map((word, at) => !ids.has(word) && suggestions(words, at)),
-      known.length === 2 ? twoWords(known) : known.map(oneWord),
-    ];
-    results.replaceChildren(element("div", "", shown));
-  }
-
-  update();
-  return [element("div", "fields", fields), results];
 }

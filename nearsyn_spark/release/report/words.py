@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, positions_in, strongest, whole_runs
 from nearsyn_spark.release.release import Release
+from nearsyn_spark.release.report.reasons import find_reasons
 from nearsyn_spark.stages.association.measures import llr
 from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.clustering.tables import Clusters
@@ -19,6 +21,8 @@ MOST_CONTEXTS = 200
 LEAST_CONTEXTS = 25
 HALVED_AT_RANK = 4500
 LEAST_CONTEXT_COUNT = 2
+WORDS_WITH_SENSES = 20_000
+WORDS_A_SENSE = 8
 
 # Some rows of the words' lists. `word` and `other` are places among the shown words, or -1 for a word that is not
 # shown. Each word's rows are in the order to show them in.
@@ -35,6 +39,10 @@ def word_columns(release: Release, is_shown: Array) -> Columns:
         result |= _join_lists("neighbours", _neighbours(tables, shown_words), len(shown_words))
     if "contexts" in records and tables.facts(Contexts).context != "document":
         result |= _join_lists("contexts", _contexts(release, is_shown), len(shown_words))
+    if "neighbours.other" in result and "contexts.other" in result:
+        result |= find_reasons(release, is_shown, result, count_function_words(len(tables.words)))
+    if "senses" in records:
+        result |= _join_lists("senses", _senses(tables, shown_words), len(shown_words))
     if "clusters" in records and tables.facts(Clusters).items == "words":
         result["cluster"] = _likeliest_clusters(tables)[is_shown]
     return result
@@ -63,6 +71,22 @@ def _neighbours(tables: ReleaseTables, shown_words: pa.Array) -> Iterator[Column
             "score": np.rint(100 * rows["similarity"].to_numpy().clip(0)),  # in hundredths
             "antonym": rows["antonym"].fill_null(False).to_numpy(),
         }
+
+
+def _senses(tables: ReleaseTables, shown_words: pa.Array) -> Iterator[Columns]:
+    """A row for each of the first words of each sense, for the frequent words that have several senses."""
+    rows = tables.read("senses")
+    word = positions_in(rows["word"], shown_words[:WORDS_WITH_SENSES])
+    is_kept = np.isin(word, word[rows["sense"].to_numpy() > 1]) & (word >= 0)
+    rows = rows.filter(is_kept)
+    members = pc.list_slice(rows["words"].combine_chunks(), 0, WORDS_A_SENSE)
+    of_member = pc.list_parent_indices(members).to_numpy()
+    yield {
+        "word": word[is_kept][of_member],
+        "other": positions_in(members.flatten(), shown_words),
+        "sense": rows["sense"].to_numpy()[of_member],
+        "share": np.rint(100 * rows["share"].to_numpy())[of_member],  # in hundredths
+    }
 
 
 def _contexts(release: Release, is_shown: Array) -> Iterator[Columns]:
