@@ -41,6 +41,8 @@ def test_behind_a_slow_and_failing_proxy_a_refresh_look_ups_and_exports_equal_th
         release = nearsyn_spark.refresh(spark, f"{bucket.url}/te*/*.gz", store, f"{bucket.url}/sets.txt", settings)
         assert proxy.failures >= 3
         assert nearsyn_spark.open(store).neighbours("tea") == expected.neighbours("tea")
+        lines = [opened.concordance("strong", collocate="tea") for opened in (release, expected)]
+        assert [line.text for line in lines[0]] == [line.text for line in lines[1]] != []
         assert nearsyn("export", "solr", "--store", store, "--output", f"{bucket.url}/out/solr.txt")[0] == 0
     assert_same_tables(expected, downloaded(bucket, release.folders, tmp_path))
     exported = bucket.get("out/thesaurus.jsonl").splitlines()

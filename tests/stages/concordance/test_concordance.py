@@ -147,6 +147,7 @@ def test_examples_are_whole_and_plain_and_hide_what_is_sensitive(prose):
     ("arguments", "message"),
     [
         ({"term": " "}, "no word"),
+        ({"term": "<s>"}, "no word"),
         ({"term": "tea", "relation": "+1"}, "name the collocate"),
         ({"term": "tea", "collocate": "strong", "span": "3..1"}, "a span cannot be"),
         ({"term": "tea", "collocate": "strong", "relation": "amod"}, "no relation 'amod'"),

@@ -13,6 +13,7 @@ from nearsyn_spark.errors import UsageError, nearest_hint
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.parts_of_speech import split_tag
 from nearsyn_spark.language.sensitive import redact
+from nearsyn_spark.language.tokeniser import MARKERS
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.association.relations import Pair, list_distances, parse_span
 from nearsyn_spark.stages.concordance.query import excerpts
@@ -63,7 +64,7 @@ class Concordance:
     def spell(self, typed: str) -> list[Term]:
         """List the sequences of words that a typed term may stand for."""
         tables = self.tables
-        words = [word for word in tables.spell_form(typed).split(" ") if word]
+        words = [word for word in tables.spell_form(typed).split(" ") if word not in ("", *MARKERS)]
         if not words:
             raise UsageError(f"{typed!r} has no word to look for")
         if "forms" not in tables.records:
