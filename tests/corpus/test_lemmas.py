@@ -66,6 +66,7 @@ def test_the_labels_of_arcs_are_not_lemmatised(tmp_path):
     assert segment.words.take(segment.labels[segment.heads != 0]).to_pylist() == ["objects"]
 
 
+@pytest.mark.slow
 def test_plain_text_is_lemmatised_in_the_language_that_it_shows(tmp_path):
     text = "Die Kinder gingen mit den Hunden in die Häuser, und sie waren nicht von dem Regen auf der Straße müde.\n"
     path = save(tmp_path / "a.txt", text)
