@@ -7,8 +7,10 @@ An error that the user can mend travels as data too, since running its task agai
 import collections
 import ctypes
 import functools
+import gc
 import itertools
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -45,6 +47,15 @@ def release_memory() -> None:
     pa.default_memory_pool().release_unused()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
+
+
+@functools.cache
+def _freeze_modules(module_count: int) -> None:
+    """Hide what is loaded from the garbage collector, once for each number of loaded modules.
+
+    PySpark collects garbage after every task, and walking numba's and pandas's objects takes longer than many tasks.
+    """
+    gc.freeze()
 
 
 def task_number() -> int:
@@ -158,6 +169,7 @@ class Flow(Generic[T]):
 
         def run(batches: Batches) -> Iterator[pa.RecordBatch]:
             release_memory()
+            _freeze_modules(len(sys.modules))
             try:
                 yield from step(batches)
             except NearsynError as error:
