@@ -23,7 +23,7 @@ from nearsyn_spark.stages.similarity.sweep import (
     sweep,
 )
 
-TILE_WORDS = 12_800  # A panel's sums then take 3 MB, and one query's 50 KB.
+TILE_WORDS = 6400  # A panel's sums then take 1.6 MB, and one query's stay in the first-level cache.
 TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
 # Frequent words share far more attributes than rare ones, so this fraction of the queries gets a separate head.
 FREQUENT_FRACTION = 0.08
