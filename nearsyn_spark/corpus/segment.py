@@ -57,7 +57,13 @@ class Segment:
 
     @cached_property
     def offsets(self) -> Array:
+        if self.has_one_length:  # Adding the lengths up takes several times as long.
+            return np.arange(len(self.lengths) + 1) * int(self.lengths[0])
         return offsets_of(self.lengths)
+
+    @property
+    def has_one_length(self) -> bool:
+        return len(self.lengths) > 0 and bool(self.lengths.min() == self.lengths.max())
 
     def ids_in(self, vocabulary: pa.Array) -> Array:
         """Return for each word of the dictionary its place in `vocabulary`, or -1."""

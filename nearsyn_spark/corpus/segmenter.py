@@ -234,5 +234,7 @@ def _add_categories(rows: Segment, categories: pa.Array) -> Segment:
 
 
 def _split_by_order(rows: Segment) -> list[Segment]:
+    if rows.has_one_length:
+        return [replace(rows, order=int(rows.lengths[0]))]
     orders = np.flatnonzero(np.bincount(rows.lengths))
     return [replace(rows.select(rows.lengths == order), order=int(order)) for order in orders]

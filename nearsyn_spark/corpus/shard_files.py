@@ -7,8 +7,7 @@ The file has one column, and each cell is a row group. A segment's cells are:
 A block holds whole rows. Its tokens are stored as forms, from which their words follow.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -17,14 +16,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nearsyn_spark.corpus import cells
-from nearsyn_spark.corpus.segment import ARRAYS, WORD_ARRAYS, Segment
-from nearsyn_spark.corpus.word_index import Page, count_pages, make_pages
-from nearsyn_spark.numeric.arrays import Array, take
+from nearsyn_spark.corpus.segment import ARRAYS, Segment
+from nearsyn_spark.corpus.word_index import Page, count_pages
+from nearsyn_spark.numeric.arrays import Array, offsets_of
 from nearsyn_spark.store.files import Readable
 from nearsyn_spark.store.parts import open_part
 
 SHARD_SCHEMA = pa.schema({"cell": pa.binary()})
-BLOCK_TOKENS = 1 << 16  # A full segment then has under 256 blocks, so that the index names one by a byte.
 OUTLINE_CELL, WORD_OF_FORM_CELL, WRITTEN_CELL, FIRST_PAGE_CELL = range(4)
 BLOCK_ARRAYS = [name for name, about in ARRAYS.items() if about["per"] != "piece" and name != "tokens"]
 
@@ -76,25 +74,6 @@ class Outline(NamedTuple):
     block_rows: Array
 
 
-def encode_segment(segment: Segment) -> Iterator[bytes]:
-    """Yield a segment's cells."""
-    row_bounds = segment.cut_rows(BLOCK_TOKENS)
-    token_bounds = segment.offsets[row_bounds]
-    new_ids, pages = make_pages(segment.words, np.split(segment.tokens, token_bounds[1:-1]))
-    word_of_form = np.zeros(len(segment.written), np.int32)
-    word_of_form[segment.forms] = segment.tokens
-
-    yield cells.pack(Outline(segment.pieces, segment.piece_rows, np.diff(row_bounds)))
-    yield cells.pack([new_ids[word_of_form]])
-    yield cells.pack(cells.split_strings(segment.written))
-    for page in pages:
-        yield cells.pack(page.to_arrays())
-    for rows, tokens in zip(pairwise(row_bounds), pairwise(token_bounds), strict=True):
-        spans = {"row": slice(*rows), "token": slice(*tokens)}
-        block = {name: getattr(segment, name)[spans[ARRAYS[name]["per"]]] for name in BLOCK_ARRAYS}
-        yield cells.pack(new_ids[values] if name in WORD_ARRAYS else values for name, values in block.items())
-
-
 class SegmentCells:
     """Reads the cells of one segment from an open file."""
 
@@ -140,7 +119,10 @@ def read_segment(files: Readable, stored: StoredSegment, with_forms: bool = Fals
         words = reader.read_words()
         blocks = [reader.read_block(block) for block in range(len(outline.block_rows))]
     arrays = {"pieces": outline.pieces, "piece_rows": outline.piece_rows}
-    arrays["tokens"] = np.concatenate([take(word_of_form, block["forms"]) for block in blocks])
+    token_bounds = offsets_of(np.array([len(block["forms"]) for block in blocks]))
+    arrays["tokens"] = np.empty(token_bounds[-1], np.int32)
+    for block, tokens in zip(blocks, np.split(arrays["tokens"], token_bounds[1:-1]), strict=True):
+        word_of_form.take(block["forms"], out=tokens, mode="clip")  # The default mode would copy the result.
     for name in BLOCK_ARRAYS:
         if with_forms or name != "forms":
             arrays[name] = np.concatenate([block[name] for block in blocks], dtype=ARRAYS[name]["dtype"])

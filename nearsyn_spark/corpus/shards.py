@@ -17,7 +17,8 @@ from nearsyn_spark.corpus.lemmas import Lemmatiser
 from nearsyn_spark.corpus.reading import REJECTS, Piece, Reading
 from nearsyn_spark.corpus.segment import UNKNOWN_ID, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
-from nearsyn_spark.corpus.shard_files import SHARD_SCHEMA, StoredSegment, encode_segment, read_segment
+from nearsyn_spark.corpus.shard_encoding import encode_segment
+from nearsyn_spark.corpus.shard_files import SHARD_SCHEMA, StoredSegment, read_segment
 from nearsyn_spark.corpus.sources import Opener, Source
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.languages import DOTLESS_I_LANGUAGES

@@ -36,17 +36,19 @@ def _check_rows(segment: Segment) -> None:
 def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int) -> Array:
     """Return counts[word, place]. A token's place is the number of the corpus's tokens before it in its row."""
     counts = np.zeros((len(widths), places), np.int64)
+    has_phrases = widths.max() > 1
     start = 0
     for row, length in enumerate(lengths):
         ends_sentence = tokens[start + length - 1] == END_ID
         place = 0
         for at in range(start, start + length):
             word = np.uint32(tokens[np.uint64(at)])
-            weight = weights[row] * _supplies(spans, widths[word])
+            width = widths[word] if has_phrases else 1  # Otherwise each count would wait for this random read.
+            weight = weights[row] * _supplies(spans, width)
             counts[word, 0] += weight * (ends_sentence or place == 0)
             if 0 < place < places:
                 counts[word, np.uint64(place)] += weight
-            place += widths[word]
+            place += width
         start += length
     return counts
 
