@@ -20,10 +20,11 @@ def expand_runs(runs: Array, runs_a_line: Array, offsets: Array, words: Array) -
         uses[np.uint32(run)] += 1
     most_words = 0
     most_sentences = len(runs_a_line)
-    for run, times in enumerate(uses):
+    for run in range(len(uses)):
+        times = int(uses[run])
         for at in range(offsets[run], offsets[run + 1]):
             most_words += times
-            most_sentences += times * (words[at] <= END_ID)
+            most_sentences += times if words[at] <= END_ID else 0
     tokens = np.empty(most_words + 2 * most_sentences, np.int32)
     lengths = np.empty(most_sentences, np.int32)
     lines = np.empty(most_sentences, np.int32)
