@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language import english
@@ -27,7 +27,11 @@ class Inflections:
         self.tables = tables
         self._listed_words = {word: 0 for term in listed for word in without_hyphens(term).lower().split(" ")}
         self._judged = judged
-        self._lemmas: dict[str, frozenset[str]] = {}
+        # A long list names each term many times.
+        self.lemmas = cache(self._find_lemmas)
+        self._base_forms = cache(self._find_base_forms)
+        self._english_forms = cache(self._find_english_forms)
+        self._corpus_forms = cache(self._find_corpus_forms)
 
     @cached_property
     def _lemmatise(self) -> Callable[[str], list[str]]:
@@ -42,14 +46,12 @@ class Inflections:
                     lemmas[without_hyphens(term)].add(without_hyphens(lemma))
         return lemmas
 
-    def lemmas(self, term: str) -> frozenset[str]:
+    def _find_lemmas(self, term: str) -> frozenset[str]:
         """Two terms are forms of one another if they have one of these in common."""
-        if term not in self._lemmas:
-            plain = without_hyphens(term)
-            self._lemmas[term] = frozenset([plain, *self._base_forms(plain), *self._judges_lemmas.get(plain, ())])
-        return self._lemmas[term]
+        plain = without_hyphens(term)
+        return frozenset([plain, *self._base_forms(plain), *self._judges_lemmas.get(plain, ())])
 
-    def _base_forms(self, term: str) -> list[str]:
+    def _find_base_forms(self, term: str) -> list[str]:
         if not term.islower():  # In a corpus that keeps its capitals, `Windows` is no form of `window`.
             return [term]
         if self.tables.language != ENGLISH:
@@ -91,7 +93,7 @@ class Inflections:
             for place, spelling in enumerate(spellings)
         ]
 
-    def _english_forms(self, term: str) -> dict[str, tuple[str, ...]]:
+    def _find_english_forms(self, term: str) -> dict[str, tuple[str, ...]]:
         """A phrase has only a plural, and so has a word that the lexicon lacks, if the corpus shows one."""
         forms = english.inflections(term)
         if not english.parts_of_speech(term):
@@ -111,7 +113,7 @@ class Inflections:
         other_forms = [other, *self._corpus_forms(other)]
         return [(form, max(other_forms, key=partial(_count_common_ending, form))) for form in self._corpus_forms(word)]
 
-    def _corpus_forms(self, lemma: str) -> list[str]:
+    def _find_corpus_forms(self, lemma: str) -> list[str]:
         """List the corpus's other forms of a word that begin as it does, accents aside; the most frequent first."""
         stem = _without_accents(lemma)[: max(english.SHORTEST_STEM, len(lemma) - LONGEST_ENDING)]
         words = self._words_in_order
