@@ -15,6 +15,7 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.methods import METHODS
 from nearsyn_spark.stages.choice.training import methods, softmax
+from nearsyn_spark.stages.choice.training.methods import combined
 
 
 def test_every_method_has_its_file_and_its_place_in_the_help(nearsyn):
@@ -49,3 +50,13 @@ def test_features_that_occur_twice_are_numbered(rows):
     assert keys.tolist() == [key for key, count in counts.items() if count >= 2]
     numbered_rows = [keys[numbers[start:end]].tolist() for start, end in pairwise(offsets)]
     assert numbered_rows == [[key for key in row if counts[key] >= 2] for row in rows]
+
+
+def test_a_feature_learns_faster_the_better_it_tells_the_members_apart():
+    offsets = np.array([0, 2, 4, 6, 8])
+    features = np.array([0, 1, 0, 1, 0, 2, 0, 2], np.int32)
+    counts = np.zeros((3, 2), np.float32, order="F")
+    softmax.count_features(offsets, features, np.array([0, 0, 1, 1], np.int32), np.array([1.0, 3, 4, 0]), counts)
+    assert counts.tolist() == [[4, 4], [4, 0], [0, 4]]
+    assert combined.find_step_scales(counts).tolist() == pytest.approx([0, 1.5, 1.5])
+    assert combined.find_step_scales(counts[:1]).tolist() == [1]

@@ -47,7 +47,7 @@ class Inputs(NamedTuple):
 
 class Weights(NamedTuple):
     dense: Array  # members × (dense features · dimensions)
-    sparse: Array  # features × (members + 1): the last column is Adagrad's sum of squared gradients
+    sparse: Array  # features × (members + 2): the last columns are Adagrad's sum of squares, and the step's scale
     bias: Array  # forms × members
 
 
@@ -106,6 +106,14 @@ def number_features(keys: Array, least_count: int) -> tuple[Array, Array, Array]
                 written += 1
         offsets[example + 1] = written
     return numbered_keys[:distinct], offsets, numbers[:written]
+
+
+@kernel
+def count_features(offsets: Array, features: Array, answers: Array, weights: Array, counts: Array) -> None:
+    """Add each example's weight to a matrix of features × members, for each of its features and its member."""
+    for example in range(len(answers)):
+        for feature in features[offsets[example] : offsets[example + 1]]:
+            counts[feature, answers[example]] += weights[example]
 
 
 @inline
@@ -181,7 +189,7 @@ def _step_sparse(sparse: Array, present: Array, gradient: Array, squares: np.flo
     for feature in present:
         row = np.uint32(feature)
         sparse[row, members] += squares
-        step = SPARSE_STEP * np.sqrt(rate / (np.float32(1) + sparse[row, members]))
+        step = SPARSE_STEP * sparse[row, members + 1] * np.sqrt(rate / (np.float32(1) + sparse[row, members]))
         for member in range(members):
             sparse[row, member] -= step * gradient[member]
 

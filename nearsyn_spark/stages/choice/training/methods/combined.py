@@ -57,6 +57,7 @@ def fit_and_test(training: Training, is_held_out: Array, in_first_half: Array) -
     held_out = np.flatnonzero(is_held_out)
     log_sizes = regression.log_sizes(fitted)
     epochs = int(np.clip(LEAST_STEPS // max(len(fitted), 1), EPOCHS, MOST_EPOCHS))
+    regression.scale_steps(~is_held_out)
     regression.learn(regression.draw([fitted] * epochs), log_sizes, 1.0)
     scale, first_scale, second_scale = regression.calibrate(held_out, in_first_half[held_out], log_sizes)
     tested_model = regression.to_model(scale, training.priors_without(is_held_out))
@@ -64,6 +65,7 @@ def fit_and_test(training: Training, is_held_out: Array, in_first_half: Array) -
 
     # A third of the others are mixed in, lest they be forgotten.
     last_pass = regression.random.permutation(regression.draw([held_out, held_out, fitted[::3]]))
+    regression.scale_steps(np.ones_like(is_held_out))
     regression.learn(last_pass, regression.log_sizes(slice(None)), FINAL_RATE)
     return tested, regression.to_model(scale, training.priors)
 
@@ -95,7 +97,7 @@ class _Regression:
         )
         self.weights = softmax.Weights(
             dense=EXPECTATION_WEIGHT * _expect_weights(training, contexts, is_held_out),
-            sparse=np.zeros((len(self.keys), training.members + 1), np.float32),
+            sparse=np.zeros((len(self.keys), training.members + 2), np.float32),
             bias=np.zeros(training.priors.shape, np.float32),
         )
 
@@ -113,6 +115,14 @@ class _Regression:
     def draw(self, epochs: list[Array]) -> Array:
         """Return the examples to learn from, in order, for an epoch over each of these groups of them."""
         return np.concatenate([group[draw_epoch(self.draw_weights[group], self.random)] for group in epochs])
+
+    def scale_steps(self, is_counted: Array) -> None:
+        """Let each feature learn in proportion to how well naive Bayes finds that it tells the members apart."""
+        inputs = self.inputs
+        counts = np.zeros((len(self.keys), self.training.members), np.float32, order="F")
+        weights = np.where(is_counted, self.draw_weights, 0)
+        softmax.count_features(inputs.feature_offsets, inputs.features, inputs.members, weights, counts)
+        self.weights.sparse[:, -1] = find_step_scales(counts)
 
     def learn(self, order: Array, log_sizes: Array, first_rate: float) -> None:
         softmax.learn(self.inputs, self.weights, log_sizes, order, first_rate)
@@ -135,6 +145,17 @@ class _Regression:
         bias = self.weights.bias - self.weights.dense @ self.inputs.centre  # Look-ups do not centre their features.
         prior = np.log(counts + ADDED_COUNT)
         return CombinedModel(DEFAULT_METHOD, self.keys[kept], scale * sparse[kept], scale * dense, scale * bias, prior)
+
+
+def find_step_scales(counts: Array) -> Array:
+    """Return for each row of features × members the range of its log-count ratios, over the mean of those ranges.
+
+    ratio[member] = log(1 + count[member] / (the member's fraction of all counts))
+    """
+    totals = counts.sum(axis=0) + ADDED_COUNT
+    lifts = 1 + counts * (totals.sum() / totals)
+    ranges = np.log(lifts.max(axis=1) / lifts.min(axis=1))
+    return ranges * len(ranges) / ranges.sum() if ranges.any() else np.ones_like(ranges)
 
 
 def _expect_weights(training: Training, contexts: Array, is_held_out: Array) -> Array:
