@@ -8,6 +8,8 @@ import msgspec
 from nearsyn_spark.cli import options
 from nearsyn_spark.cli.output import print_columns, print_folders, print_json
 from nearsyn_spark.errors import Damaged, NearsynError, UsageError
+from nearsyn_spark.release import bundle
+from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store import marker, mirror, pins
 from nearsyn_spark.store.files import LocalFiles, local_path
 from nearsyn_spark.store.lease import Lease, held, is_disk_full
@@ -101,13 +103,20 @@ def _make_current(store: str, action: Callable[[Releases, int | None, Lease], Ma
 @options.store
 @click.option("--output", required=True, metavar="DIR", help="A new folder, or an earlier copy to bring up to date.")
 @click.option("--everything", is_flag=True, help="Also copy the corpus's text, which `concordance` needs.")
-def pull(store: str, output: str, everything: bool) -> None:
+@click.option("--writing", is_flag=True, help="Write a small bundle for `choose`, `suggest`, `check` and `lsp` alone.")
+def pull(store: str, output: str, everything: bool, writing: bool) -> None:
     """Copy the current release, for look-ups on this machine."""
+    if everything and writing:
+        raise UsageError("give either --everything or --writing")
     target = local_path(output)
     if not target:
         raise UsageError(f"--output {output} must be a local folder")
     source = Releases(*options.to_read(store))
     manifest = source.as_stored(source.get())
     with pins.pinned(source.files, source.store, manifest.number):
-        copy = mirror.pull(source, manifest, LocalFiles(), target, everything)
+        if writing:
+            selection = bundle.select_tables(ReleaseTables.of(source.files, source.store, manifest))
+        else:
+            selection = mirror.select_tables(manifest, everything)
+        copy = mirror.pull(source, manifest, LocalFiles(), target, selection)
     print_folders({name: table.folder(target) for name, table in copy.tables.items()})

@@ -26,7 +26,7 @@ from nearsyn_spark.store import health
 from nearsyn_spark.store.files import Readable, local_path, readable
 from nearsyn_spark.store.keyed import KeyedTable
 from nearsyn_spark.store.releases import Manifest, Releases
-from nearsyn_spark.store.tables import CORPUS_TEXT, Layout, Table, read_batches, read_table, stored_table
+from nearsyn_spark.store.tables import CORPUS_TEXT, REPACKED, Layout, Table, read_batches, read_table, stored_table
 
 T = TypeVar("T")
 Facts = TypeVar("Facts", bound=msgspec.Struct)
@@ -76,6 +76,8 @@ class ReleaseTables:
         return self._facts[name]
 
     def _how_to_get(self, name: str) -> str:
+        if any(REPACKED in table.facts for table in self.records.values()):
+            return ": it is a bundle from `pull --writing`, which holds only what writing tools read"
         if name == "pieces":
             return ", and so no text: refresh the store, or if this is a copy, pull it with --everything"
         if name in CORPUS_TEXT:

@@ -29,6 +29,7 @@ CODED_COLUMN = "relation"
 WITHOUT_DIGEST = {"inputs", "rejects", "pieces", "contexts", "candidates"}
 # These hold runs of the corpus's text, or lead to it.
 CORPUS_TEXT = {"examples", "rejects", "pieces"}
+REPACKED = "repacked"  # a fact of each table in a bundle for writing tools
 # These move and keep rows, but do not decide them.
 STORE_PLUMBING = ("store.files", "store.parts", "store.staging", "store.tables")
 PLUMBING = tuple(f"nearsyn_spark.{name}" for name in ("errors", "spark", "numeric.jit", *STORE_PLUMBING))
@@ -101,8 +102,10 @@ def part_name(task: int) -> str:
     return f"part-{task:05}-{uuid.uuid4().hex[-16:]}.parquet"
 
 
-def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table]) -> list[Part]:
-    """Write one task's rows as one file, or as none if there are none."""
+def write_part(
+    files: Files, folder: str, layout: Layout, task: int, tables: Iterable[pa.Table], **encodings: Any
+) -> list[Part]:
+    """Write one task's rows as one file, or as none if there are none. `encodings` are options of ParquetWriter."""
     conformed = (_conform(table, layout.schema) for table in tables)
     batches = rebatch(conformed, ROW_GROUPS_A_WRITE * layout.row_group)
     first = next(batches, None)
@@ -114,6 +117,7 @@ def write_part(files: Files, folder: str, layout: Layout, task: int, tables: Ite
         "store_schema": False,  # Without Arrow's schema, a dictionary column reads back as plain strings.
         "use_dictionary": [field.name for field in layout.schema if field.type == pa.string()],
         "write_statistics": [key] if key else False,
+        **encodings,
     }
     digests = []
     with create_part(files, f"{folder}/{part.file}", first.schema, **options) as writer:
