@@ -6,6 +6,7 @@ import re
 import time
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from lemminflect import getLemma
@@ -89,8 +90,12 @@ def main():
     parser.add_argument("--learners", help="JFLEG's sentences, as TSV")
     parser.add_argument("--prose", nargs="+", default=[], help="folders of edited text")
     parser.add_argument("--sensitivity", nargs="+", choices=list(SENSITIVITIES), default=[DEFAULT_SENSITIVITY])
+    parser.add_argument("--second-opinion", metavar="MODEL")
     arguments = parser.parse_args()
     release = nearsyn_spark.open(arguments.store)
+    if arguments.second_opinion:
+        for name in ("suggest", "suggest_many", "check"):
+            setattr(release, name, partial(getattr(release, name), second_opinion=arguments.second_opinion))
     if arguments.swords:
         measure_suggestions(release, arguments.swords)
     for sensitivity in arguments.sensitivity:

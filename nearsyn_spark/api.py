@@ -111,11 +111,11 @@ def train(
     return Classifiers(*tables)
 
 
-def choose(gaps: DataFrame, store: Path, method: str = DEFAULT_METHOD) -> DataFrame:
+def choose(gaps: DataFrame, store: Path, method: str = DEFAULT_METHOD, second_opinion: Path | None = None) -> DataFrame:
     """Adds `choice` and `probability` to rows of `sentence` and `candidates` (an array, or words with commas)."""
-    return batch.choose(_prepared(gaps.sparkSession, None)[0], gaps, str(store), method)
+    return batch.choose(_prepared(gaps.sparkSession, None)[0], gaps, str(store), method, second_opinion)
 
 
-def suggest(sentences: DataFrame, store: Path, top: int = 10) -> DataFrame:
+def suggest(sentences: DataFrame, store: Path, top: int = 10, second_opinion: Path | None = None) -> DataFrame:
     """Adds `suggestions`, an array of words, to rows whose `sentence` marks a word as in `a [[big]] mistake`."""
-    return batch.suggest(_prepared(sentences.sparkSession, None)[0], sentences, str(store), top)
+    return batch.suggest(_prepared(sentences.sparkSession, None)[0], sentences, str(store), top, second_opinion)

@@ -1,6 +1,7 @@
 """The commands that use the classifiers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -23,8 +24,8 @@ def _list_features(reasons: Sequence[Reason], sign: int) -> str:
     return ", ".join(reason.feature for reason in reasons if reason.weight * sign > 0)
 
 
-def _choose_one(store: str, sentence: str, among: str, method: str, form: Form) -> None:
-    candidates = nearsyn_spark.open(store).choose(sentence, among, method)
+def _choose_one(store: str, sentence: str, among: str, method: str, second_opinion: str | None, form: Form) -> None:
+    candidates = nearsyn_spark.open(store).choose(sentence, among, method, second_opinion)
     if form != "text":
         print_data(candidates, form)
         return
@@ -36,14 +37,19 @@ def _choose_one(store: str, sentence: str, among: str, method: str, form: Form) 
     for label, sign in (("for", 1), ("against", -1)):
         if features := _list_features(best.reasons, sign):
             click.echo(f"{label} {best.word}: {features}")
+    was_asked = best.second_opinion is not None
+    if was_asked:
+        opinions = (f"{candidate.word} {candidate.second_opinion:.3f}" for candidate in candidates)
+        click.echo(f"second opinion: {', '.join(opinions)}")
     if best.method != method:
-        click.echo("These words are not a trained set, so they are ranked by co-occurrence counts alone.")
+        sources = "and the second opinion" if was_asked else "alone"
+        click.echo(f"These words are not a trained set, so they are ranked by co-occurrence counts {sources}.")
 
 
-def _choose_rows(store: str, path: str, method: str, form: Form) -> None:
+def _choose_rows(store: str, path: str, method: str, second_opinion: str | None, form: Form) -> None:
     release = nearsyn_spark.open(store)
     header, gaps = read_gaps(path)
-    chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method)
+    chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method, second_opinion)
     if None in chosen:
         click.echo(
             f"nearsyn: {chosen.count(None):,} of {len(chosen):,} rows have no choice: "
@@ -54,11 +60,14 @@ def _choose_rows(store: str, path: str, method: str, form: Form) -> None:
     print_rows([*header, "choice"], rows, form)
 
 
-def _choose_parquet(store: str, path: str, output: str, method: str, settings: Settings) -> None:
+def _choose_parquet(
+    store: str, path: str, output: str, method: str, second_opinion: str | None, settings: Settings
+) -> None:
     # Spark takes a second to import, which the other ways of choosing must not pay.
     from nearsyn_spark.pipeline import batch
 
-    run_on_parquet("choices", path, output, settings, lambda *source: batch.choose(*source, store, method))
+    answer = partial(batch.choose, store=store, method=method, second_opinion=second_opinion)
+    run_on_parquet("choices", path, output, settings, answer)
 
 
 @click.command()
@@ -68,6 +77,7 @@ def _choose_parquet(store: str, path: str, output: str, method: str, settings: S
 @click.option("--output", metavar="DIR", help="Run as a Spark job, from parquet in --input to parquet here.")
 @options.store
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, help=f"One of {', '.join(METHODS)}.")
+@options.second_opinion
 @options.remote
 @options.settings
 @options.form
@@ -78,18 +88,19 @@ def choose(
     output: str | None,
     store: str,
     method: str,
+    second_opinion: str | None,
     settings: Settings,
     form: Form,
 ) -> None:
     """Rank candidates for the ___ in SENTENCE."""
     check_method_name(method)
     if sentence and among and not gaps and not output:
-        _choose_one(store, sentence, among, method, form)
+        _choose_one(store, sentence, among, method, second_opinion, form)
     elif not gaps or sentence or among:
         raise UsageError(
             'give either --input, or a sentence and --among: choose "an ___ message" --among error,mistake'
         )
     elif output:
-        _choose_parquet(store, gaps, output, method, settings)
+        _choose_parquet(store, gaps, output, method, second_opinion, settings)
     else:
-        _choose_rows(store, gaps, method, form)
+        _choose_rows(store, gaps, method, second_opinion, form)

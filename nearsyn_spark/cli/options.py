@@ -26,6 +26,11 @@ config = click.option("--config", metavar="FILE.toml", help="A file of settings.
 assignments = click.option("--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="One setting.")
 category = click.option("--category", metavar="NAME", help="Only this category, or the period that holds this year.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+second_opinion = click.option(
+    "--second-opinion",
+    metavar="MODEL",
+    help="A masked language model to ask in doubtful cases: its folder, or its name on the Hugging Face hub.",
+)
 
 
 def _use_remote(_context: click.Context, _option: click.Parameter, url: str | None) -> None:

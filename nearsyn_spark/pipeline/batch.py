@@ -7,6 +7,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType, DoubleType, StringType, StructField, StructType
 
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.release.second_opinion import ModelName, locate_model
+from nearsyn_spark.release.second_opinion.choices import advise_chooser
+from nearsyn_spark.release.second_opinion.suggestions import advise_suggester
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.choice.query.chooser import Chooser
 from nearsyn_spark.stages.query import ReleaseTables
@@ -31,17 +34,19 @@ def _open_release(cluster: Cluster, store: str) -> ReleaseTables:
     return tables
 
 
-def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFrame:
+def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str, second_opinion: ModelName | None) -> DataFrame:
     """Return `gaps` with the columns `choice` and `probability` added. Both are null in a row that has no answer."""
     if not {"sentence", "candidates"} <= set(gaps.columns):
         raise InputError(f"gaps need the columns `sentence` and `candidates`, and these are {', '.join(gaps.columns)}")
     _check_types(gaps.schema)
     tables = _open_release(cluster, store)
     Chooser(tables).check_method(method)
+    model_name = None if second_opinion is None else locate_model(second_opinion)
+    advise_chooser(Chooser(tables), model_name, method)  # A bad model is refused here, and not in every task.
     gaps = gaps.drop("choice", "probability")
 
     def answer(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        chooser = Chooser(tables)
+        chooser = advise_chooser(Chooser(tables), model_name, method)
         for batch in batches:
             sentences = batch["sentence"].to_pylist()
             chosen, probabilities = chooser.choose_many(sentences, batch["candidates"].to_pylist(), method)
@@ -52,18 +57,22 @@ def choose(cluster: Cluster, gaps: DataFrame, store: str, method: str) -> DataFr
     return gaps.mapInArrow(answer, StructType([*gaps.schema.fields, *added]))
 
 
-def suggest(cluster: Cluster, sentences: DataFrame, store: str, top: int) -> DataFrame:
+def suggest(
+    cluster: Cluster, sentences: DataFrame, store: str, top: int, second_opinion: ModelName | None
+) -> DataFrame:
     """Return `sentences` with the column `suggestions` added. It is null in a row that does not mark just one word."""
     if dict(sentences.dtypes).get("sentence") != "string":
         raise InputError(
             f"the rows need a column `sentence` of strings, and these are {sentences.schema.simpleString()}"
         )
     tables = _open_release(cluster, store)
-    Suggester(tables).suggest([], top)  # A release or a `top` that will not do is refused here, and not in every task.
+    model_name = None if second_opinion is None else locate_model(second_opinion)
+    # A release, a model or a `top` that will not do is refused here, and not in every task.
+    advise_suggester(Suggester(tables), model_name).suggest([], top)
     sentences = sentences.drop("suggestions")
 
     def answer(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        suggester = Suggester(tables)
+        suggester = advise_suggester(Suggester(tables), model_name)
         for batch in batches:
             words = pa.array(suggester.suggest_marked(batch["sentence"].to_pylist(), top), pa.list_(pa.string()))
             yield pa.record_batch([*batch.columns, words], [*batch.schema.names, "suggestions"])

@@ -24,6 +24,8 @@ from nearsyn_spark.store import layouts
 
 if TYPE_CHECKING:
     from nearsyn_spark.release.expansion import Expander, Group
+    from nearsyn_spark.release.second_opinion import ModelName
+    from nearsyn_spark.release.second_opinion.choices import AdvisedChooser
     from nearsyn_spark.release.why import Explainer, Verdict
     from nearsyn_spark.stages.choice.query.chooser import Candidate, Chooser
     from nearsyn_spark.stages.choice.query.text import MemberIndex
@@ -215,12 +217,24 @@ class Release:
         """Whether the search export leads from `a` to `b`, and back; the rule that decided, and the evidence."""
         return self._explainer.explain(a, b)
 
-    def choose(self, sentence: str, among: Iterable[str] | str, method: str = DEFAULT_METHOD) -> Results[Candidate]:
-        """The candidates for the `___` in a sentence, the best first, each with the features for and against it."""
-        return self.chooser.choose(sentence, among, method)
+    def choose(
+        self,
+        sentence: str,
+        among: Iterable[str] | str,
+        method: str = DEFAULT_METHOD,
+        second_opinion: ModelName | None = None,
+    ) -> Results[Candidate]:
+        """The candidates for the `___` in a sentence, the best first, each with the features for and against it.
+
+        `second_opinion` names a masked language model, by its folder or its name on the hub, to ask when unsure.
+        """
+        return self._advised_chooser(second_opinion, method).choose(sentence, among, method)
 
     def choose_many(
-        self, gaps: Iterable[tuple[str, Iterable[str] | str]], method: str = DEFAULT_METHOD
+        self,
+        gaps: Iterable[tuple[str, Iterable[str] | str]],
+        method: str = DEFAULT_METHOD,
+        second_opinion: ModelName | None = None,
     ) -> list[str | None]:
         """The best candidate for each (sentence, candidates). Much quicker than `choose` for each.
 
@@ -228,16 +242,21 @@ class Release:
         """
         pairs = list(gaps)
         sentences = [sentence for sentence, _ in pairs]
-        chosen, _ = self.chooser.choose_many(sentences, [among for _, among in pairs], method)
+        chooser = self._advised_chooser(second_opinion, method)
+        chosen, _ = chooser.choose_many(sentences, [among for _, among in pairs], method)
         return chosen
 
-    def suggest(self, text: str, start: int, end: int, top: int = 10) -> Results[Suggestion]:
+    def suggest(
+        self, text: str, start: int, end: int, top: int = 10, second_opinion: ModelName | None = None
+    ) -> Results[Suggestion]:
         """Substitutes for the word `text[start:end]`, in its form and letter case, the best first."""
-        return self.suggester.suggest([(text, start, end)], top)[0]
+        return self.advised_suggester(second_opinion).suggest([(text, start, end)], top)[0]
 
-    def suggest_many(self, targets: Iterable[tuple[str, int, int]], top: int = 10) -> list[Results[Suggestion]]:
+    def suggest_many(
+        self, targets: Iterable[tuple[str, int, int]], top: int = 10, second_opinion: ModelName | None = None
+    ) -> list[Results[Suggestion]]:
         """The substitutes for each (text, start, end). Quicker than `suggest` for each."""
-        return self.suggester.suggest(targets, top)
+        return self.advised_suggester(second_opinion).suggest(targets, top)
 
     def check(
         self,
@@ -246,13 +265,17 @@ class Release:
         sensitivity: str = DEFAULT_SENSITIVITY,
         ignore: Iterable[str] | str = (),
         examples: bool = False,
+        second_opinion: ModelName | None = None,
     ) -> Results[Finding]:
         """The words of a text that go badly with their neighbours, each with a near-synonym that goes well.
 
         `sensitivity` is "low", "normal" or "high". The words and phrases of `ignore` are left. With `examples`, the
         corpus is searched for a sentence for each finding.
         """
-        return self._checker.check(text, induced, sensitivity, ignore, examples)
+        from nearsyn_spark.release.second_opinion.alarms import make_reviewer
+
+        reviewer = make_reviewer(second_opinion, self.language)
+        return self._checker.check(text, induced, sensitivity, ignore, examples, reviewer)
 
     def clusters(self, item: str | None = None, cut: int | None = None) -> Results[Cluster]:
         """The clusters that a word or document is in, the likeliest first; or all of them. With `cut`, of a new cut
@@ -302,6 +325,11 @@ class Release:
 
         return Chooser(self.tables)
 
+    def _advised_chooser(self, second_opinion: ModelName | None, method: str) -> Chooser | AdvisedChooser:
+        from nearsyn_spark.release.second_opinion.choices import advise_chooser
+
+        return advise_chooser(self.chooser, second_opinion, method)
+
     @cached_property
     def members(self) -> MemberIndex:
         from nearsyn_spark.stages.choice.query.text import MemberIndex
@@ -319,6 +347,11 @@ class Release:
         from nearsyn_spark.stages.writing.query.suggester import Suggester
 
         return Suggester(self.tables)
+
+    def advised_suggester(self, second_opinion: ModelName | None) -> Suggester:
+        from nearsyn_spark.release.second_opinion.suggestions import advise_suggester
+
+        return advise_suggester(self.suggester, second_opinion)
 
     @cached_property
     def clustering(self) -> Clustering:

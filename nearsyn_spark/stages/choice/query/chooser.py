@@ -42,12 +42,13 @@ class Reason(Record, frozen=True):
     weight: float  # for this candidate over its strongest rival; negative if against
 
 
-class Candidate(Record, frozen=True):
+class Candidate(Record, frozen=True, omit_defaults=True):
     word: str
     score: float
     probability: float | None  # calibrated; only the default method gives one
     method: str
     reasons: list[Reason]
+    second_opinion: float | None = None  # the probability by the masked language model alone, if it was asked
 
 
 class Match(NamedTuple):
@@ -182,6 +183,11 @@ class Chooser:
         if method == DEFAULT_METHOD:
             scores = weigh_articles(log_softmax(scores), contexts, words, self.space)
         return scores, counts
+
+    def has_learnt_all(self, candidates: Sequence[str]) -> bool:
+        """Tell whether one set's classifier has learnt from examples of each of these."""
+        match = self._match(self._spell(candidates), DEFAULT_METHOD)
+        return match is not None and TOO_RARE not in match.members
 
     def _spell(self, candidates: Sequence[str]) -> tuple[str, ...]:
         return tuple(map(self.tables.spell, candidates))

@@ -1,6 +1,6 @@
 """What the two tests of `check` read, and what they give."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -49,3 +49,12 @@ class Prose:
         if not written[:1].isupper() or written.isupper():
             return False
         return self.words[place - 1] != END and not opens_sentence(self.content, self.tokens[place].start)
+
+
+class Reviewer(Protocol):
+    """A second judge of alarms. It is also shown those that fall short of their threshold by up to its `allowance`."""
+
+    allowance: float
+
+    def review(self, prose: Prose, alarms: list[Alarm]) -> list[Alarm]:
+        """Return the alarms that stand, with new margins."""

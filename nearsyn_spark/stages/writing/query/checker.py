@@ -15,7 +15,7 @@ from nearsyn_spark.stages.choice.query.chooser import Chooser, Reason, list_cand
 from nearsyn_spark.stages.choice.query.text import MemberIndex
 from nearsyn_spark.stages.choice.tables import Synsets
 from nearsyn_spark.stages.results import Record, Results
-from nearsyn_spark.stages.writing.query.alarms import Alarm, Prose
+from nearsyn_spark.stages.writing.query.alarms import Alarm, Prose, Reviewer
 from nearsyn_spark.stages.writing.query.confusions import Confusions
 from nearsyn_spark.stages.writing.query.miscollocations import Miscollocations
 from nearsyn_spark.stages.writing.query.usage import Usage
@@ -65,15 +65,20 @@ class Checker:
         self._confusions = Confusions(chooser, index)
 
     def check(
-        self, content: str, induced: bool, sensitivity: str, ignore: Iterable[str] | str, examples: bool
+        self,
+        content: str,
+        induced: bool,
+        sensitivity: str,
+        ignore: Iterable[str] | str,
+        examples: bool,
+        reviewer: Reviewer | None = None,
     ) -> Results[Finding]:
         """Return the findings in the order of the text."""
         if sensitivity not in SENSITIVITIES:
             raise UsageError(f"the sensitivity cannot be {sensitivity!r}{nearest_hint(sensitivity, SENSITIVITIES)}")
         tests = self._choose_tests(induced)
         prose = Prose(content, self.tables.tokeniser)
-        allowance = SENSITIVITIES[sensitivity]
-        alarms = [alarm for test in tests for alarm in sorted(test.find_alarms(prose, allowance), key=_rank)]
+        alarms = [alarm for test in tests for alarm in _raise_alarms(test, prose, SENSITIVITIES[sensitivity], reviewer)]
         kept = _settle_overlaps(alarms, self._mark_ignored(prose, list_candidates(ignore)))
         sentences = self._find_examples(prose, kept) if examples else [None] * len(kept)
         return Results(Finding, self._write_findings(prose, kept, sentences))
@@ -151,6 +156,15 @@ class Checker:
                 explanation=_explain(prose, alarm),
                 example=example,
             )
+
+
+def _raise_alarms(
+    test: Miscollocations | Confusions, prose: Prose, allowance: float, reviewer: Reviewer | None
+) -> list[Alarm]:
+    """Return one test's alarms, the surest first."""
+    if reviewer:
+        return sorted(reviewer.review(prose, list(test.find_alarms(prose, allowance + reviewer.allowance))), key=_rank)
+    return sorted(test.find_alarms(prose, allowance), key=_rank)
 
 
 def _rank(alarm: Alarm) -> float:
