@@ -15,7 +15,7 @@ case ${1:---help} in
   demo) prepare demo && need_java && exec python "$root/scripts/demo.py" "${@:2}" ;;
   test) prepare test && need_java && need_minio && cd "$root" && exec python -m pytest -n 2 --dist loadfile "${@:2}" ;;
   lint) prepare test && cd "$root" && ruff check . && ruff format --check . && lint-imports && exec mypy ;;
-  tables | neighbours | collocates | compare | expand | check | evaluate | clusters | keywords | estimate | disambiguate)
+  tables | neighbours | collocates | compare | expand | check | lsp | evaluate | clusters | keywords | estimate | disambiguate)
     prepare && exec python -m nearsyn_spark "$@"
     ;;
   *) prepare_for_job "$@" && exec python -m nearsyn_spark.cli.submit "$root" "$@" ;;

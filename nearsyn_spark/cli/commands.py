@@ -29,6 +29,7 @@ COMMANDS = {
     "choose": ("choosing", "Rank candidates for a gap in a sentence."),
     "suggest": ("writing", "Suggest substitutes for a word in its sentence."),
     "check": ("writing", "Find words where a near-synonym fits better."),
+    "lsp": ("lsp", "Serve `check` and `suggest` to an editor."),
     "clusters": ("grouping", "Show the cluster of a word or document, or all clusters."),
     "keywords": ("grouping", "Show the terms of the corpus, a category or a document."),
     "estimate": ("estimation", "Show a pair's probability, whether or not it was seen."),
