@@ -54,6 +54,9 @@ def described(error: BaseException) -> tuple[str, int]:
         return "terminated", KILLED_BY_SIGNAL + signal.SIGTERM
     if isinstance(error, KeyboardInterrupt):
         return "interrupted", KILLED_BY_SIGNAL + signal.SIGINT
+    if isinstance(error, ModuleNotFoundError):
+        advice = "an install of the look-ups alone runs no jobs, and `pip install .` adds what they need"
+        return f"this needs the module {error.name}, which is not installed: {advice}", UsageError.exit_code
     # An error from a Spark task ends with a traceback, whose last unindented line is the cause.
     unindented = [line for line in str(error).splitlines() if line and not line[0].isspace()]
     cause = unindented[-1] if unindented else ""
