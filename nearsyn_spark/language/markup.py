@@ -13,13 +13,14 @@ _NOT_ASCII = regex.compile(r"[^\x00-\x7f]")
 _HTML = regex.compile(
     r"""(?isx)
     <!-- .*? (?:-->|\Z)
-  | <(code|pre|kbd|samp|tt|script|style) [\s>] .*? (?:</\1\s*>|\Z)
+  | <(code|pre|kbd|samp|tt|script|style) [\s>] .*? </\1\s*>
   | </? [a-z][\w:-]*+ (?: \s (?: "[^"]*+" | '[^']*+' | [^<>"'] )*+ )? /?>
     """
 )
 _LINK_TARGET = regex.compile(r"(?<=\])\([^()\n]*\)")
 _EMPHASIS = regex.compile(r"\*{1,3}(?=\w)|(?<=\w)\*{1,3}")
-_UNINDENTED_SENTENCE = regex.compile(r"(?m)^ {0,3}\S.*[.:?!]\W*$")
+_UNINDENTED_SENTENCE = regex.compile(r"(?m)^ {0,3}\S.*[.:?!][^\w\n]{0,4}$")
+_HTML_PAGE = regex.compile(r"(?i)\s*<(?:!doctype|html|\?xml)")
 # A line break inside a sentence, as in hard-wrapped prose.
 _WRAP = regex.compile(r"(?<=\S[ \t]*)\r?\n(?=[ \t]*\p{Ll})")
 
@@ -54,8 +55,8 @@ def _hide(text: str, spans: list[Span]) -> str:
 def _find_markdown_code(text: str) -> Iterator[Span]:
     # The parser counts bytes, so it is given a text with one for each character.
     ascii_text = _NOT_ASCII.sub("x", text)
-    # Where no sentence begins at the margin, an indent marks a paragraph.
-    indents_paragraphs = not _UNINDENTED_SENTENCE.search(text)
+    # An indent marks no code in HTML, nor where every sentence has one.
+    indents_paragraphs = _HTML_PAGE.match(text) or not _UNINDENTED_SENTENCE.search(text)
     for event, place in pyromark.events_with_range(ascii_text, options=_FRONT_MATTER):
         span = place["start"], place["end"]
         match event:
@@ -63,5 +64,7 @@ def _find_markdown_code(text: str) -> Iterator[Span]:
                 runs_on_at_margin = text[place["end"] : place["end"] + 1].isalpha()
                 if not indents_paragraphs and not runs_on_at_margin:
                     yield span
-            case {"Code": _} | {"Start": {"CodeBlock": _} | {"MetadataBlock": _}}:
+            case {"Code": _} | {"Start": {"CodeBlock": _}}:
+                yield span
+            case {"Start": {"MetadataBlock": _}} if place["start"] == 0:
                 yield span

@@ -32,6 +32,8 @@ def test_it_opens_whole(old, nearsyn):
     assert release.number == 3 and {name: len(release.table(name)) for name in release.folders} == old["rows"]
     assert [neighbour.word for neighbour in release.neighbours("tea")] == old["neighbours"]
     assert release.choose("They built a ___ engine.", "strong, powerful")[0].word == "powerful"
+    assert release.check("They built a powerful engine.") == []
+    assert "`writing` among refresh.stages" in nearsyn("suggest", "a [[strong]] tea", "--store", "store")[2]
     assert "withdrawn" in nearsyn("releases", "--store", "store")[1]
     for command in ["verify", "diff 1 2", "pull --output copy", "report --output page.html", "publish 2"]:
         assert nearsyn(*command.split(), "--store", "store")[0] == 0, command

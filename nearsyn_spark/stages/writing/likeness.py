@@ -64,6 +64,10 @@ def list_substitutes(sources: Sources) -> pa.Table:
 
 def _keep_likest(forms: WordForms, lexemes: Array, candidates: Array, likeness: Array) -> pa.Table:
     order = np.lexsort([-likeness, lexemes])
+    # A word that the lexicon lacks may have one lemma as a candidate in several parts of speech.
+    pairs = lexemes.astype(np.int64) * forms.size + candidates // len(Part)
+    _, first_places = np.unique(pairs[order], return_index=True)
+    order = order[np.sort(first_places)]
     limits = (2 * np.sqrt(forms.lemma_counts.ravel())).clip(FEWEST_KEPT, MOST_KEPT)
     kept = order[place_in_run(lexemes[order]) < limits[lexemes[order]]]
     lemmas, parts = np.divmod(lexemes[kept], len(Part))

@@ -183,9 +183,10 @@ def test_sets_are_induced_when_none_are_given(spark, folder):
     release = nearsyn_spark.refresh(spark, folder / "a.txt", folder / "induced")
     sets = [set(row["words"]) for row in release.table("synsets").to_pylist() if row["trained"]]
     assert {"tea", "coffee", "brew", "cocoa"} in sets and not any({"hot", "cold"} <= members for members in sets)
+    assert release.check("she poured a strong tea") == release.check("she poured a strong tea", induced=True) == []
+    del release.tables.records["collocations"]  # Then only the sets are left to check by.
     with pytest.raises(UsageError, match="--induced"):
         release.check("tea")
-    assert release.check("she poured a strong tea", induced=True) == []
 
 
 def test_sets_from_wordnets_folder(pipeline, folder, tmp_path):

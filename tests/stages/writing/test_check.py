@@ -83,3 +83,11 @@ def test_check_leaves_addresses_code_comments_repeats_and_names(release, text):
 
 def test_a_contracted_auxiliary_takes_the_participle(release):
     assert [finding.suggestion for finding in release.check("She hasn't provided a speech.")] == ["given"]
+
+
+def test_suggest_offers_set_mates_once_and_no_slur(release):
+    for_gelato = [suggestion.word for suggestion in release.suggest("We ate gelato", 7, 13)]
+    assert for_gelato.count("ice cream") == 1
+    assert release.suggest("two mistakes", 4, 12)[0].word == "errors"
+    assert "blunders" in [suggestion.word for suggestion in release.suggest("two mistakes", 4, 12)]
+    assert "kraut" not in [suggestion.word for suggestion in release.suggest("german", 0, 6, top=99)]

@@ -120,7 +120,7 @@ class Checker:
         return [word, *(forms.words[id] for id in forms.spellings[forms.ids[word]] if id >= 0)]
 
     def _find_examples(self, prose: Prose, alarms: Sequence[Alarm]) -> list[str | None]:
-        if not alarms or "pieces" not in self.tables.records:
+        if not alarms or not self.tables.has_text:
             return [None] * len(alarms)
         pairs = []
         for alarm in alarms:

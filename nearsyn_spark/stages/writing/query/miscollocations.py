@@ -88,8 +88,10 @@ class Miscollocations:
     def find_suspects(self, prose: Prose) -> Iterator[Suspects]:
         parse = self.usage.parse(prose.words)
         links = self._choose_links(prose, parse)
+        novelty = self._measure_novelty(prose, parse, links)
         for first in range(0, len(links.firsts), LINKS_PER_BATCH):
-            yield self._weigh_links(prose, parse, links.take(slice(first, first + LINKS_PER_BATCH)))
+            batch = slice(first, first + LINKS_PER_BATCH)
+            yield self._weigh_links(prose, parse, links.take(batch), novelty[batch])
 
     def _choose_links(self, prose: Prose, parse: Parse) -> Links:
         """Return the links that are rarer than chance or all but unseen, and that hold no name."""
@@ -117,7 +119,7 @@ class Miscollocations:
         expected = self.usage.collocations.expect(firsts, seconds, relations)
         return Counts(counts[:, 0].sum(axis=0), counts.sum(axis=(0, 1)), expected.sum(axis=(0, 1)))
 
-    def _weigh_links(self, prose: Prose, parse: Parse, rare_links: Links) -> Suspects:
+    def _weigh_links(self, prose: Prose, parse: Parse, rare_links: Links, novelty: Array) -> Suspects:
         table = self.usage.collocations
         substitutes = self.usage.list_substitutes(prose.words, parse, rare_links.firsts)
         links = rare_links.take(substitutes.targets)
@@ -145,7 +147,7 @@ class Miscollocations:
             written=np.log(written.as_written[is_kept].clip(absent_count) + 0.5),
             likeness=substitutes.likeness,
             commonness=np.log1p(written_frequencies) - np.log1p(suggested_frequencies),
-            novelty=self._measure_novelty(prose, parse, links),
+            novelty=novelty[substitutes.targets],
             gradability=np.where(PART_OF_TAG[tags] == Part.ADJ, self._measure_gradability(written_lemmas), 0),
         )
         return Suspects(links, substitutes, written.as_written[is_kept], suggested.as_written[is_kept], evidence)

@@ -57,7 +57,7 @@ class Usage:
         """Where each lexeme's rows begin, and their lemmas and likeness."""
         rows = self.tables.read("substitutes")
         words, parts, lemmas, likeness = columns(rows, "word_id", "part", "substitute_id", "likeness")
-        sizes = np.bincount(number_lexemes(words, parts), minlength=self.forms.size * len(Part))
+        sizes = np.bincount(number_lexemes(words, parts), minlength=len(self.forms.lemmas) * len(Part))
         return offsets_of(sizes), lemmas, likeness
 
     def parse(self, words: Sequence[str]) -> Parse:
