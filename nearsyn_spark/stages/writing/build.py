@@ -20,7 +20,7 @@ from nearsyn_spark.stages.counts.build.counting import sum_by_key
 from nearsyn_spark.stages.counts.build.supply import Supply
 from nearsyn_spark.stages.counts.cells import KeyCounts, KeyPacking
 from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
-from nearsyn_spark.stages.nodes import Built, Rows, derived, table
+from nearsyn_spark.stages.nodes import Built, Rows, table, value
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.stages.writing import dictionary, likeness
 from nearsyn_spark.stages.writing.counting import count_links
@@ -38,7 +38,7 @@ NEAREST = 50  # neighbours of each word that may be substitutes
 CUT_OFFS = np.unique(np.round(2 ** np.arange(0, 62, 0.25)).astype(np.int64))
 
 
-@derived
+@value
 def word_lists(
     listed_sets: list[list[str]] | None, wordnet: WordNet | None, vocabulary: Vocabulary
 ) -> list[tuple[str, ...]]:

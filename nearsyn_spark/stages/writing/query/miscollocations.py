@@ -13,7 +13,7 @@ from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.grammar import COUNTERPARTS, GRADING_WORDS, QUANTIFIERS, Part, Tag
 from nearsyn_spark.numeric.arrays import Array, offsets_of
 from nearsyn_spark.stages.choice.query.chooser import Reason
-from nearsyn_spark.stages.estimation.selection import LEAST_BOUND, bound
+from nearsyn_spark.stages.estimation.selection import bound
 from nearsyn_spark.stages.writing.forms import BREAK, NO_WORD, PART_OF_TAG
 from nearsyn_spark.stages.writing.links import Links, Parse, Relation
 from nearsyn_spark.stages.writing.query.alarms import Alarm, Prose
@@ -49,11 +49,12 @@ class Evidence(NamedTuple):
     likeness: Array
     commonness: Array  # ln of how much more frequent the written word is than the substitute
     novelty: Array  # the share of the sentence's other adjacent words that the corpus has not seen together
-    gradability: Array  # 1 for an adjective that has degrees, -1 for another adjective, and 0 for other words
+    gradability: Array  # 1 for two adjectives that have degrees, -1 for other adjectives, and 0 for other words
+    looseness: Array  # whether it links an adverb and a verb, which combine freely, or reaches over modifiers
 
 
 # These were fitted by logistic regression, to tell 80 made-up errors from 470,000 words of edited prose.
-WEIGHTS = 1.35, -1.15, 0.7, 0.45, -14.0, 1.4
+WEIGHTS = 1.35, -1.15, 0.7, 0.45, -14.0, 1.4, -1.0
 THRESHOLD = 7.6  # It lets through about 0.3 flags in a thousand words of that prose.
 
 
@@ -132,7 +133,7 @@ class Miscollocations:
         suggested = self._count_with_partners(substitutes.entries[rows], parse, links.take(rows))
         absent_count = table.least_count - 1
         bounds = list(map(bound, suggested.in_all.tolist(), written.in_all.clip(absent_count).tolist()))
-        is_kept = (np.array(bounds) >= LEAST_BOUND) & (suggested.in_all >= LEAST_ATTRACTION * suggested.by_chance)
+        is_kept = (np.array(bounds) > 0) & (suggested.in_all >= LEAST_ATTRACTION * suggested.by_chance)
         rows = rows[is_kept]
         links = links.take(rows)
         substitutes = substitutes.take(rows)
@@ -142,13 +143,15 @@ class Miscollocations:
         written_lemmas = forms.lemmas[parse.ids[links.firsts], tags]
         written_frequencies = forms.lemma_counts[written_lemmas, PART_OF_TAG[tags]]
         suggested_frequencies = forms.lemma_counts[substitutes.lemmas, PART_OF_TAG[tags]]
+        gradability = np.minimum(*map(self._measure_gradability, [written_lemmas, substitutes.lemmas]))
         evidence = Evidence(
             attested=np.log(suggested.in_all[is_kept] * in_frame[rows].astype(float)) / 2,
             written=np.log(written.as_written[is_kept].clip(absent_count) + 0.5),
             likeness=substitutes.likeness,
             commonness=np.log1p(written_frequencies) - np.log1p(suggested_frequencies),
             novelty=novelty[substitutes.targets],
-            gradability=np.where(PART_OF_TAG[tags] == Part.ADJ, self._measure_gradability(written_lemmas), 0),
+            gradability=np.where(PART_OF_TAG[tags] == Part.ADJ, gradability, 0),
+            looseness=(links.relations == Relation.ADVERB_VERB) | (links.seconds - links.firsts > 2),
         )
         return Suspects(links, substitutes, written.as_written[is_kept], suggested.as_written[is_kept], evidence)
 
