@@ -137,7 +137,7 @@ def _find_counterparts(forms: WordForms) -> sparse.csr_array:
     """`many` and `much` share no nouns, so no thesaurus finds how close they are."""
     pairs = [(forms.ids[a], forms.ids[b]) for a, b in COUNTERPARTS.items() if a in forms.ids and b in forms.ids]
     lexemes = number_lexemes(np.array(pairs, int).reshape(-1, 2), Part.ADJ)
-    return make_matrix(forms, *lexemes.T, np.ones(len(pairs)))
+    return make_matrix(forms, lexemes[:, 0], lexemes[:, 1], np.ones(len(pairs)))
 
 
 def _weigh_collocates(forms: WordForms, collocations: pa.Table) -> sparse.csr_array:

@@ -68,7 +68,7 @@ def _look_up_lemmas(words: list[str], is_english: bool) -> tuple[list[str], Arra
     lemmas = np.full((len(ids), len(Tag)), NO_WORD, np.int32)
     for reading, lemma_id in lemma_of_reading.items():
         lemmas[reading] = lemma_id
-    for word_id in np.flatnonzero((lemmas == NO_WORD).all(axis=1)):
+    for word_id in np.flatnonzero((lemmas == NO_WORD).all(axis=1)).tolist():
         word = all_words[word_id]
         is_function = (is_english and word.lower() in FUNCTION_WORDS) or not any(map(str.isalpha, word))
         lemmas[word_id, Tag.FUNCTION if is_function else Tag.UNKNOWN] = word_id

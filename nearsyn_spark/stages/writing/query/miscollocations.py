@@ -81,7 +81,7 @@ class Miscollocations:
     def find_alarms(self, prose: Prose, allowance: float) -> Iterator[Alarm]:
         """`allowance` lowers the threshold by so many units of log-odds."""
         for suspects in self.find_suspects(prose):
-            scores = sum(weight * values for weight, values in zip(WEIGHTS, suspects.evidence, strict=True))
+            scores = np.column_stack(suspects.evidence) @ WEIGHTS
             margins = scores - THRESHOLD + allowance
             for row in np.flatnonzero(margins >= 0).tolist():
                 yield self._raise_alarm(prose, suspects, row, float(margins[row]))
