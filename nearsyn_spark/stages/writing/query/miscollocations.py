@@ -55,7 +55,7 @@ class Evidence(NamedTuple):
 
 # These were fitted by logistic regression, to tell 80 made-up errors from 470,000 words of edited prose.
 WEIGHTS = 1.35, -1.15, 0.7, 0.45, -14.0, 1.4, -1.0
-THRESHOLD = 7.6  # It lets through about 0.3 flags in a thousand words of that prose.
+THRESHOLD = 7.8  # It keeps the flags in such prose under 0.4 in a thousand words.
 
 
 class Counts(NamedTuple):
