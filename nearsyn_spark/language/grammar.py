@@ -67,6 +67,9 @@ PREPOSITIONS = _words(
     "of in on at to for with by from as into onto upon about above below over under after before between among "
     "through during without within against across along around behind beyond toward towards up down out off per than"
 )
+# The prepositions that a verb or an adjective may demand, and that then mean little themselves.
+GOVERNED_PREPOSITIONS = _words("of in on at to for with from about")
+PLURAL_DETERMINERS = {"this": "these", "another": "other"}  # `that` is more often a conjunction.
 CONJUNCTIONS = _words("but nor if because although though while whether unless until since when where how why")
 PARTICLES = _words("all both either neither such other own same not so")
 FUNCTION_WORDS = DETERMINERS | BE | MODALS | COORDINATORS | PRONOUNS | PREPOSITIONS | CONJUNCTIONS | PARTICLES

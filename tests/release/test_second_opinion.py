@@ -132,7 +132,7 @@ def test_the_model_is_asked_about_a_candidate_that_was_too_rare_to_train(release
 
 
 def test_the_model_stops_a_weak_alarm_and_confirms_a_doubtful_one(release):
-    prose = Prose("She made a decision at once. He did a terrible mistake last night.", release.tables.tokeniser)
+    prose = Prose("She made a decision at once. He did a terrible mistake last night.", release.suggester.usage)
     reviewer = make_reviewer(DISTILBERT, "en")
 
     def raise_alarm(word, suggestion, margin):

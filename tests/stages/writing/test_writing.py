@@ -52,6 +52,7 @@ def write_sentences(repeats):
         for noun, adjectives in ADJECTIVES.items():
             sentences.append(f"it is the {chance.choice(adjectives)} {noun} of the year .")
         sentences.append(f"so it is so {chance.choice(ADJECTIVES['army'])} .")
+        sentences += ["so it depends on the year .", "so these ideas are in this year ."]
         for verb, nouns in OBJECTS.items():
             sentences += [f"{chance.choice(FORMS[verb])} the {noun} of the year ." for noun in nouns]
     return sentences
@@ -203,6 +204,12 @@ def test_check_mends_miscollocations_and_says_why(release):
 )
 def test_check_is_silent(release, text):
     assert changes(release, text) == []
+
+
+def test_check_mends_a_governed_preposition_and_a_determiner(release):
+    assert changes(release, "So it depends of the year.") == [("of", "on")]
+    assert changes(release, "This ideas are in this year.") == [("This", "These")]
+    assert changes(release, "So it depends in part on the year.") == []
 
 
 def test_a_higher_sensitivity_only_adds_findings(release):

@@ -1,4 +1,4 @@
-"""What the two tests of `check` read, and what they give."""
+"""What the tests of `check` read, and what they give."""
 
 from typing import NamedTuple, Protocol
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.markup import keep_prose
-from nearsyn_spark.language.tokeniser import END, Token, Tokeniser
+from nearsyn_spark.language.tokeniser import END, Token
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.query.chooser import Reason
+from nearsyn_spark.stages.writing.links import Parse
+from nearsyn_spark.stages.writing.query.usage import Usage
 from nearsyn_spark.stages.writing.query.wording import opens_sentence
 
 
@@ -30,10 +32,16 @@ class Alarm(NamedTuple):
 class Prose:
     """The tokens of a text, without its code and markup. The first is END."""
 
-    def __init__(self, content: str, tokeniser: Tokeniser) -> None:
+    def __init__(self, content: str, usage: Usage) -> None:
         self.content = content
+        self._usage = usage
+        tokeniser = usage.tables.tokeniser
         self.tokens = [Token(END, 0, 0), *tokeniser.tokens(keep_prose(content)), Token(END, len(content), len(content))]
         self.words = [token.word for token in self.tokens]
+
+    @cached_property
+    def parse(self) -> Parse:
+        return self._usage.parse(self.words)
 
     @cached_property
     def is_word(self) -> Array:

@@ -18,6 +18,7 @@ from nearsyn_spark.stages.results import Record, Results
 from nearsyn_spark.stages.writing.query.alarms import Alarm, Prose, Reviewer
 from nearsyn_spark.stages.writing.query.confusions import Confusions
 from nearsyn_spark.stages.writing.query.miscollocations import Miscollocations
+from nearsyn_spark.stages.writing.query.small_words import SmallWords
 from nearsyn_spark.stages.writing.query.usage import Usage
 from nearsyn_spark.stages.writing.query.wording import Slot
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 MOST_CONFUSION_SETS = 500
 EXAMPLE_CANDIDATES = 5  # An example is the best of so many sentences.
 LINE_END = regex.compile(r"\r\n?|\n")
+Test = Confusions | Miscollocations | SmallWords
 
 
 class Finding(Record, frozen=True):
@@ -62,6 +64,7 @@ class Checker:
         self.usage = usage
         self.tables = usage.tables
         self._miscollocations = Miscollocations(usage)
+        self._small_words = SmallWords(usage)
         self._confusions = Confusions(chooser, index)
 
     def check(
@@ -77,13 +80,13 @@ class Checker:
         if sensitivity not in SENSITIVITIES:
             raise UsageError(f"the sensitivity cannot be {sensitivity!r}{nearest_hint(sensitivity, SENSITIVITIES)}")
         tests = self._choose_tests(induced)
-        prose = Prose(content, self.tables.tokeniser)
+        prose = Prose(content, self.usage)
         alarms = [alarm for test in tests for alarm in _raise_alarms(test, prose, SENSITIVITIES[sensitivity], reviewer)]
         kept = _settle_overlaps(alarms, self._mark_ignored(prose, list_candidates(ignore)))
         sentences = self._find_examples(prose, kept) if examples else [None] * len(kept)
         return Results(Finding, self._write_findings(prose, kept, sentences))
 
-    def _choose_tests(self, allow_induced: bool) -> list[Miscollocations | Confusions]:
+    def _choose_tests(self, allow_induced: bool) -> list[Test]:
         """Where the tests disagree, the earlier wins."""
         records = self.tables.records
         if "collocations" not in records or not records["collocations"].rows:
@@ -91,8 +94,8 @@ class Checker:
             return [self._confusions]
         has_few_sets = "classifiers" in records and 0 < records["synsets"].rows <= MOST_CONFUSION_SETS
         if has_few_sets and (allow_induced or not self.tables.facts(Synsets).induced):
-            return [self._confusions, self._miscollocations]
-        return [self._miscollocations]
+            return [self._confusions, self._miscollocations, self._small_words]
+        return [self._miscollocations, self._small_words]
 
     def _require_sets(self, allow_induced: bool) -> None:
         if self.tables.facts(Synsets).induced and not allow_induced:
@@ -158,9 +161,7 @@ class Checker:
             )
 
 
-def _raise_alarms(
-    test: Miscollocations | Confusions, prose: Prose, allowance: float, reviewer: Reviewer | None
-) -> list[Alarm]:
+def _raise_alarms(test: Test, prose: Prose, allowance: float, reviewer: Reviewer | None) -> list[Alarm]:
     """Return one test's alarms, the surest first."""
     if reviewer:
         return sorted(reviewer.review(prose, list(test.find_alarms(prose, allowance + reviewer.allowance))), key=_rank)

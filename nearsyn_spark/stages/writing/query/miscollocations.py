@@ -11,12 +11,13 @@ import numpy as np
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.grammar import COUNTERPARTS, GRADING_WORDS, QUANTIFIERS, Part, Tag
-from nearsyn_spark.numeric.arrays import Array, offsets_of
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.choice.query.chooser import Reason
 from nearsyn_spark.stages.estimation.selection import bound
 from nearsyn_spark.stages.writing.forms import BREAK, NO_WORD, PART_OF_TAG
 from nearsyn_spark.stages.writing.links import Links, Parse, Relation
 from nearsyn_spark.stages.writing.query.alarms import Alarm, Prose
+from nearsyn_spark.stages.writing.query.novelty import NOVELTY_WEIGHT, measure_novelty
 from nearsyn_spark.stages.writing.query.usage import Substitutes, Usage
 
 # In these the first word is chosen to suit the second, and so is the one that a writer gets wrong.
@@ -36,9 +37,6 @@ LEAST_ATTRACTION = 1.5  # A substitute stands with the partner at least this man
 LEAST_IN_FRAME = 2
 LEAST_GRADED_SHARE = 0.02  # of an adjective's occurrences. `severe` has 0.11 in Wikipedia, and `foreign` 0.006.
 LINKS_PER_BATCH = 4096
-# A sentence is taken to have this many more pairs of words, of which the usual share is new to the corpus.
-PRIOR_PAIRS = 4
-USUAL_NOVELTY = 0.12
 
 
 class Evidence(NamedTuple):
@@ -54,8 +52,8 @@ class Evidence(NamedTuple):
 
 
 # These were fitted by logistic regression, to tell 80 made-up errors from 470,000 words of edited prose.
-WEIGHTS = 1.35, -1.15, 0.7, 0.45, -14.0, 1.4, -1.0
-THRESHOLD = 7.8  # It keeps the flags in such prose under 0.4 in a thousand words.
+WEIGHTS = 1.35, -1.15, 0.7, 0.45, NOVELTY_WEIGHT, 1.4, -1.0
+THRESHOLD = 7.85  # It keeps the flags in such prose under 0.4 in a thousand words.
 
 
 class Counts(NamedTuple):
@@ -87,9 +85,9 @@ class Miscollocations:
                 yield self._raise_alarm(prose, suspects, row, float(margins[row]))
 
     def find_suspects(self, prose: Prose) -> Iterator[Suspects]:
-        parse = self.usage.parse(prose.words)
+        parse = prose.parse
         links = self._choose_links(prose, parse)
-        novelty = self._measure_novelty(prose, parse, links)
+        novelty = measure_novelty(prose, parse.ids, self.usage.adjacent, links.firsts, links.seconds)
         for first in range(0, len(links.firsts), LINKS_PER_BATCH):
             batch = slice(first, first + LINKS_PER_BATCH)
             yield self._weigh_links(prose, parse, links.take(batch), novelty[batch])
@@ -175,22 +173,6 @@ class Miscollocations:
         graded += self.usage.adjacent.count(graders[:, None], adjectives).sum(axis=0)
         is_gradable = graded >= LEAST_GRADED_SHARE * forms.lemma_counts[adjectives, Part.ADJ]
         return np.where(is_gradable | self._is_quantifier[adjectives], 1, -1)
-
-    def _measure_novelty(self, prose: Prose, parse: Parse, links: Links) -> Array:
-        """A sentence of another genre or century has many pairs that the corpus lacks, so one more says little."""
-        ids = parse.ids[: len(prose.words)]
-        is_pair = prose.is_word[:-1] & prose.is_word[1:]
-        pairs_before = offsets_of(is_pair)
-        new_pairs_before = offsets_of(is_pair & (self.usage.adjacent.count(ids[:-1], ids[1:]) == 0))
-        [breaks] = np.nonzero(ids == BREAK)
-        sentences = breaks.searchsorted(links.firsts)
-
-        def count_outside_links(totals: Array) -> Array:
-            in_sentence = totals[breaks[sentences]] - totals[breaks[sentences - 1]]
-            return in_sentence - (totals[links.seconds + 1] - totals[links.firsts - 1])
-
-        new_pairs = count_outside_links(new_pairs_before) + USUAL_NOVELTY * PRIOR_PAIRS
-        return new_pairs / (count_outside_links(pairs_before) + PRIOR_PAIRS)
 
     def _raise_alarm(self, prose: Prose, suspects: Suspects, row: int, margin: float) -> Alarm:
         place = int(suspects.links.firsts[row])
