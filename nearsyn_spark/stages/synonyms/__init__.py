@@ -9,7 +9,7 @@ The files, in the order of the work:
     overlap.py       how far a pair's contexts agree
     meetings.py      how a pair's terms meet in the text
     spelling.py      how their spellings are related
-    features.py      all that evidence as numbers, for classifier.py
+    features/        all that evidence as numbers, for classifier.py
     rules.py         each pair's kind and direction, and the pairs that never ship
     judge.py         the verdicts
 """

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.numeric.arrays import Array
@@ -25,3 +26,9 @@ class Evidence(NamedTuple):
     tokens: int
     is_running_text: bool  # N-grams show no more than a part of a sentence.
     language: str
+
+    @property
+    def lemma_sightings(self) -> Array:
+        """For each term, the sightings of all its forms."""
+        lemma_ids = self.terms.lemma_ids
+        return np.bincount(lemma_ids, self.meetings.sightings, len(lemma_ids))[lemma_ids]

@@ -7,7 +7,8 @@ from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.synonyms.candidates import NOT_LISTED
 from nearsyn_spark.stages.synonyms.classifier import Forest
 from nearsyn_spark.stages.synonyms.evidence import Evidence
-from nearsyn_spark.stages.synonyms.features import describe_pairs, number_families
+from nearsyn_spark.stages.synonyms.features import describe_pairs
+from nearsyn_spark.stages.synonyms.features.relatives import number_families
 from nearsyn_spark.stages.synonyms.meetings import Way
 from nearsyn_spark.stages.synonyms.notes import LEAST_PROBABILITY, OTHER_FORMS
 from nearsyn_spark.stages.synonyms.rules import Rules, match_forms

@@ -1,6 +1,7 @@
 """What kind each likely pair is, which way it may be expanded, and which pairs never ship however likely they seem."""
 
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,13 +39,14 @@ class Rules:
         self.spelling = spelling
         self.meetings = evidence.meetings
         self.language = evidence.language
+        self._stem = cache(lambda word: stem(word, evidence.language))
         self.shares = evidence.abbreviations["share"].to_numpy()
         self.uses_of_change = Counter(spelling.change[likely].tolist())
 
     def find_veto(self, pair: int) -> str:
         """Say why the pair must not ship, if it must not."""
         first, second = self.pairs.first[pair], self.pairs.second[pair]
-        if self._stems(first) & self._stems(second):
+        if self.spelling.same_start[pair] and self._stems(first) & self._stems(second):
             return "they are forms of one term, which is the analyser's business"
         if self.pairs.abbreviation[pair] >= 0:
             is_minor = self.shares[self.pairs.abbreviation[pair]] < LEAST_MEANING_SHARE
@@ -59,7 +61,7 @@ class Rules:
     def _stems(self, term: int) -> set[tuple[str, ...]]:
         """The stems of the term's words, and those of its lemma's."""
         spellings = self.terms.plain[term].as_py().replace("-", " "), self.terms.lemma_strings[term]
-        return {tuple(stem(word, self.language) for word in spelling.split(" ")) for spelling in spellings}
+        return {tuple(map(self._stem, spelling.split(" "))) for spelling in spellings}
 
     def _are_negations(self, pair: int) -> bool:
         one, other = self.terms.letters[[self.pairs.first[pair], self.pairs.second[pair]]]

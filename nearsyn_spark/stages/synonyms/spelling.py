@@ -29,13 +29,10 @@ class Spelling(NamedTuple):
     same_start: Array  # letters
     same_end: Array
     in_order: Array  # how many letters both have, in the same order
+    is_clipping: Array  # One is the beginning of the other.
     are_initials: Array  # One is the initials of the other.
     is_respelling: Array  # They differ as British and American spelling do.
     change: Array  # a number for the letters in which they differ, such as `s` for `z`, or NO_CHANGE
-
-    @property
-    def is_clipping(self) -> Array:
-        return (self.same_start == self.shorter) & (self.edits > 0)
 
 
 def compare_spellings(terms: TermList, first: Array, second: Array, language: str) -> Spelling:
@@ -58,8 +55,11 @@ def compare_spellings(terms: TermList, first: Array, second: Array, language: st
     if language == ENGLISH:
         for pair in np.flatnonzero((edits > 0) & (edits <= MOST_RESPELLING_EDITS) & (same_start > 0)):
             is_respelling[pair] = americanised(first[pair]) == americanised(second[pair])
+    is_clipping = (same_start == shorter) & (edits > 0)
     are_initials = (one == terms.initials[second]) | (other == terms.initials[first])
-    return Spelling(shorter, longer, edits, same_start, same_end, in_order, are_initials, is_respelling, change)
+    return Spelling(
+        shorter, longer, edits, same_start, same_end, in_order, is_clipping, are_initials, is_respelling, change
+    )
 
 
 def _describe_change(one: str, other: str, same_start: int, same_end: int) -> str:

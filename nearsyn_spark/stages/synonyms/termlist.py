@@ -1,5 +1,6 @@
 """The list of terms, with what their words say of them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
 
@@ -43,9 +44,14 @@ def _lemmatise(terms: pa.Array, words: Words) -> pa.Array:
     tokens = split.flatten()
     lemma_ids = words.lemmas[positions_in(tokens, words.spellings)]
     lemmas = pc.coalesce(words.spellings.take(pa.array(lemma_ids, mask=lemma_ids == UNKNOWN)), tokens)
-    distinct = lemmas.dictionary_encode()
-    plain = pa.array([_as_indexed(lemma) for lemma in distinct.dictionary.to_pylist()], pa.string())
-    return pc.binary_join(pa.ListArray.from_arrays(split.offsets, plain.take(distinct.indices)), " ")
+    return _change_words(pc.binary_join(pa.ListArray.from_arrays(split.offsets, lemmas), " "), _as_indexed)
+
+
+def _change_words(terms: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    split = pc.split_pattern(terms, " ")
+    distinct = split.flatten().dictionary_encode()
+    changed = pa.array(map(change, distinct.dictionary.to_pylist()), pa.string())
+    return pc.binary_join(pa.ListArray.from_arrays(split.offsets, changed.take(distinct.indices)), " ")
 
 
 class TermList:
@@ -77,7 +83,7 @@ class TermList:
     @cached_property
     def plain(self) -> pa.Array:
         """The terms in lower case, and without the tags of a tagged corpus."""
-        return pa.array([" ".join(map(untagged, term.split(" "))) for term in self.terms.to_pylist()], pa.string())
+        return _change_words(self.terms, untagged)
 
     @property
     def is_inflected(self) -> Array:
