@@ -22,14 +22,20 @@ function bar(label, share) {
   return element("span", "bar", element("span", "", label), element("span", "track", filled));
 }
 
+// Only a cell with a very long word may break within words, so that its table still fits a phone.
+function breakIfLong(cell) {
+  cell.classList.toggle("long", /[^ ]{17}/.test(cell.textContent));
+  return cell;
+}
+
 // Numbers are written in full, to the right.
 function table(header, rows) {
   const kind = (column) => (typeof rows[0]?.[column] === "number" ? "number" : "");
-  const cell = (value, column) => element("td", kind(column), typeof value === "number" ? whole(value) : value);
+  const cell = (value, column) => breakIfLong(element("td", kind(column), typeof value === "number" ? whole(value) : value));
   return element(
     "table",
     "",
-    element("thead", "", element("tr", "", header.map((name, column) => element("th", kind(column), name)))),
+    element("thead", "", element("tr", "", header.map((name, column) => breakIfLong(element("th", kind(column), name))))),
     element("tbody", "", rows.map((row) => element("tr", "", row.map(cell)))),
   );
 }

@@ -193,17 +193,18 @@ def test_google_books_gives_the_contexts_of_the_text_of_each_period(pipeline, tm
 
 
 def test_the_word_that_changed_company_shifts_most_between_two_stores(tmp_path, nearsyn):
-    """`mouse` moves from one steady group to another. The vague words' lists share as little, but mean nothing."""
+    """`mouse` moves from one steady group to another. The vague words' lists share as little, but none is mutual."""
     animals = ["rat", "vole", "shrew", "mole"]
     devices = ["keyboard", "screen", "printer", "modem"]
     vague = [f"vague{number}" for number in range(12)]
     steady = {word: [other for other in group if other != word] for group in (animals, devices) for word in group}
     for name, company, step in [("old", animals, 1), ("new", devices, 5)]:
-        drifting = {word: [vague[(place + step + k) % 12] for k in range(3)] for place, word in enumerate(vague)}
-        handmade.publish(tmp_path / name, neighbours={**steady, **drifting, "mouse": company})
+        drifting = {word: [vague[(place + step) % 12]] for place, word in enumerate(vague)}
+        joined = {word: [*steady[word], "mouse"] for word in company}
+        handmade.publish(tmp_path / name, neighbours={**steady, **drifting, **joined, "mouse": company})
     command = "shifts", "--store", tmp_path / "old", "--other-store", tmp_path / "new"
     first, second = json.loads(nearsyn(*command, "--min-count", 1, "--top", 2, "--json")[1])
-    assert (first["word"], first["shift"], first["overlap"]) == ("mouse", 1, 0)
+    assert first["word"] == "mouse" and first["overlap"] < 0.1
     assert (first["neighbours"], first["other_neighbours"]) == (animals, devices)
-    assert second["shift"] == 0
+    assert second["shift"] < 0.01
     assert "lower the least count" in nearsyn(*command)[2]

@@ -1,6 +1,5 @@
 """One subcorpus of a release, as if it had been refreshed by itself."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -73,6 +72,12 @@ class SubcorpusTables(ReleaseTables):
     def read(self, name: str, *columns: str) -> pa.Table:
         if name == "attributes":
             return self.whole.rows(layouts.SUBCORPUS_ATTRIBUTES, self.id).drop_columns("subcorpus")
+        if name == "thesaurus":
+            ids = np.flatnonzero(self.word_counts >= self.settings.subcorpora.min_count).tolist()
+            wanted = columns or ("word", "neighbour", "rank", "similarity")
+            return self.whole.rows_of_keys(layouts.SUBCORPUS_THESAURUS, list(map(self._key_of, ids)), "key", *wanted)
+        if name == "contexts":
+            raise UsageError("a subcorpus's contexts are in the whole corpus's table `subcorpus_contexts`")
         return super().read(name, *columns)
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
@@ -82,9 +87,3 @@ class SubcorpusTables(ReleaseTables):
             rows = self.whole.rows(layouts.SUBCORPUS_THESAURUS, self._key_of(self.ids[str(key)]))
             return rows.append_column("antonym", pa.nulls(len(rows), pa.bool_()))
         raise UsageError(f"this look-up needs `{layout.name}`, which a subcorpus lacks: ask the whole corpus")
-
-    def rows_of_keys(self, layout: Layout, keys: Sequence[int | str], *columns: str) -> pa.Table:
-        if layout is not layouts.THESAURUS:
-            return super().rows_of_keys(layout, keys, *columns)
-        keys_here = [self._key_of(self.ids[str(word)]) for word in keys]
-        return self.whole.rows_of_keys(layouts.SUBCORPUS_THESAURUS, keys_here, "key", *columns)
