@@ -1,53 +1,44 @@
-"""Draw a seeded sample of a search export's pairs to label, with WordNet's verdict; or score a labelled sample."""
+"""Draw a seeded sample of a search export's pairs to label, or score a labelled sample by its corpora."""
 
 import argparse
 import csv
 import random
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from pathlib import Path
 
-from nearsyn_spark.language.english import english_lemmas
-from nearsyn_spark.language.wordnet import read_wordnet
+from nearsyn_spark.language.synonym_lists import read_rules
 from nearsyn_spark.stages.choice.scoring import interval
-from nearsyn_spark.store.files import LocalFiles
 
 
-def sample(export, wordnet, size):
-    senses = defaultdict(set)
-    for key, synset in read_wordnet(LocalFiles(), wordnet).items():
-        for word in synset.words:
-            senses[word.lower()].add(key)
-
-    def synsets(word):
-        return set().union(*(senses.get(lemma, ()) for lemma in [word, *english_lemmas(word, senses)]))
-
-    with open(export) as rules:
-        lists = [line.rstrip("\n").partition(" => ")[2].split(", ") for line in rules]
-    pairs = sorted((word, other) for word, *others in lists for other in others if word < other)
+def sample(export, size):
+    rules = read_rules(export.read_text(), str(export))
+    pairs = sorted({tuple(sorted(pair)) for rule in rules for pair in rule.pairs if pair[0] != pair[1]})
     print(f"{len(pairs):,} pairs", file=sys.stderr)
-    print("word\tsynonym\twordnet")
-    for pair in random.Random(2027).sample(pairs, size):
-        first, second = map(synsets, pair)
-        answer = "yes" if first & second else "no"
-        print(*pair, answer if first and second else "unknown", sep="\t")
+    for pair in random.Random(2027).sample(pairs, min(size, len(pairs))):
+        print(*pair, sep="\t")
 
 
 def score(path):
+    labels = defaultdict(Counter)
     with open(path) as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    for column in list(rows[0])[2:]:
-        verdicts = [row[column] == "yes" for row in rows if row[column] != "unknown"]
-        low, high = interval(share := sum(verdicts) / len(verdicts), len(verdicts))
-        print(f"{column}: {sum(verdicts)} of {len(verdicts)}, {share:.1%} (95%: {low:.0%} to {high:.0%})")
+        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+            labels[row["corpus"]][row["model_label"]] += 1
+    for corpus, counts in labels.items():
+        low, high = interval(counts["valid"] / counts.total(), counts.total())
+        valid = f"{counts['valid']} of {counts.total()} valid (95%: {low:.0%} to {high:.0%})"
+        print(f"{corpus}: {valid}, {counts['opposite']} opposite")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", help="a Solr export with --wordnet; else a labelled sample")
-    parser.add_argument("--wordnet")
+    parser.add_argument("file", type=Path, help="a Solr export, or a labelled sample that ends in .tsv")
     parser.add_argument("--size", type=int, default=200)
     arguments = parser.parse_args()
-    sample(arguments.file, arguments.wordnet, arguments.size) if arguments.wordnet else score(arguments.file)
+    if arguments.file.suffix == ".tsv":
+        score(arguments.file)
+    else:
+        sample(arguments.file, arguments.size)
 
 
 if __name__ == "__main__":

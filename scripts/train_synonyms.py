@@ -5,7 +5,8 @@
 synonym_labels.tsv, beside this file, has the pairs to learn from. They are model-labelled: a language model was shown
 two terms and what the corpus is about, and answered `valid`, `unsearched` (the same meaning, but no term that anyone
 would type), `opposite` or `other`. The first pairs were drawn by a rule of thumb, and the rest from the likelier pairs
-of the trees so far. No thesaurus was used. docs/benchmarks.md describes the corpora.
+of the trees so far, from the commonest words' nearest, and from WordNet's opposites. No label is a thesaurus's.
+docs/benchmarks.md describes the corpora.
 
 A corpus's name is that of its labels. Name it twice, the second time with a corpus of its n-grams, to learn from both.
 """
@@ -33,7 +34,7 @@ from nearsyn_spark.stages.synonyms.terms import LONGEST
 LABELS = Path(__file__).with_name("synonym_labels.tsv")
 FOREST = Path(classifier.__file__).with_name("forest.json")
 OPPOSITE_WEIGHT = 4  # To ship a pair of opposites is this many times as bad as any other mistake.
-TREES = 400
+TREES = 600
 DEPTH = 5
 DECIMALS = 4
 WORKER_MB = 1024

@@ -57,6 +57,7 @@ class PairSelection:
         self.rulings = Rulings(tables, lists, self.judged)
         self._keeps_inner_stop_words = for_queries or self.settings.inner_stop_words
         self._unfit: dict[tuple[str, bool, bool], Unfit | None] = {}
+        self._decisions: dict[tuple[str, str], Decision] = {}
         # Two one-way rows may hold the same terms. Each then speaks for its own direction.
         self._judged_by_terms = {(pair.synonym, pair.word): pair for pair in self.judged}
         self._judged_by_terms |= {terms: pair for pair in reversed(self.judged) for terms in pair.directions}
@@ -90,6 +91,11 @@ class PairSelection:
 
     def decide(self, word: str, other: str) -> Decision:
         """Decide whether a query for `word` also finds `other`."""
+        if (word, other) not in self._decisions:
+            self._decisions[word, other] = self._decide_anew(word, other)
+        return self._decisions[word, other]
+
+    def _decide_anew(self, word: str, other: str) -> Decision:
         ruling = self.rulings.find(word, other)
         if ruling and not ruling.allows:
             return Decision(False, DIRECTION if ruling.is_wrong_way else ruling.origin, _describe(ruling))
