@@ -20,6 +20,7 @@ from nearsyn_spark.stages.similarity.tables import WeightTotals
 from nearsyn_spark.store import layouts
 
 VECTORS_CACHED = 4096
+CONTEXTS_CACHED = 64  # One word is often compared with many.
 LEAST_LLR = 10.83  # p < 0.001
 LEAST_RATE_RATIO = 2  # In a large corpus, even a slight preference is significant.
 
@@ -119,6 +120,7 @@ class Evidence:
         # A store does not hold the code of a user's own measure, so its evidence is ordered as for cosine.
         self._measure = MEASURES.get(tables.settings.similarity.measure, MEASURES["cosine"])
         self._vector = lru_cache(VECTORS_CACHED)(self._read_vector)
+        self._contexts = lru_cache(CONTEXTS_CACHED)(self._read_contexts)
 
     def similarity(self, id: int, other_id: int) -> float | None:
         if self.tables.settings.similarity.measure not in MEASURES:
@@ -133,8 +135,8 @@ class Evidence:
         return self._list_shared(self._vector(id), self._vector(other_id), top, min_count=1)
 
     def compare(self, id: int, other_id: int, top: int, min_count: int) -> Comparison:
-        first = self._read_contexts(id)
-        second = self._read_contexts(other_id)
+        first = self._contexts(id)
+        second = self._contexts(other_id)
 
         def describe(keys: Array) -> list[Context]:
             return self._describe(first, second, keys, np.zeros(len(keys)))
