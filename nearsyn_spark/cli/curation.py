@@ -22,9 +22,9 @@ def _print_verdict(verdict: Verdict) -> None:
     forward = row(verdict.word, verdict.other, verdict.ships, verdict.reason)
     reverse = row(verdict.other, verdict.word, verdict.reverse_ships, verdict.reverse_reason)
     print_columns([forward, reverse])
-    facts = []
+    facts = [("kind", verdict.kind)] if verdict.kind else []
     if verdict.probability is not None:
-        facts += [("kind", verdict.kind), ("probability", f"{verdict.probability:.2f}")]
+        facts.append(("probability", f"{verdict.probability:.2f}"))
     facts += [("" if place else "evidence", item) for place, item in enumerate(verdict.evidence)]
     if facts:
         click.echo()

@@ -106,7 +106,7 @@ class Expander:
         weights = {word: weight + added.pop(word, 0) for word, weight in _sum_by_word(words, weight_at).items()}
         weights |= phrase_weights
         for word, weight in sorted(added.items(), key=lambda item: (-item[1], item[0])):
-            if not any(self._block_list.blocks(asked, word) for asked in word_weights):
+            if not (self._lists.block and any(self._block_list.blocks(asked, word) for asked in word_weights)):
                 weights[word] = weight
         groups = (Group(term, round(weights[term], WEIGHT_DECIMALS), synonyms.get(term, {})) for term in weights)
         return Results(Group, groups)

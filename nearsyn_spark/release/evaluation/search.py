@@ -17,7 +17,7 @@ from nearsyn_spark.release.release import Release
 DEPTH = 1000  # MAP is taken over so many results, as at TREC.
 NDCG_DEPTH = 10
 QUERIES_LISTED = 5
-EXACT_BOOST = 4  # docs/tutorials/search.md has the same.
+EXACT_BOOST = 10  # docs/tutorials/search.md has the same.
 INDEX_BYTES = 256 << 20
 
 

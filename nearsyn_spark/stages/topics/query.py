@@ -74,7 +74,8 @@ class Topics:
                 query += weight * self._idfs[number] * vectors[row]
         if not query.any():
             return {}
-        similarities = (vectors @ query) * self._appeal
+        # `@` would wake BLAS's threads, which on a busy machine takes ten times as long as the product.
+        similarities = np.einsum("ij,j->i", vectors, query) * self._appeal
         count = min(NEAREST_STEMS, len(similarities))
         rows = np.argpartition(-similarities, count - 1)[:count]
         rows = rows[similarities[rows] > 0]
