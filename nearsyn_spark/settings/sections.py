@@ -247,7 +247,7 @@ class ExportSettings(Section, frozen=True):
         str, doc("a file of words that are synonyms, a set a line; the store remembers it until `none` is given")
     ] = ""
     block: Annotated[str, doc("a file of words that are not, a set or a single word a line; likewise")] = ""
-    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.7
+    threshold: Annotated[Share, doc("least probability of a pair in a search export")] = 0.67
     weights: Annotated[bool, doc("write `word|0.8`, for Solr's `delimitedBoost` filter")] = False
     inner_stop_words: Annotated[
         bool, doc("keep terms such as `quality of life`; no stop filter may then come before the synonym filter")
