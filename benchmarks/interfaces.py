@@ -14,7 +14,7 @@ from measure import NEARSYN, report, run, timed
 
 import nearsyn_spark
 from nearsyn_spark.language.wordlists import local_text
-from nearsyn_spark.release.export import FORMATS
+from nearsyn_spark.release.export.formats import FORMATS
 from nearsyn_spark.spark.session import start_session
 
 SUBMIT = [Path(__file__).parents[1] / "submit.sh"]

@@ -16,7 +16,7 @@ import nearsyn_spark
 from nearsyn_spark.corpus.extraction import html
 from nearsyn_spark.release.evaluation.collections import Query, read_collection
 from nearsyn_spark.release.evaluation.search import DEPTH, NDCG_DEPTH, average_precision, ndcg
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.release.query_syntax import opensearch_query, solr_query
 from nearsyn_spark.store.files import LocalFiles
 

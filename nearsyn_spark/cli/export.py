@@ -4,7 +4,8 @@ import click
 from msgspec.structs import replace
 
 from nearsyn_spark.cli import options
-from nearsyn_spark.release.export import FORMATS, Exports
+from nearsyn_spark.release.export.exports import Exports
+from nearsyn_spark.release.export.formats import FORMATS
 from nearsyn_spark.settings import load_settings
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.releases import Releases

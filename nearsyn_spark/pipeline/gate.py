@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from nearsyn_spark.errors import Damaged
 from nearsyn_spark.release import changes
 from nearsyn_spark.release.changes import Accuracies, Accuracy
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings.sections import GateSettings
 from nearsyn_spark.stages import STAGES
 from nearsyn_spark.stages.query import ReleaseTables

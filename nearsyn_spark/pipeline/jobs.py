@@ -8,7 +8,7 @@ from typing import TypeVar
 from nearsyn_spark.errors import Damaged, NearsynError, described
 from nearsyn_spark.pipeline import gate
 from nearsyn_spark.pipeline.releasing import Publisher, refusal
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.catalog import Catalog

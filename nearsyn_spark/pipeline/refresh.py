@@ -10,7 +10,7 @@ from nearsyn_spark import __version__
 from nearsyn_spark.corpus.sources import escape_name
 from nearsyn_spark.pipeline import jobs
 from nearsyn_spark.pipeline.request import Request
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.stages.association.measures import Weigh

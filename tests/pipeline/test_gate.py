@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from nearsyn_spark.pipeline import gate
 from nearsyn_spark.release import changes
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.store.files import LocalFiles

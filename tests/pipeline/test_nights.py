@@ -15,7 +15,7 @@ import nearsyn_spark
 from nearsyn_spark.errors import Damaged, Refused
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.pipeline import jobs
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster

@@ -8,8 +8,8 @@ import pytest
 from corpora import save
 
 from nearsyn_spark.errors import InputError
-from nearsyn_spark.release.export import Exports
 from nearsyn_spark.release.export.curated import parse_list
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.files import LocalFiles

@@ -22,8 +22,8 @@ from py4j.java_gateway import JavaGateway
 
 import nearsyn_spark
 from nearsyn_spark.language.stop_words import STOP_LISTS
-from nearsyn_spark.release.export import FORMATS
 from nearsyn_spark.release.export.analyser import KEPT_CHARACTER, why_unusable
+from nearsyn_spark.release.export.formats import FORMATS
 
 pytestmark = pytest.mark.slow
 
@@ -207,7 +207,7 @@ EXPORT_EVERY_FORMAT = """
 import sys
 from nearsyn_spark.cli import nearsyn
 from nearsyn_spark.language.stop_words import STOP_LISTS
-from nearsyn_spark.release.export import FORMATS
+from nearsyn_spark.release.export.formats import FORMATS
 for format in FORMATS:
     nearsyn.main(["export", format, "--store", sys.argv[1], "--output", f"{format}.dat"], standalone_mode=False)
 """

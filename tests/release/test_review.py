@@ -9,7 +9,7 @@ from corpora import save
 
 from nearsyn_spark.language.review_table import COLUMNS
 from nearsyn_spark.language.synonym_lists import read_rules
-from nearsyn_spark.release.export import Exports
+from nearsyn_spark.release.export.exports import Exports
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.store import curation
 from nearsyn_spark.store.curation import Answer
