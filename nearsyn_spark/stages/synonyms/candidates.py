@@ -21,7 +21,7 @@ NOT_LISTED = 2 * DEPTH  # the rank of a term that is not in a list
 
 
 class Lists:
-    """Each term's nearest, but for its own forms and the terms that it is a part of, or that are a part of it.
+    """Each term's nearest, but for its forms and the terms that it is a part of, or that are a part of it.
 
     Those are near because they occur at the same places, and a search for `browser` finds `web browser` as it is.
     """

@@ -13,7 +13,7 @@ from nearsyn_spark.language.languages import ENGLISH
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.synonyms.termlist import TermList
 
-# Two spellings have a change in common only if they share this many letters, and each has at most this many of its own.
+# Two spellings have a change in common only if they share this many letters, and each has at most this many others.
 LEAST_SHARED_LETTERS = 3
 MOST_CHANGED_LETTERS = 5
 NO_CHANGE = -1

@@ -14,7 +14,7 @@ from nearsyn_spark.numeric.arrays import Array, positions_in
 from nearsyn_spark.stages.synonyms.words import UNKNOWN, Words
 
 MOST_LONG_FORMS = 40_000
-# Nobody would type a long form that has a mark of its own, as `heart , lung and blood` has, or is a possessive.
+# Nobody would type a long form that holds a lone mark, as `heart , lung and blood` has, or is a possessive.
 POSSESSIVE = "'s"
 WORDS_ONLY = r"^[^ ]*[\pL\pN][^ ]*( [^ ]*[\pL\pN][^ ]*)*$"
 
@@ -140,7 +140,7 @@ class TermList:
         return np.where(ids >= 0, ids, self.lemma_ids)
 
     def end_words(self, last: bool) -> Array:
-        """The id of each term's first or last word as a term, or else the term's own."""
+        """The id of each term's first or last word as a term, or else that of the whole term."""
         words = pc.replace_substring_regex(self.lemmas, r"^.* " if last else r" .*$", "")
         ids = positions_in(words, self.lemmas)
         return np.where(ids >= 0, ids, np.arange(len(self)))
