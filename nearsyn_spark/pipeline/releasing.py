@@ -78,8 +78,12 @@ class Publisher:
     def _hold_back(self, built: Manifest, current: Manifest) -> Manifest:
         """The rows are those of a withdrawn release, so only a change of export settings takes effect."""
         current = self._mend_current() or current
-        if self._asks_for_other_exports(built):
-            changed = replace(current.with_export_settings(built.export_settings), export_asked=built.export_asked)
+        # The probabilities of version 0.1.0, which made no `term_pairs`, are on another scale than today's threshold.
+        has_earlier_judge = "term_pairs" in built.tables and "term_pairs" not in current.tables
+        kept = {"threshold": current.export_settings["threshold"]} if has_earlier_judge else {}
+        if self._asks_for_other_exports(built, **kept):
+            changed = current.with_export_settings(built.export_settings | kept)
+            changed = replace(changed, export_asked=built.export_asked)
             current = self._append_copy(changed)
             log.info("the export settings have changed, and release %d records them", current.number)
         if built.digest and all(manifest.digest != built.digest for manifest in self.releases):
@@ -90,10 +94,10 @@ class Publisher:
         log.info("nothing has changed since these tables were withdrawn: release %d is still current", current.number)
         return current
 
-    def _asks_for_other_exports(self, built: Manifest) -> bool:
+    def _asks_for_other_exports(self, built: Manifest, **kept: float) -> bool:
         """Compare with what refreshes asked for before. A setting that an older version lacked was at its default."""
-        before = Settings().recorded({"export": self.releases.export_asked or {}})
-        return before != Settings().recorded({"export": built.export_settings})
+        before = Settings().recorded({"export": (self.releases.export_asked or {}) | kept})
+        return before != Settings().recorded({"export": built.export_settings | kept})
 
     def _mend_current(self) -> Manifest | None:
         """Return the current release, in a new manifest if one of its tables has been made again in other files."""

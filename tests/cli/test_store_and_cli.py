@@ -34,7 +34,8 @@ def test_only_what_a_change_touches_is_built_again(pipeline, tmp_path):
     options = {"store": store, "refresh__stages": "similar", "similarity__rerank": "none"}
     first = pipeline(text, **options).refresh()
     second = pipeline(text, similarity__neighbours=2, **options).refresh()
-    assert [name for name in first.tables if first.tables[name] != second.tables[name]] == ["thesaurus"]
+    changed = [name for name in first.tables if first.tables[name] != second.tables[name]]
+    assert changed == ["thesaurus", "term_pairs", "synonyms"]
     save(text / "b.txt", "brand new words")
     job = pipeline(text, **options)
     assert job.refresh().number == 3 and sorted(table.rows for table in job.store.finished("shards")) == [1, 200]

@@ -53,7 +53,8 @@ def test_it_refreshes_and_its_withdrawn_release_stays_withdrawn(spark, old, near
         return nearsyn_spark.refresh(spark, "text", store, "sets.txt")
 
     for _ in range(2):
-        assert refresh().number == 3
+        current = refresh()
+        assert (current.number, current.settings.export.threshold) == (3, 0.35)
     assert nearsyn("publish", "--store", "store")[0] == nearsyn("rollback", "--store", "store")[0] == 0
     assert len(refresh().table("cooccurrence")) == old["rows"]["cooccurrence"]
 

@@ -60,9 +60,9 @@ def count_terms(segment: Segment, words: Words, longest: int, rate: float) -> It
             yield whole, np.ones(len(whole), np.int8)
 
 
-def keep_recurring(totals: KeyCounts) -> KeyCounts:
+def keep_recurring(totals: KeyCounts, least_word_count: int = LEAST_WORD_COUNT) -> KeyCounts:
     keys, counts = totals
-    recurs = counts >= np.where(keys < FIRST_PHRASE_KEY, LEAST_WORD_COUNT, LEAST_PHRASE_COUNT)
+    recurs = counts >= np.where(keys < FIRST_PHRASE_KEY, least_word_count, LEAST_PHRASE_COUNT)
     return keys[recurs], counts[recurs]
 
 

@@ -85,6 +85,7 @@ def abbreviations(
 
 @table(layouts.SEARCH_TERMS, when=has_substitutes)
 def search_terms(
+    supply: StoredSupply,
     rows_with_terms: Selection,
     term_words: Words,
     abbreviations: BuiltTable,
@@ -95,7 +96,10 @@ def search_terms(
     segments = rows_with_terms.read()
     words = segments.cluster.broadcast(term_words)
     occurrences = segments.flat_map(lambda item: terms.count_terms(item[0], words.value, longest, rate))
-    recurring = sum_by_key([occurrences], terms.PACKING, int(sampled_tokens)).map(terms.keep_recurring).collect()
+    totals = sum_by_key([occurrences], terms.PACKING, int(sampled_tokens))
+    # An n-gram is counted once, and may stand for any number of occurrences.
+    least_word_count = terms.LEAST_WORD_COUNT if supply.has_documents else 1
+    recurring = totals.map(lambda key_counts: terms.keep_recurring(key_counts, least_word_count)).collect()
     keys, counts = map(np.concatenate, zip(np.zeros((2, 0), np.int64), *recurring, strict=True))
     found = terms.choose_terms(keys, counts, term_words, sampled_tokens)
     found = found.set_column(1, "count", pc.round(pc.divide(found["count"], float(rate))).cast(pa.int64()))
