@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearsyn_spark.numeric.arrays import Array, offsets_of
+from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.synonyms.contexts import RELATIONS, Weigher
 
@@ -24,6 +24,7 @@ MEASURES = 4
 UNIT = 2.0**-16
 # Dividing by p itself would let a few rare contexts decide.
 CHANCE_POWER = 0.5
+WEIGHED_AT_A_TIME = 1 << 16
 
 
 class Profiles(NamedTuple):
@@ -39,8 +40,11 @@ def measure_overlap(
     term: Array, attribute: Array, count: Array, weigher: Weigher, first: Array, second: Array
 ) -> Array:
     """Give the sums by pair, relation and measure, in UNITs. Contexts are sorted by term, and pairs by `first`."""
-    weights = weigher.weigh(term, *np.divmod(attribute, len(RELATIONS)), count)
-    offsets = offsets_of(np.bincount(term, minlength=len(weigher.of_terms)))
+    weights = np.empty(len(term), np.float32)
+    for start in range(0, len(term), WEIGHED_AT_A_TIME):
+        some = slice(start, start + WEIGHED_AT_A_TIME)
+        weights[some] = weigher.weigh(term[some], *np.divmod(attribute[some], len(RELATIONS)), count[some])
+    offsets = np.searchsorted(term, np.arange(len(weigher.of_terms) + 1, dtype=term.dtype))
     surprises = np.maximum(weigher.chances.ravel(), np.finfo(np.float32).tiny) ** -CHANCE_POWER
     return _sum_overlap(Profiles(offsets, attribute, count, weights), surprises, first, second)
 

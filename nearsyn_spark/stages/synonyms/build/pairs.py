@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.numeric.arrays import Array, columns, positions_in, rebatch, split_by
+from nearsyn_spark.spark.flow import release_memory
 from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.association.contexts import attribute_keys
@@ -26,7 +27,7 @@ from nearsyn_spark.stages.tables import BuiltTable
 
 LISTED = pa.schema({"word_id": pa.int32(), "neighbour_id": pa.int32(), "similarity": pa.float64()})
 ROWS_AT_A_TIME = 1 << 20
-BYTES_PER_CONTEXT = 64  # its row, and the copies that sorting and weighing make
+BYTES_PER_CONTEXT = 64  # its row, and its copies and its weight
 
 
 @derived
@@ -84,12 +85,17 @@ def _as_amounts(values: Array) -> Amounts:
     return Amounts(keys, values.ravel()[keys])
 
 
+def _in_order_of_terms(stretches: Iterable[pa.Table]) -> pa.Table:
+    """Each is a stretch of a table that is sorted by term, so only the stretches need sorting."""
+    return pa.concat_tables(sorted(stretches, key=lambda rows: (rows["term"][0].as_py(), rows["term"][-1].as_py())))
+
+
 def _sum_overlap(term_contexts: BuiltTable, totals: Totals, first: Array, second: Array) -> tuple[Array, Array]:
     """Give the overlap of each pair, and of each term with itself. A task takes all the terms of some contexts."""
     every_term = np.arange(len(totals.of_terms))
     first, second = np.append(first, every_term), np.append(second, every_term)
     order = np.argsort(first, kind="stable")
-    rows = term_contexts.scan()
+    rows = term_contexts.scan(keep_order=True)
     shared = rows.cluster.broadcast((Weigher(totals), first[order], second[order]))
     partitions = rows.cluster.partitions(term_contexts.rows, BYTES_PER_CONTEXT)
 
@@ -99,9 +105,9 @@ def _sum_overlap(term_contexts: BuiltTable, totals: Totals, first: Array, second
         return split_by(batch["context_id"].to_numpy() % partitions, cells)
 
     def measure(partition: Partition) -> list[Amounts]:
-        term, attribute, count = columns(pa.concat_tables(partition.tables), "term", "attribute", "count")
-        by_term = np.argsort(term, kind="stable")
-        return [_as_amounts(overlap.measure_overlap(term[by_term], attribute[by_term], count[by_term], *shared.value))]
+        term, attribute, count = columns(_in_order_of_terms(partition.tables), "term", "attribute", "count")
+        release_memory()
+        return [_as_amounts(overlap.measure_overlap(term, attribute, count, *shared.value))]
 
     shape = len(first), len(RELATIONS), overlap.MEASURES
     [sums] = rows.flat_map(address).shuffle(partitions).map(measure).reduce(Total(int(np.prod(shape)), np.int64))
