@@ -36,7 +36,7 @@ FOREST = Path(classifier.__file__).with_name("forest.json")
 OPPOSITE_WEIGHT = 4  # To ship a pair of opposites is this many times as bad as any other mistake.
 TREES = 600
 DEPTH = 5
-DECIMALS = 4
+DECIMALS = 6
 WORKER_MB = 1024
 
 
