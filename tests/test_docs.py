@@ -70,6 +70,7 @@ def test_links_and_settings_exist(page):
     )
 
 
+@pytest.mark.slow
 def test_the_writing_tool_tutorial_runs(demo, monkeypatch, capsys):
     monkeypatch.chdir(demo)
     exec("".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/tutorials/writing-tool.md").read_text())), {})
