@@ -60,10 +60,17 @@ def count_terms(segment: Segment, words: Words, longest: int, rate: float) -> It
             yield whole, np.ones(len(whole), np.int8)
 
 
-def keep_recurring(totals: KeyCounts, least_word_count: int = LEAST_WORD_COUNT) -> KeyCounts:
+def keep_recurring(totals: KeyCounts) -> KeyCounts:
     keys, counts = totals
-    recurs = counts >= np.where(keys < FIRST_PHRASE_KEY, least_word_count, LEAST_PHRASE_COUNT)
+    recurs = counts >= np.where(keys < FIRST_PHRASE_KEY, LEAST_WORD_COUNT, LEAST_PHRASE_COUNT)
     return keys[recurs], counts[recurs]
+
+
+def with_every_word(keys: Array, counts: Array, words: Words) -> KeyCounts:
+    """Add the content words that the sorted keys lack. A word may be common, and yet begin few n-grams or none."""
+    missing = np.setdiff1d(np.flatnonzero(words.roles == Role.CONTENT), keys)
+    places = np.searchsorted(keys, missing)
+    return np.insert(keys, places, missing), np.insert(counts, places, 1)
 
 
 def choose_terms(keys: Array, counts: Array, words: Words, tokens: float) -> pa.Table:

@@ -97,10 +97,10 @@ def search_terms(
     words = segments.cluster.broadcast(term_words)
     occurrences = segments.flat_map(lambda item: terms.count_terms(item[0], words.value, longest, rate))
     totals = sum_by_key([occurrences], terms.PACKING, int(sampled_tokens))
-    # An n-gram is counted once, and may stand for any number of occurrences.
-    least_word_count = terms.LEAST_WORD_COUNT if supply.has_documents else 1
-    recurring = totals.map(lambda key_counts: terms.keep_recurring(key_counts, least_word_count)).collect()
+    recurring = totals.map(terms.keep_recurring).collect()
     keys, counts = map(np.concatenate, zip(np.zeros((2, 0), np.int64), *recurring, strict=True))
+    if not supply.has_documents:
+        keys, counts = terms.with_every_word(keys, counts, term_words)
     found = terms.choose_terms(keys, counts, term_words, sampled_tokens)
     found = found.set_column(1, "count", pc.round(pc.divide(found["count"], float(rate))).cast(pa.int64()))
     return list_terms(found, abbreviations.read(), term_words)
