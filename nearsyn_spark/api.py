@@ -35,7 +35,9 @@ class Classifiers(NamedTuple):
 
 def _prepared(spark: SparkSession | None, changes: Changes) -> tuple[Cluster, Settings]:
     settings = changes if isinstance(changes, Settings) else Settings().updated(changes or {})
-    return Cluster(spark, settings.engine.worker_mb), settings
+    # The caller's session is used from the caller's thread alone, whose job group and pool then apply.
+    tables_at_once = 1 if spark else settings.engine.tables_at_once
+    return Cluster(spark, settings.engine.worker_mb, tables_at_once), settings
 
 
 def refresh(

@@ -100,7 +100,7 @@ def cluster_for(settings: Settings) -> "Cluster":
 
     # YARN fails a driver that exits without a session, even one with nothing to do.
     memory = settings.engine.worker_mb
-    return Cluster(start_session(memory) if under_spark_submit() else None, memory)
+    return Cluster(start_session(memory) if under_spark_submit() else None, memory, settings.engine.tables_at_once)
 
 
 def to_write(path: str) -> tuple[Files, str]:

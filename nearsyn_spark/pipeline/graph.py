@@ -44,10 +44,14 @@ def wanted_stages(asked: Collection[str], trains_on_clusters: bool) -> list[str]
     return [stage for stage in STAGES if stage in wanted]
 
 
-def targets(stages: Collection[str], for_export: bool) -> Iterator[str]:
-    """The nodes to work out, in order: the stages' checks, and then their tables."""
+def checks(stages: Collection[str]) -> Iterator[str]:
+    """The nodes to work out before any table."""
     for stage in stages:
         yield from (node.name for node in nodes_of(STAGES[stage].module) if node.kind is Kind.CHECK)
+
+
+def targets(stages: Collection[str], for_export: bool) -> Iterator[str]:
+    """The nodes that give these stages' tables."""
     for stage in stages:
         yield from STAGES[stage].tables.split()
         if for_export:

@@ -97,7 +97,7 @@ def plan(request: Request) -> list[Step]:
     stages = request.stages(request.settings.refresh.stages)
     notebook = Notebook(store)
     planner = Planner(notebook, request.settings, request.given | {"given_stages": stages})
-    for name in graph.targets(stages, for_export=True):
+    for name in [*graph.checks(stages), *graph.targets(stages, for_export=True)]:
         planner.resolve(Option(name))
     if store.wants_shards:
         return [Step("shards", [_why_shards(planner)]), *notebook.steps]

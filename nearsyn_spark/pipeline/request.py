@@ -11,6 +11,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.stages import CLUSTERS_AS_SETS
 from nearsyn_spark.stages.association.measures import Weigh
+from nearsyn_spark.stages.nodes import Option
 from nearsyn_spark.stages.similarity.measures import Measure
 from nearsyn_spark.store.tables import Table
 
@@ -66,5 +67,7 @@ class Request:
         """Bring the tables of these stages up to date, with those that they need."""
         stages = self.stages(asked)
         resolver = self.resolver(stages)
-        results = [resolver[name] for name in graph.targets(stages, for_export)]
+        for name in graph.checks(stages):
+            resolver.resolve(Option(name))
+        results = self.store.cluster.work_out_together(resolver.__getitem__, list(graph.targets(stages, for_export)))
         return {table.layout.name: table.source.record for table in results if table is not None}

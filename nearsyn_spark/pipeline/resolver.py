@@ -1,8 +1,8 @@
 """Works out any node of the graph from the nodes that its parameters name. stages/nodes.py has the rules."""
 
-import functools
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -13,6 +13,7 @@ from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.sections import Section
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
+from nearsyn_spark.spark.threads import Once
 from nearsyn_spark.stages.nodes import Built, Kind, Node, Option, Setting
 from nearsyn_spark.stages.tables import RowSource
 from nearsyn_spark.store.scratch import Scratch
@@ -45,12 +46,14 @@ class Storage(Protocol):
 
 
 class Resolver:
+    """Several threads may ask at once. A node is worked out by the first that needs it, and the others wait."""
+
     def __init__(self, storage: Storage, settings: Settings, given: Mapping[str, Any]) -> None:
         """`given` has the job's arguments, and may stand in for any node."""
         self.storage = storage
         self.settings = settings
-        self._by_name = {name: constant(value) for name, value in given.items()}
-        self._by_fingerprint: dict[str, Resolved] = {}
+        self._by_name = {name: Once(partial(constant, value)) for name, value in given.items()}
+        self._by_fingerprint: dict[str, Once[Resolved]] = {}
 
     def __getitem__(self, name: str) -> Any:
         return self.resolve(Option(name)).get()
@@ -58,9 +61,8 @@ class Resolver:
     def resolve(self, option: Option) -> Resolved:
         if option.overrides:
             return self.work_out(all_nodes()[option.name], option.overrides)
-        if option.name not in self._by_name:
-            self._by_name[option.name] = self.work_out(all_nodes()[option.name], {})
-        return self._by_name[option.name]
+        work_out = self._by_name.setdefault(option.name, Once(lambda: self.work_out(all_nodes()[option.name], {})))
+        return work_out()
 
     def work_out(self, node: Node, overrides: Mapping[str, Any]) -> Resolved:
         if unknown := overrides.keys() - {parameter.name for parameter in node.parameters}:
@@ -82,13 +84,14 @@ class Resolver:
         for name, resolved in inputs.items():
             labels |= {f"{name}/{path}".rstrip("/"): label for path, label in resolved.labels.items()}
         key = fingerprint(labels)
-        if key not in self._by_fingerprint:
+
+        def obtain() -> Resolved:
             if node.kind is Kind.DERIVED:
-                self._by_fingerprint[key] = Resolved(labels, functools.cache(call))
-            else:
-                source = self.storage.obtain(Recipe(node.table_type.layout, key, labels), lambda: _as_built(call()))
-                self._by_fingerprint[key] = constant(node.table_type(source))
-        return self._by_fingerprint[key]
+                return Resolved(labels, Once(call))
+            source = self.storage.obtain(Recipe(node.table_type.layout, key, labels), lambda: _as_built(call()))
+            return constant(node.table_type(source))
+
+        return self._by_fingerprint.setdefault(key, Once(obtain))()
 
     def _input(self, parameter: inspect.Parameter, overrides: Mapping[str, Any]) -> Resolved:
         if parameter.name in overrides:

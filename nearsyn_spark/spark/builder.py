@@ -11,8 +11,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import pyarrow as pa
 
 from nearsyn_spark.spark.cluster import Cluster, pack
-from nearsyn_spark.spark.flow import Flow, task_number
-from nearsyn_spark.spark.progress import progress
+from nearsyn_spark.spark.flow import Flow, release_memory, task_number
 from nearsyn_spark.store import tables
 from nearsyn_spark.store.catalog import Catalog
 from nearsyn_spark.store.files import Files
@@ -46,12 +45,15 @@ class Store(Catalog):
         self, layout: Layout, fingerprint: str, inputs: dict[str, str], make: Callable[[], tuple[Rows, Facts]]
     ) -> Table:
         """Build one table from the rows and facts that `make` gives."""
-        started = time.monotonic()
-        with self._building(layout.name) as staging:
+        with self.cluster.turn_to_build(), self._building(layout.name) as staging:
+            started = time.monotonic()
             rows, facts = make()
             parts = self._write_parts(staging, layout, rows)
             seconds = time.monotonic() - started
+            self.cluster.check_not_abandoned()
             table = self.commit(Table(layout.name, fingerprint, parts, round(seconds, 2), facts, inputs), staging)
+        del rows
+        release_memory()
         log.info("%s: %s rows in %.1f s", layout.name, f"{table.rows:,}", seconds)
         return self.use(table)
 
@@ -81,14 +83,11 @@ class Store(Catalog):
 
     @contextmanager
     def _building(self, name: str) -> Iterator[str]:
-        """Show progress, and give the folder in which to stage files. Whatever is left there is deleted."""
+        """Show progress, and give the folder in which to stage files. It is emptied when no table is being built."""
         if self.lease:
             self.lease.confirm()
-        with progress(name, self.cluster.tasks_done_and_total):
-            try:
-                yield self.scratch.folder
-            finally:
-                self.clear_scratch()
+        with self.cluster.activity.showing(name, when_idle=self.clear_scratch):
+            yield self.scratch.folder
 
     def _write_parts(self, folder: str, layout: Layout, rows: Rows) -> list[Part]:
         files = self.files

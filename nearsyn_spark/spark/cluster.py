@@ -2,15 +2,22 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Protocol, TypeVar
 
-from pyspark.sql import SparkSession
+import pyarrow as pa
+from py4j.protocol import Py4JError
+from pyspark.sql import DataFrame, SparkSession
 
-from nearsyn_spark.spark import connect
+from nearsyn_spark.spark import connect, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
+from nearsyn_spark.spark.progress import Activity
 from nearsyn_spark.spark.session import cores_to_plan_for, prepare_session, start_session
+from nearsyn_spark.spark.threads import Abandoned, TableThread, map_in_threads
 from nearsyn_spark.store.files import Files, missing_path, read_text
 
 T = TypeVar("T")
@@ -31,8 +38,14 @@ class Broadcast(Protocol[Value_co]):
 class Cluster:
     """Given no session, it starts one when first needed, so a job with nothing to do starts none."""
 
-    def __init__(self, spark: SparkSession | None, worker_mb: int) -> None:
+    def __init__(self, spark: SparkSession | None, worker_mb: int, tables_at_once: int = 1) -> None:
         self._spark = spark
+        self._starting = threading.Lock()
+        self._tables_at_once = 1 if remote_url() else tables_at_once
+        self._turns_to_build = threading.Semaphore(self._tables_at_once)
+        self._is_abandoning = False
+        self._job_tag = f"nearsyn-{uuid.uuid4().hex}"
+        self.activity = Activity(self.tasks_done_and_total)
         self._file_systems = FileSystems(spark, self._started)
         self.worker_mb = worker_mb
         self.worker_bytes = (worker_mb - IDLE_WORKER_MB) << 20  # what a task's data may take
@@ -40,10 +53,11 @@ class Cluster:
             prepare_session(spark)
 
     def _started(self) -> SparkSession:
-        if self._spark is None:
-            self._spark = start_session(self.worker_mb)
-            prepare_session(self._spark)
-        return self._spark
+        with self._starting:
+            if self._spark is None:
+                self._spark = start_session(self.worker_mb)
+                prepare_session(self._spark)
+            return self._spark
 
     @property
     def spark(self) -> SparkSession:
@@ -73,6 +87,45 @@ class Cluster:
         if connect.is_remote(self.spark):
             return connect.RemoteBroadcast(self.spark, value)
         return self.spark.sparkContext.broadcast(value)
+
+    def collect(self, frame: DataFrame) -> list[bytes | pa.Buffer]:
+        """Bring a frame's one column of bytes to the driver.
+
+        The job of a table's thread can be cancelled, and gets a fair part of the cores if Spark's scheduler allows.
+        """
+        thread = threading.current_thread()
+        if isinstance(thread, TableThread):
+            self.check_not_abandoned()
+            self.spark.sparkContext.addJobTag(self._job_tag)
+            self.spark.sparkContext.setLocalProperty("spark.scheduler.pool", thread.name)
+        if self.spark.version.startswith("3."):
+            return [row[0] for row in frame.collect()]
+        # `collect` would have the JVM pickle the bytes as text, at only 30 MB a second.
+        return [cell.as_buffer() for cell in frame.toArrow().column(0)]
+
+    def work_out_together(self, work_out: Callable[[str], T], names: Sequence[str]) -> list[T]:
+        """Work out these tables, several at a time if that is allowed. Each waits for those that it is made from."""
+        if self._tables_at_once == 1:
+            return [work_out(name) for name in names]
+        self._is_abandoning = False
+        return map_in_threads(work_out, names, self._abandon_tables)
+
+    @contextmanager
+    def turn_to_build(self) -> Iterator[None]:
+        """Wait until fewer tables are being built than may be at once."""
+        with self._turns_to_build:
+            self.check_not_abandoned()
+            yield
+
+    def check_not_abandoned(self) -> None:
+        if self._is_abandoning and isinstance(threading.current_thread(), TableThread):
+            raise Abandoned
+
+    def _abandon_tables(self) -> None:
+        self._is_abandoning = True
+        if self._spark:
+            with suppress(Py4JError, OSError):  # The failure may be that the JVM has ended.
+                self._spark.sparkContext.cancelJobsWithTag(self._job_tag)
 
     def resolve(self, path: str) -> str:
         return self._file_systems.resolve(path)

@@ -21,7 +21,7 @@ import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import BinaryType, StructType
 from scipy import sparse
 
 from nearsyn_spark.errors import NearsynError
@@ -40,6 +40,7 @@ INPUT_BATCH_ROWS = 1 << 20
 OUTPUT_BATCH_ROWS = 1 << 16
 # The sums of so few tasks are added on the driver, which is quicker than a shuffle.
 FEW_TASKS = 2
+PICKLES = StructType().add("value", BinaryType())
 
 
 def release_memory() -> None:
@@ -136,8 +137,7 @@ class Flow(Generic[T]):
 
     def collect(self) -> list[T]:
         """Bring every value to the driver, in the order of the tasks."""
-        rows = self.map(_pickled)._run("value binary", on_error=_pickled).collect()
-        values = [pickle.loads(row.value) for row in rows]
+        values = list(map(pickle.loads, self.cluster.collect(self.map(_pickled)._run(PICKLES, on_error=_pickled))))
         for value in values:
             if isinstance(value, NearsynError):
                 raise value
@@ -161,7 +161,7 @@ class Flow(Generic[T]):
 
     def _run(
         self: "Flow[pa.RecordBatch]",
-        schema: StructType | str,
+        schema: StructType,
         on_error: Callable[[NearsynError], pa.RecordBatch] | None,
     ) -> DataFrame:
         """Without `on_error`, which turns an error into rows, the error fails its task."""
@@ -185,4 +185,4 @@ KeyedFlow = Flow[tuple[int, pa.Table]]
 
 
 def _pickled(value: object) -> pa.RecordBatch:
-    return pa.record_batch({"value": [pickle.dumps(value)]})
+    return pa.record_batch({"value": [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]})

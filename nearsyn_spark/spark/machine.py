@@ -57,6 +57,9 @@ def local_launch_options(worker_mb: int, master: str | None = None) -> dict[str,
     return {
         "spark.master": master or f"local[{cores}]",
         "spark.driver.memory": f"{JVM_MB + cores * JVM_MB_PER_CORE}m",
+        # Tables that are built at once take a core each, so two workers seldom compile the same kernel.
+        "spark.scheduler.mode": "FAIR",
         # The JVM only copies bytes, so its optimising compiler would cost more than it saves.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        # Spark's classes take 100 MB, and the heap is collected in full whenever they outgrow MetaspaceSize.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m",
     }

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import BinaryType, BooleanType, IntegerType, StructType
 
 from nearsyn_spark.errors import NearsynError
 
-SCHEMA = "key int, failed boolean, parcel binary"
+SCHEMA = StructType().add("key", IntegerType()).add("failed", BooleanType()).add("parcel", BinaryType())
 # Spark 3.5 fills a batch with 10,000 rows whatever their size, and fails at 2 GiB.
 PARCEL_BYTES = 192 << 10
 # With this many hashes for each partition, the chance that none falls in a given one is e^-32.

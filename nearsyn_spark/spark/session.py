@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from pathlib import Path
 import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -32,11 +34,15 @@ CACHE_BATCH = {
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
 }
 # Every shuffle names its partitions, so planning again between stages would only add a pause.
-JOB_DEFAULTS = {"spark.sql.adaptive.enabled": "false"}
+# Our rows are few and large, so code that is generated for them takes longer to compile than it saves.
+JOB_DEFAULTS = {"spark.sql.adaptive.enabled": "false", "spark.sql.codegen.wholeStage": "false"}
 # Within one machine no network has to be spared or distrusted, so Spark should move our bytes and no more.
 LOCAL_DEFAULTS = {
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    "spark.broadcast.compress": "false",
     "spark.shuffle.file.buffer": "256k",
     "spark.buffer.size": str(1 << 20),
     "spark.driver.maxResultSize": "0",
@@ -91,9 +97,12 @@ def _start_here(worker_mb: int) -> SparkSession:
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     launch = {"spark.app.name": "nearsyn", **local_launch_options(worker_mb)}
     try:
-        with _without_standard_error():
-            SparkContext._ensure_initialized(conf=SparkConf().setAll(list(launch.items())))
-            return _start_in_launched_jvm()
+        if SparkContext._gateway is None:
+            # The JVM warns on its standard error, whatever level of logging is asked for.
+            errors = None if os.environ.get("NEARSYN_DEBUG") else subprocess.DEVNULL
+            gateway = launch_gateway(SparkConf().setAll(list(launch.items())), {"stderr": errors})
+            SparkContext._ensure_initialized(gateway=gateway)
+        return _start_in_launched_jvm()
     except Exception as error:
         raise NearsynError(
             f"Spark did not start ({error}); it needs Java 17 or 21. NEARSYN_DEBUG=1 shows Java's message"
@@ -107,20 +116,6 @@ def _use_private_java() -> None:
         os.environ["JAVA_HOME"] = str(private)
     elif not os.environ.get("JAVA_HOME") and not shutil.which("java"):
         raise NearsynError("Spark needs Java 17 or 21, and none was found: install one, or use ./submit.sh")
-
-
-@contextmanager
-def _without_standard_error() -> Iterator[None]:
-    """Silence a JVM started in this block: it keeps the standard error it is given, and warns there regardless."""
-    terminal = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
-        if not os.environ.get("NEARSYN_DEBUG"):
-            os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(terminal, 2)
-            os.close(terminal)
 
 
 def read_setting(spark: SparkSession, key: str) -> str | None:

@@ -17,7 +17,6 @@ from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.parcels import Partition
-from nearsyn_spark.spark.progress import progress
 from nearsyn_spark.stages.counts.build.counting import count_words
 from nearsyn_spark.stages.counts.build.supply import Selection, StoredSupply
 from nearsyn_spark.store.files import Files
@@ -67,7 +66,7 @@ def write_ngrams(
         opened = Store(cluster, store or temporary_store)
         with opened.locked():
             selection = _running_text(opened, paths, settings)
-            with progress("ngrams", cluster.tasks_done_and_total):
+            with cluster.activity.showing("ngrams"):
                 _write_orders(selection, files, output, cutoffs)
     except BaseException:
         for folder in folders.values():  # Part of a corpus would pass for all of it.

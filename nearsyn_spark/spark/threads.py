@@ -1,0 +1,71 @@
+"""The driver's threads, in which a job builds independent tables at the same time."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed, wait
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+SECONDS_BETWEEN_CANCELS = 0.1
+# After Ctrl-C or SIGTERM, a thread that is still computing on the driver is waited for only this long.
+SECONDS_TO_STOP = 3.0
+
+
+class Abandoned(Exception):
+    """Another thread has failed, so this one's work is not wanted."""
+
+
+class Once(Generic[T]):
+    """Calls a function the first time that it is called. Every caller, in any thread, gets that result or error."""
+
+    def __init__(self, function: Callable[[], T]) -> None:
+        self._function = function
+        self._outcome: Future[T] = Future()
+        self._turn = threading.Lock()
+
+    def __call__(self) -> T:
+        with self._turn:
+            if not self._outcome.done():
+                _settle(self._outcome, self._function)
+        return self._outcome.result()
+
+
+class TableThread(threading.Thread):
+    """Works out one table. It is a daemon, so that an interrupted job need not wait for it."""
+
+    def __init__(self, name: str, work_out: Callable[[str], T], outcome: Future[T]) -> None:
+        super().__init__(name=name, target=_settle, args=(outcome, lambda: work_out(name)), daemon=True)
+
+
+def _settle(outcome: Future[T], function: Callable[[], T]) -> None:
+    try:
+        outcome.set_result(function())
+    except BaseException as error:
+        outcome.set_exception(error)
+
+
+def map_in_threads(work_out: Callable[[str], T], names: Sequence[str], cancel: Callable[[], None]) -> list[T]:
+    """Work out each name in a thread of its own. The first error is raised, once `cancel` has ended the others."""
+    outcomes: list[Future[T]] = []
+    try:
+        for name in names:
+            outcome: Future[T] = Future()
+            TableThread(name, work_out, outcome).start()
+            outcomes.append(outcome)
+        for outcome in as_completed(outcomes):
+            outcome.result()
+    except BaseException as error:
+        is_interrupt = not isinstance(error, Exception)
+        _stop(outcomes, cancel, SECONDS_TO_STOP if is_interrupt else float("inf"))
+        raise
+    return [outcome.result() for outcome in outcomes]
+
+
+def _stop(outcomes: list[Future[T]], cancel: Callable[[], None], seconds: float) -> None:
+    """Cancel repeatedly, since a thread may be just about to give Spark a job."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        cancel()
+        if not wait(outcomes, SECONDS_BETWEEN_CANCELS).not_done:
+            return
