@@ -9,18 +9,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import pyarrow as pa
 
 from nearsyn_spark.forks import cached_property, delays_forks, methods_delay_forks
+from nearsyn_spark.release.neighbours import Neighbour, find_neighbours
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, DEFAULT_MODEL, DEFAULT_SENSITIVITY
 from nearsyn_spark.stages.association.query import Collocate, Collocations
 from nearsyn_spark.stages.association.relations import Pair, Span, pair_up
 from nearsyn_spark.stages.query import ReleaseTables
-from nearsyn_spark.stages.results import Record, Results, ResultsByKey, warn_if_cut_short
-from nearsyn_spark.stages.similarity.query import Comparison, Context, Evidence
+from nearsyn_spark.stages.results import Results, ResultsByKey
+from nearsyn_spark.stages.similarity.query import Comparison, Evidence
 from nearsyn_spark.stages.subcorpora.query.view import SubcorpusTables
-from nearsyn_spark.store import layouts
 
 if TYPE_CHECKING:
     from nearsyn_spark.release.expansion import Expander, Group
@@ -34,19 +33,11 @@ if TYPE_CHECKING:
     from nearsyn_spark.stages.concordance.query.sketch import Sketch
     from nearsyn_spark.stages.estimation.query.disambiguator import Decision, Disambiguator
     from nearsyn_spark.stages.estimation.query.estimator import Estimator
-    from nearsyn_spark.stages.estimation.selection import Link
     from nearsyn_spark.stages.senses.query import Sense
     from nearsyn_spark.stages.subcorpora.query.history import Frequency, Usage
     from nearsyn_spark.stages.subcorpora.query.shifts import Shift
     from nearsyn_spark.stages.writing.query.checker import Checker, Finding
     from nearsyn_spark.stages.writing.query.suggester import Suggester, Suggestion
-
-
-class Neighbour(Record, frozen=True, omit_defaults=True):
-    word: str
-    similarity: float
-    antonym: bool = False
-    why: list[Context] = msgspec.field(default_factory=list)
 
 
 @methods_delay_forks
@@ -86,24 +77,7 @@ class Release:
 
         A phrase that the vocabulary lacks has neighbours too, without attributes, if it was found as a search term.
         """
-        if " " in word and (phrase := self.tables.spell(word)) not in self.tables.ids:
-            from nearsyn_spark.stages.synonyms.query import find_nearest_terms
-
-            terms = [
-                Neighbour(term, similarity, False, []) for term, similarity in find_nearest_terms(self.tables, phrase)
-            ]
-            if terms:
-                return Results(Neighbour, terms[:top], total=len(terms))
-        id = self.tables.id_of(word, pos)
-        rows = self.tables.rows(layouts.THESAURUS, self.tables.words[id])
-        warn_if_cut_short(top, len(rows), self.settings.similarity.neighbours, "similarity.neighbours")
-        ids = self.tables.ids
-        cells = [rows[name][:top].to_pylist() for name in ("neighbour", "similarity", "antonym")]
-        nearest = [
-            Neighbour(other, similarity, bool(antonym), self.evidence.explain(id, ids[other], why) if why else [])
-            for other, similarity, antonym in zip(*cells, strict=True)
-        ]
-        return Results(Neighbour, nearest, total=len(rows))
+        return find_neighbours(self.evidence, word, top, why, pos)
 
     def collocates(
         self,
@@ -311,9 +285,7 @@ class Release:
     ) -> ResultsByKey[Decision]:
         """A decision for each place that has several alternatives. A link is (place, place) or (place, place,
         relation). A place that is not in `alternatives` is a word that stands for itself."""
-        parsed = [_parse_link(*link) for link in links]
-        fixed = {place: [str(place)] for link in parsed for place in link[:2]}
-        return self._disambiguator.disambiguate({**fixed, **alternatives}, parsed, fallback, inflect)
+        return self._disambiguator.disambiguate(alternatives, links, fallback, inflect)
 
     @property
     def concordancer(self) -> Concordance:
@@ -382,13 +354,6 @@ class Release:
         from nearsyn_spark.release.why import Explainer
 
         return Explainer(self.tables)
-
-
-def _parse_link(first: Any, second: Any, *relation: Any) -> Link:
-    """A distance may be given as 2, "2" or "+2". None stands for any relation."""
-    from nearsyn_spark.stages.estimation.selection import Link
-
-    return Link(first, second, *(name and str(name).removeprefix("+") for name in relation))
 
 
 @delays_forks

@@ -1,8 +1,9 @@
 """Choosing among alternative word pairs by a release's counts."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -90,10 +91,16 @@ class Disambiguator:
         self._neighbours = lru_cache(WORDS_REMEMBERED)(self._read_neighbours)
 
     def disambiguate(
-        self, alternatives: Mapping[Hashable, Sequence[str]], links: Sequence[Link], fallback: bool, inflect: bool
+        self,
+        alternatives: Mapping[Hashable, Sequence[str]],
+        typed_links: Iterable[Sequence[Any]],
+        fallback: bool,
+        inflect: bool,
     ) -> ResultsByKey[Decision]:
-        """Return a decision for each place that has several alternatives."""
-        words_of = {place: list(dict.fromkeys(words)) for place, words in alternatives.items()}
+        """Return a decision for each place that has several alternatives. Any other place stands for itself."""
+        links = [_parse_link(*link) for link in typed_links]
+        words_of = {place: [str(place)] for link in links for place in (link.first, link.second)}
+        words_of |= {place: list(dict.fromkeys(words)) for place, words in alternatives.items()}
         for link in links:
             self._check_link(link, words_of)
         forms = {word: self._find_forms(word, inflect) for words in words_of.values() for word in words}
@@ -151,6 +158,11 @@ class Disambiguator:
         nearest = self.tables.rows(layouts.THESAURUS, self.tables.words[word_id])["neighbour"][:FREQUENCY_NEIGHBOURS]
         padding = [-1] * (FREQUENCY_NEIGHBOURS - len(nearest))
         return [self.tables.ids[word] for word in nearest.to_pylist()] + padding
+
+
+def _parse_link(first: Hashable, second: Hashable, *relation: Any) -> Link:
+    """A distance may be given as 2, "2" or "+2". None stands for any relation."""
+    return Link(first, second, *(name and str(name).removeprefix("+") for name in relation))
 
 
 def _pair_up(first_forms: Forms, second_forms: Forms) -> Array:
