@@ -73,7 +73,7 @@ class Engine:
         self._index.reload()
         self._searcher = self._index.searcher()
 
-    def search(self, groups: Sequence[Group]) -> list[int]:
+    def search(self, groups: Sequence[Group], depth: int = DEPTH) -> list[int]:
         """The places of the best documents. A group scores as its best term does, as in our query for OpenSearch."""
         clauses = []
         for group in groups:
@@ -81,7 +81,7 @@ class Engine:
             clauses.append(
                 (Occur.Should, EngineQuery.boost_query(EngineQuery.disjunction_max_query(terms), group.weight))
             )
-        hits = self._searcher.search(EngineQuery.boolean_query(clauses), DEPTH, count=False).hits
+        hits = self._searcher.search(EngineQuery.boolean_query(clauses), depth, count=False).hits
         return self._searcher.fast_field_values("place", [address for _, address in hits])  # type: ignore[return-value]
 
     def _phrase(self, term: str, weight: float) -> EngineQuery:
