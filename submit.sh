@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # ./submit.sh [spark-submit options] JOB ...   run a job through spark-submit, on any master
 # ./submit.sh COMMAND ...                      any other nearsyn command, such as a look-up
-# ./submit.sh demo                             build a small thesaurus and show it
+# ./submit.sh demo                             make a synonym file from sample documents, and search with it
 # ./submit.sh test [pytest options]            run the tests
 # ./submit.sh lint                             run ruff and mypy
 set -euo pipefail
