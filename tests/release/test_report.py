@@ -1,13 +1,16 @@
 """The report, in a real browser."""
 
 import os
+import random
 import re
 import shutil
+import string
+from itertools import combinations
 
 import handmade
 import msgspec
 import pytest
-from corpora import SETS, choice_corpus, english, ngrams, save, tabbed
+from corpora import SETS, as_text, choice_corpus, english, ngrams, save, tabbed
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -15,8 +18,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import nearsyn_spark
 from nearsyn_spark.cli import main
+from nearsyn_spark.errors import Refused
 from nearsyn_spark.language.synonym_lists import read_rules
-from nearsyn_spark.release.report import sets as report_sets
 from nearsyn_spark.store import curation, layouts
 from nearsyn_spark.store.curation import Answer, Curation
 from nearsyn_spark.store.files import LocalFiles
@@ -165,9 +168,7 @@ def test_a_sketch_shows_the_look_ups_counts(page, made):
 def open_report(nearsyn, browser, store, place, *options):
     output = store.parent / "report.html"
     assert nearsyn("report", "--store", store, "--output", output, *options)[0] == 0
-    browser.get("about:blank")
-    browser.get(f"{output.as_uri()}#{place}")
-    WebDriverWait(browser, 20, 0.02).until(lambda _: browser.find_elements(By.CSS_SELECTOR, "main > div"))
+    visit(browser, output, place)
 
 
 def test_a_refused_release_shows_its_refusal_its_changes_and_its_senses(nearsyn, browser, tmp_path):
@@ -182,19 +183,100 @@ def test_a_refused_release_shows_its_refusal_its_changes_and_its_senses(nearsyn,
     tables = {**manifest.tables, "senses": handmade.write_table(store, layouts.SENSES, rows)}
     handmade.append(store, msgspec.structs.replace(manifest, tables=tables, refusals=["too much has changed"]))
     open_report(nearsyn, browser, store, "words/plant", "--release", 2)
-    assert "not published: too much has changed" in browser.find_element(By.ID, "summary").text
+    assert browser.find_element(By.ID, "refusals").text == "Not published: too much has changed."
     assert cells(browser, "Senses") == [["70%", "factory mill"], ["30%", "shrub herb"]]
     click(browser, "Changes")
     assert cells(browser, "The most frequent words lost") == [["plant", "factory", "shrub"]]
 
 
-def test_more_sets_than_the_page_holds_are_counted(nearsyn, browser, made, monkeypatch, tmp_path):
-    monkeypatch.setattr(report_sets, "MOST_SETS", 1)
-    open_report(nearsyn, browser, shutil.copytree(made[0].tables.store, tmp_path / "store"), "sets")
-    trained = sum(row["trained"] and "kraut" not in row["words"] for row in made[0].table("synsets").to_pylist())
-    assert len(cells(browser, f"The 1 most used of {trained} sets")) == 1
-    type_in(browser, "zebra")
-    assert "evaluate --json" in section(browser, "The 1 most used").text
+MEMBERS = [f"{letter}ox" for letter in string.ascii_lowercase]
+MANY_SETS = list(combinations(MEMBERS, 2))
+
+
+def make_sentences(seed, count, added):
+    """Earlier members are more frequent, and each has a neighbour of its own."""
+    chance = random.Random(seed)
+    members = chance.choices(MEMBERS, range(2 * len(MEMBERS), len(MEMBERS), -1), k=count)
+    rows = [["the", f"{member}ish", member, *chance.sample(MEMBERS, 2), "was", "there"] for member in members]
+    return rows + [added.split()] * 20
+
+
+@pytest.fixture(scope="module")
+def refused(spark, tmp_path_factory):
+    """The gate refuses a second night, on which the larger file has given way to a small one and the sets are many.
+
+    Gives the report of that release, and each night's rows of text.
+    """
+    folder = tmp_path_factory.mktemp("refused")
+    kept = make_sentences(0, 1000, "it was there")
+    lost = make_sentences(1, 2000, "the body mass index ( bmi ) was there")
+    new = make_sentences(2, 100, "the gross domestic product ( gdp ) was there")
+
+    def refresh(sets, **settings):
+        path = save(folder / "sets.txt", "".join(f"{first}, {second}\n" for first, second in sets))
+        settings |= {"refresh.stages": "similar,train", "choice.methods": "combined", "vectors.dimensions": 8}
+        nearsyn_spark.refresh(spark, folder / "text", folder / "store", path, settings)
+
+    save(folder / "text/kept.txt", as_text(kept))
+    save(folder / "text/lost.txt", as_text(lost))
+    refresh(MANY_SETS[:3])
+    (folder / "text/lost.txt").unlink()
+    save(folder / "text/new.txt", as_text(new))
+    with pytest.raises(Refused):
+        refresh(MANY_SETS, **{"similarity.neighbours": 20})
+    with pytest.raises(SystemExit) as exit:
+        main(["report", "--store", str(folder / "store"), "--release", "2", "--output", str(folder / "report.html")])
+    assert not exit.value.code
+    return folder / "report.html", kept + lost, kept + new
+
+
+def visit(browser, path, place):
+    browser.get("about:blank")
+    browser.get(f"{path.as_uri()}#{place}")
+    WebDriverWait(browser, 20, 0.02).until(lambda _: browser.find_elements(By.CSS_SELECTOR, "main > div"))
+
+
+def listed(page, title):
+    return {chip.text for chip in section(page, title).find_elements(By.CSS_SELECTOR, ".chips > *")}
+
+
+def test_a_release_that_the_gate_refused_shows_why_and_what_changed(browser, refused):
+    path, before, after = refused
+    visit(browser, path, "changes")
+    assert re.match("Not published: .*tokens", browser.find_element(By.ID, "refusals").text)
+    figures = {row[0]: row[1:3] for row in cells(browser, "Figures")}
+    assert figures["tokens"] == [f"{sum(map(len, rows)):,}" for rows in (before, after)]
+    assert figures["trained sets"] == ["3", str(len(MANY_SETS))]
+    assert "Accuracy on the 3 sets of both" in section(browser, "Figures").text
+    assert cells(browser, "Settings") == [["similarity.neighbours", "50", "20"]]
+    assert listed(browser, "Files added") == {"new.txt"}
+    assert listed(browser, "Files removed") == {"lost.txt"}
+    assert listed(browser, "Words added") == {"gross", "domestic", "product", "gdp"}
+    assert listed(browser, "Words removed") == {"body", "mass", "index", "bmi"}
+    assert any("gross domestic product" in pair for pair in listed(browser, "Synonyms added"))
+    assert any("body mass index" in pair for pair in listed(browser, "Synonyms removed"))
+    assert_fits_a_phone(browser, "changes")
+    assert not browser.get_log("browser")
+
+
+def test_of_over_300_sets_the_most_used_are_shown_and_the_rest_counted(browser, refused):
+    path, *_ = refused
+    visit(browser, path, "sets")
+    title = f"The 300 most used of {len(MANY_SETS)} sets"
+    shown = [row[0] for row in cells(browser, title)]
+    release = nearsyn_spark.open(path.parent / "store", 2)
+    rows = [row for row in release.table("evaluation").to_pylist() if row["view"] == "whole"]
+    tests = {", ".join(MANY_SETS[row["synset_id"]]): row["examples"] for row in rows}
+    hidden = tests.keys() - set(shown)
+    assert len(shown) == 300 and min(map(tests.get, shown)) >= max(map(tests.get, hidden))
+
+    type_in(browser, min(hidden))
+    assert "evaluate --json" in section(browser, title).text
+    type_in(browser, shown[-1])
+    click(browser, shown[-1])
+    wait_for_heading(browser, shown[-1])
+    assert_fits_a_phone(browser, "sets")
+    assert not browser.get_log("browser")
 
 
 def test_a_word_has_a_sentence_of_the_corpus(nearsyn, browser, built, tmp_path):
@@ -205,8 +287,8 @@ def test_a_word_has_a_sentence_of_the_corpus(nearsyn, browser, built, tmp_path):
 
 def test_two_words_side_by_side(page):
     type_in(page, "strong"), type_in(page, "powerful", 1)
-    assert "a _" in [row[0] for row in cells(page, "Strong contexts of both")]
-    assert "_ engine" in [row[0] for row in cells(page, "Strong only with powerful")]
+    assert "a _" in [row[0] for row in cells(page, "Typical of both")]
+    assert "_ engine" in [row[0] for row in cells(page, "Typical only of powerful")]
 
 
 @pytest.mark.parametrize("word", HOSTILE)
@@ -233,7 +315,7 @@ def test_sets_changes_and_time(page, made):
     assert written == "strong" and f"strong {row['confusion'][0] / sum(row['confusion'][:2]):.0%}" in chosen
     assert float(cells(page, "For and against strong")[0][1]) > 0 > float(cells(page, "For and against strong")[-1][1])
     click(page, "Changes")
-    assert "newcomer" in section(page, "1 words added").text
+    assert "newcomer" in section(page, "Words added: 1").text
     click(page, "Time")
     assert {"shards", "thesaurus", "classifiers"} < {line[0] for line in cells(page, "")}
 
@@ -242,6 +324,10 @@ def test_sets_changes_and_time(page, made):
     "place", ["words/tea", "words/strong/powerful", "sets", "synonyms", "sets/0", "changes", "time"]
 )
 def test_nothing_spills_over_on_a_phone(page, place):
+    assert_fits_a_phone(page, place)
+
+
+def assert_fits_a_phone(page, place):
     metrics = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     page.execute_script("location.hash = arguments[0]; show()", place)

@@ -41,5 +41,7 @@ function listOf(kind, id) {
 
 function spelled(typed) {
   const word = typed.trim().normalize("NFC").replace(/\s+/g, " ");
-  return ids.has(word) || !facts.tokeniser.lowercase ? word : word.replaceAll("İ", "i").toLowerCase().replaceAll("’", "'");
+  return ids.has(word) || !facts.tokeniser.lowercase
+    ? word
+    : word.replaceAll("İ", "i").toLowerCase().replaceAll("’", "'");
 }

@@ -9,12 +9,24 @@ function element(tag, className, ...children) {
 
 const whole = (number) => number.toLocaleString("en");
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const code = (text) => element("code", "", text);
 const note = (...text) => element("p", "quiet", text);
 const card = (title, ...children) => element("section", "", element("h3", "", title), children);
-const chips = (items) => element("div", "chips", items.map((item) => (item instanceof Node ? item : element("span", "", item))));
+const chips = (items) =>
+  element(
+    "div",
+    "chips",
+    items.map((item) => (item instanceof Node ? item : element("span", "", item))),
+  );
 const address = (...parts) => `#${parts.map(encodeURIComponent).join("/")}`;
 const link = (text, ...parts) => Object.assign(element("a", "", text), { href: address(...parts) });
 const wordLink = (word) => (ids.has(word) ? link(word, "words", word) : word);
+
+// The first of `total` words as links, with … for the rest.
+function wordChips(words, total) {
+  return chips([...words.map(wordLink), ...(total > words.length ? ["…"] : [])]);
+}
 
 function bar(label, share) {
   const filled = element("span");
@@ -31,12 +43,25 @@ function breakIfLong(cell) {
 // Numbers are written in full, to the right.
 function table(header, rows) {
   const kind = (column) => (typeof rows[0]?.[column] === "number" ? "number" : "");
-  const cell = (value, column) => breakIfLong(element("td", kind(column), typeof value === "number" ? whole(value) : value));
+  const cell = (value, column) =>
+    breakIfLong(element("td", kind(column), typeof value === "number" ? whole(value) : value));
   return element(
     "table",
     "",
-    element("thead", "", element("tr", "", header.map((name, column) => breakIfLong(element("th", kind(column), name))))),
-    element("tbody", "", rows.map((row) => element("tr", "", row.map(cell)))),
+    element(
+      "thead",
+      "",
+      element(
+        "tr",
+        "",
+        header.map((name, column) => breakIfLong(element("th", kind(column), name))),
+      ),
+    ),
+    element(
+      "tbody",
+      "",
+      rows.map((row) => element("tr", "", row.map(cell))),
+    ),
   );
 }
 

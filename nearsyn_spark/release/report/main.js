@@ -1,4 +1,6 @@
-const VIEWS = new Map(Object.entries({ words: wordsView, synonyms: synonymsView, sets: setsView, changes: changesView, time: timeView }));
+const VIEWS = new Map(
+  Object.entries({ words: wordsView, synonyms: synonymsView, sets: setsView, changes: changesView, time: timeView }),
+);
 
 const lastPlaces = new Map(); // from a view to the address at which it was left
 
@@ -35,8 +37,9 @@ function show(event) {
 
 function start() {
   const sizes = Object.entries(facts.sizes).map(([name, size]) => `${whole(size)} ${name}`);
-  const refused = facts.refusals.length ? [`not published: ${facts.refusals.join("; ")}`] : [];
-  document.getElementById("summary").textContent = [facts.created.slice(0, 10), ...sizes, ...refused].join(" · ");
+  document.getElementById("summary").textContent = [facts.created.slice(0, 10), ...sizes].join(" · ");
+  if (facts.refusals.length)
+    document.getElementById("refusals").textContent = `Not published: ${facts.refusals.join("; ")}.`;
   const leftOut = facts.leftOut && ` Left out of this report: ${facts.leftOut}.`;
   document.querySelector("footer").textContent = `Made by nearsyn ${facts.versions.nearsyn}.${leftOut}`;
   addEventListener("hashchange", show);
@@ -45,7 +48,13 @@ function start() {
 }
 
 function fail(error) {
-  document.querySelector("main").replaceChildren(note(`This report cannot be shown (${error.message}). The file may be cut short, or the browser older than 2024.`));
+  document
+    .querySelector("main")
+    .replaceChildren(
+      note(
+        `This report cannot be shown (${error.message}). The file may be cut short, or the browser older than 2024.`,
+      ),
+    );
 }
 
 load().then(start).catch(fail);

@@ -1,8 +1,15 @@
 // What the search export ships, what just misses and what is held back. A curator may answer each pair.
 
 const SYNONYM_LISTS = new Map([
-  ["ships", ["Shipped", "The search export has these, each in all its forms. ⇄ leads both ways, and → one way."]],
-  ["near", ["Near misses", "These fell short, and are in the review file. The most useful come first."]],
+  [
+    "ships",
+    [
+      "Shipped",
+      "These are in the search export. One entry covers all the inflected forms of a pair, which the count at the top " +
+        "of the page takes one by one. With ⇄ a search for either term finds both; with → only a search for the first does.",
+    ],
+  ],
+  ["near", ["Near misses", "These scored just too low, and are in the review file. The most useful come first."]],
   ["held", ["Held back", "A curator or a rule keeps these out."]],
 ]);
 const PAIRS_AT_A_TIME = 50;
@@ -22,7 +29,14 @@ function csvCell(value) {
 
 function reviewFile() {
   const header = ["word", "synonym", "probability", "evidence", "yes_or_no", "kind", "direction"];
-  const rows = [...answers].map(([row, answer]) => [...row.terms, row.probability, row.evidence, answer, row.kind, row.oneWay ? "one way" : "both ways"]);
+  const rows = [...answers].map(([row, answer]) => [
+    ...row.terms,
+    row.probability,
+    row.evidence,
+    answer,
+    row.kind,
+    row.oneWay ? "one way" : "both ways",
+  ]);
   return `\ufeff${[header, ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`;
 }
 
@@ -32,7 +46,9 @@ function saveReviewFile() {
 }
 
 function answerButtons(row, onChange) {
-  const buttons = ["yes", "no"].map((answer) => Object.assign(element("button", answer === "no" ? "second" : "", answer), { onclick: () => toggle(answer) }));
+  const buttons = ["yes", "no"].map((answer) =>
+    Object.assign(element("button", answer === "no" ? "second" : "", answer), { onclick: () => toggle(answer) }),
+  );
 
   function showAnswer() {
     for (const button of buttons) button.ariaPressed = String(answers.get(row) === button.textContent);
@@ -51,11 +67,21 @@ function answerButtons(row, onChange) {
 
 function pairItem(row, examples, onAnswer) {
   const [word, synonym] = row.terms;
-  const title = element("div", "terms", wordLink(word), row.oneWay ? " → " : " ⇄ ", wordLink(synonym), row.kind && element("span", "tag", row.kind));
-  const reason = `${row.reason[0].toUpperCase()}${row.reason.slice(1)}.`;
+  const title = element(
+    "div",
+    "terms",
+    wordLink(word),
+    row.oneWay ? " → " : " ⇄ ",
+    wordLink(synonym),
+    row.kind && element("span", "tag", row.kind),
+  );
+  const reason = `${capitalised(row.reason)}.`;
   const uses = row.terms.map((term, side) => {
     const count = row.counts[side] > 0 && `, ${whole(row.counts[side])} times`;
-    return (count || examples.has(term)) && note(element("b", "", term), count, examples.has(term) && `: ${examples.get(term)}`);
+    return (
+      (count || examples.has(term)) &&
+      note(element("b", "", term), count, examples.has(term) && `: ${examples.get(term)}`)
+    );
   });
   const forms = row.forms.length > 0 && note(`Also ${row.forms.map((form) => form.join(" / ")).join("; ")}.`);
   const details = element("div", "", title, note(reason, row.evidence && ` Evidence: ${row.evidence}.`), uses, forms);
@@ -91,7 +117,8 @@ function synonymsView(listName, typed) {
 
   function update(event) {
     const wanted = spelled(filter.value).replaceAll("-", " ");
-    const holdsTerm = (row) => [row.terms, ...row.forms].flat().some((term) => term.replaceAll("-", " ").includes(wanted));
+    const holdsTerm = (row) =>
+      [row.terms, ...row.forms].flat().some((term) => term.replaceAll("-", " ").includes(wanted));
     if (event) history.replaceState(null, "", address("synonyms", name, filter.value));
     const links = [...SYNONYM_LISTS].map(([other, [title]]) => {
       const tab = link(`${title}: ${whole(lists[other].filter(holdsTerm).length)}`, "synonyms", other, filter.value);
@@ -99,13 +126,19 @@ function synonymsView(listName, typed) {
     });
     tabs.replaceChildren(chips(links));
     const rows = lists[name].filter(holdsTerm);
-    pairs.replaceChildren(...(rows.length ? [] : [note("No pair here matches. ", element("code", "", "nearsyn why A B"), " explains any pair.")]));
+    pairs.replaceChildren(
+      ...(rows.length ? [] : [note("No pair here matches. ", code("nearsyn why A B"), " explains any pair.")]),
+    );
     showMore(rows, 0);
   }
 
   countAnswers();
   update();
   const [title, explanation] = SYNONYM_LISTS.get(name);
-  const advice = note("Answer yes or no, save, and give the file to ", element("code", "", "nearsyn review"), ". Answers that are not saved are lost with the page.");
+  const advice = note(
+    "Answer yes or no, save, and give the file to ",
+    code("nearsyn review"),
+    ". Closing the page loses unsaved answers.",
+  );
   return [element("div", "fields", filter, save), tabs, card(title, note(explanation), advice, pairs)];
 }
