@@ -44,7 +44,6 @@ function changesView() {
 }
 
 function timeView() {
-  const total = facts.timings.reduce((sum, [, seconds]) => sum + seconds, 0);
   const rows = facts.timings.map(([name, seconds, size]) => [
     name,
     bar(seconds.toFixed(1), seconds / facts.timings[0][1]),
@@ -53,8 +52,9 @@ function timeView() {
   const timings = table(["table", "seconds", "rows"], rows);
   timings.querySelectorAll("th")[1].style.width = "60%";
   return card(
-    `${total.toFixed(0)} seconds in all`,
+    "Time for each table",
     timings,
     note("A reused table shows the time that it took when it was made. A job's first table includes starting Spark."),
+    note("Some tables are built at the same time, so these add up to more than the refresh took."),
   );
 }
