@@ -8,20 +8,20 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
+from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
 from nearsyn_spark.stages.similarity.kernel_measure import finish, is_zero_if_absent, joint
 from nearsyn_spark.stages.similarity.memory import aligned_zeros
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, count_better, fill_row
 
 SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
+ABSOLUTE_MARGIN = 1e-5  # Twice the error of a float32 sum.
 SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.
 BISECTIONS = 24  # the bits of a float32's mantissa
-MASK_BITS = 64
+WEIGHTS_PREFETCHED = 128
 DOUBLES_PER_CACHE_LINE = 8
-WEIGHTS_PREFETCHED = 64  # After these, the processor follows a row by itself.
 
 
 class Rows(NamedTuple):
@@ -33,38 +33,50 @@ class Rows(NamedTuple):
     totals: Array  # each word's W
     labels: Array  # each word's name in the result
 
+    def count_fitting(self, words: Array, room: int) -> int:
+        """Return how many of the first words have no more weights than this together, but at least one."""
+        weights_so_far = np.cumsum(self.offsets[words + 1] - self.offsets[words])
+        return max(1, int(np.searchsorted(weights_so_far, room, side="right")))
+
 
 class Finalists(NamedTuple):
     """For each word, an unordered buffer of candidates with their approximate scores."""
 
     k: int
     relative_margin: float
-    absolute_margin: float
+    absolute_margins: Array
     scores: Array
     others: Array
     sizes: Array
     floors: Array  # the score below which a word wants no more candidates
     dense: Array  # room to spread out one word's weights, with a cell for each attribute; zeros between uses
+    # Room to work on one buffer.
+    flags: Array
+    positions: Array
+    exact_scores: Array
+    labels: Array
 
     @staticmethod
     def empty(k: int, margins: tuple[float, float], is_query: Array, attributes: int) -> "Finalists":
         shape = len(is_query), 2 * k + SPARE_FINALISTS
         return Finalists(
             k,
-            *margins,
+            relative_margin=margins[0],
+            absolute_margins=np.full(len(is_query), margins[1], np.float32),
             scores=np.empty(shape, np.float32),
             others=np.empty(shape, np.int32),
             sizes=np.zeros(len(is_query), np.int32),
             floors=np.where(is_query, -np.inf, np.inf).astype(np.float32),
             dense=aligned_zeros(attributes, np.float64),
+            flags=empty_flags(shape[1]),
+            positions=np.empty(shape[1], np.uint32),
+            exact_scores=np.empty(shape[1]),
+            labels=np.empty(shape[1], np.int32),
         )
 
-
-@inline
-def prefetch_buffer(finalists: Finalists, word: int) -> None:
-    free = word * finalists.scores.shape[1] + finalists.sizes[word]
-    prefetch(finalists.scores, free)
-    prefetch(finalists.others, free)
+    def allow_for(self, words: Array, errors: Array) -> None:
+        """Widen these words' margins, since they are about to be offered scores that may be too great by so much."""
+        self.absolute_margins[words] = np.maximum(self.absolute_margins[words], ABSOLUTE_MARGIN + errors)
 
 
 @inline
@@ -96,12 +108,22 @@ def _term(measure: Any, rows: Rows, dense: Array, at: int, reverse: bool) -> flo
 
 
 @inline
-def _score_exactly(measure: Any, rows: Rows, word: int, other: int, dense: Array, reverse: bool) -> float:
-    """Return sim(word, other), or sim(other, word) if `reverse`. The word's weights must be spread in `dense`."""
+def _score_exactly(
+    measure: Any, rows: Rows, word: int, other: int, dense: Array, reverse: bool, next_row: int
+) -> float:
+    """Return sim(word, other), or sim(other, word) if `reverse`. The word's weights must be spread in `dense`.
+
+    The rows come from main memory, so it fetches ahead, and on into the row that starts at `next_row`.
+    """
     at = np.uint64(rows.offsets[other])
     end = np.uint64(rows.offsets[other + 1])
     first = second = third = fourth = 0.0
     while at + np.uint64(4) <= end:  # There are four sums, so that each addition need not wait for the last.
+        coming = np.int64(at) + WEIGHTS_PREFETCHED
+        if coming >= np.int64(end):
+            coming += next_row - np.int64(end)
+        prefetch(rows.weights, coming)
+        prefetch(rows.attributes, coming)
         first += _term(measure, rows, dense, at, reverse)
         second += _term(measure, rows, dense, at + np.uint64(1), reverse)
         third += _term(measure, rows, dense, at + np.uint64(2), reverse)
@@ -143,56 +165,49 @@ def _kth_greatest(values: Array, k: int) -> float:
 
 
 @inline
-def _raise_floor(finalists: Finalists, word: int) -> None:
-    """Raise a word's floor to its k-th best score less the margin, and drop the candidates below it."""
-    scores = finalists.scores[word]
-    others = finalists.others[word]
-    size = finalists.sizes[word]
-    kth = _kth_greatest(scores[:size], finalists.k)
-    floor = max(finalists.floors[word], kth - finalists.relative_margin * abs(kth) - finalists.absolute_margin)
-    finalists.floors[word] = floor
-    kept = 0
-    for start in range(0, size, MASK_BITS):  # With a mask, no load waits to learn where the last store went.
-        group = scores[start:size][:MASK_BITS]
-        mask = np.uint64(0)
-        for bit in range(len(group)):
-            mask |= np.uint64(group[bit] >= np.float32(floor)) << np.uint64(bit)
-        while mask:
-            at = np.uint64(start) + trailing_zeros(mask)
-            scores[np.uint64(kept)] = scores[at]
-            others[np.uint64(kept)] = others[at]
-            kept += 1
-            mask &= mask - np.uint64(1)  # Clears the lowest bit.
+def _keep_flagged(finalists: Finalists, word: int) -> None:
+    kept = list_flagged(finalists.flags, np.int64(finalists.sizes[word]), finalists.positions)
+    for at, position in enumerate(finalists.positions[:kept]):
+        finalists.scores[word, at] = finalists.scores[word, position]
+        finalists.others[word, at] = finalists.others[word, position]
     finalists.sizes[word] = kept
 
 
-def _make_room(measure: Any, rows: Rows, finalists: Finalists, word: int) -> None:
-    """Empty at least half of what a word's buffer holds beyond k."""
+@inline
+def _raise_floor(finalists: Finalists, word: int) -> None:
+    """Raise a word's floor to its k-th best score less the margins, and drop the candidates below it."""
+    scores = finalists.scores[word, : finalists.sizes[word]]
+    kth = _kth_greatest(scores, finalists.k)
+    margin = finalists.relative_margin * abs(kth) + finalists.absolute_margins[word]
+    floor = np.float32(max(finalists.floors[word], kth - margin))
+    finalists.floors[word] = floor
+    for at in range(len(scores)):
+        finalists.flags[at] = scores[at] >= floor
+    _keep_flagged(finalists, word)
+
+
+def _make_room(measure: Any, rows: Rows, finalists: Finalists, word: int) -> float:
+    """Empty at least half of what a word's buffer holds beyond k, and return the word's floor."""
     _raise_floor(finalists, word)
-    k = finalists.k
     size = finalists.sizes[word]
-    if 2 * size <= k + finalists.scores.shape[1]:
-        return
+    if 2 * size <= finalists.k + finalists.scores.shape[1]:
+        return finalists.floors[word]
     # So many are nearly tied that only exact scores and labels can part them.
-    scores = finalists.scores[word]
-    others = finalists.others[word]
-    exact = np.empty(size)
-    labels = np.empty(size, np.int32)
+    scores = finalists.exact_scores[:size]
+    labels = finalists.labels[:size]
     _spread(rows, word, finalists.dense, 1.0)
     for at in range(size):
-        exact[at] = _score_exactly(measure, rows, word, others[at], finalists.dense, False)
-        labels[at] = rows.labels[others[at]]
+        other = finalists.others[word, at]
+        scores[at] = _score_exactly(measure, rows, word, other, finalists.dense, False, 0)
+        labels[at] = rows.labels[other]
     _spread(rows, word, finalists.dense, 0.0)
-    kept = 0
     for at in range(size):
-        if count_better(labels, exact, at) < k:
-            scores[kept] = scores[at]
-            others[kept] = others[at]
-            kept += 1
-    finalists.sizes[word] = kept
+        finalists.flags[at] = count_better(labels, scores, at) < finalists.k
+    _keep_flagged(finalists, word)
+    return finalists.floors[word]
 
 
-make_room = compiled(_make_room, cache=False, no_cpython_wrapper=True)  # Only kernels call it, but it allocates.
+make_room = compiled(_make_room, cache=False, _nrt=False, no_cpython_wrapper=True)  # It is too long to inline.
 
 
 @kernel
@@ -231,13 +246,13 @@ def _score_pairs(measure: Any, rows: Rows, offsets: Array, partners: Array, dens
         _spread(rows, word, dense, 1.0)
         for at in range(offsets[word], offsets[word + 1]):
             next_row = rows.offsets[abs(partners[min(at + 1, len(partners) - 1)])]
-            for line in range(0, WEIGHTS_PREFETCHED, DOUBLES_PER_CACHE_LINE):
+            for line in range(0, WEIGHTS_PREFETCHED // 2, DOUBLES_PER_CACHE_LINE):
                 prefetch(rows.weights, next_row + line)
                 prefetch(rows.attributes, next_row + line)
             other = abs(partners[at])
             if scored_with[other] != word or not symmetric:
                 scored_with[other] = word
-                last_scores[other] = _score_exactly(measure, rows, word, other, dense, partners[at] < 0)
+                last_scores[other] = _score_exactly(measure, rows, word, other, dense, partners[at] < 0, next_row)
             scores[at] = last_scores[other]
         _spread(rows, word, dense, 0.0)
     return scores
@@ -248,6 +263,7 @@ def _keep_best(finalists: Finalists, labels: Array, offsets: Array, pair_scores:
     """Fill each word's list. The pairs are met in the order in which `_group_by_earlier_word` met them."""
     next_pair = offsets.copy()
     scores = np.empty(finalists.others.shape[1])
+    rough_scores = np.empty(finalists.others.shape[1], np.float32)
     their_labels = np.empty(finalists.others.shape[1], np.int32)
     for word in range(len(best.sizes)):
         size = 0
@@ -255,10 +271,10 @@ def _keep_best(finalists: Finalists, labels: Array, offsets: Array, pair_scores:
             earlier = min(word, other)
             score = pair_scores[next_pair[earlier]]
             next_pair[earlier] += 1
-            scores[size] = score
+            scores[size] = rough_scores[size] = score
             their_labels[size] = labels[other]
             size += score != 0 and math.isfinite(score)
-        fill_row(best, word, their_labels[:size], scores[:size])
+        fill_row(best, word, their_labels[:size], scores[:size], rough_scores[:size])
 
 
 def rank_exactly(measure: Any, rows: Rows, finalists: Finalists, queries: int, k: int) -> Neighbours:

@@ -41,18 +41,31 @@ class Hints:
     cost: float = 2.0  # What `joint` costs, in multiplications.
 
 
+def _multiply(x: float, y: float) -> float:
+    return x * y
+
+
+def _keep_sum(shared: float, w_u: float, w_v: float) -> float:
+    return shared
+
+
 @dataclass(frozen=True)
 class Measure:
     """`joint`, `own` and `finish` are plain functions of numbers, which numba compiles."""
 
     joint: Callable[[float, float], float]
     own: Callable[[float], float] = lambda x: x
-    finish: Callable[[float, float, float], float] = lambda shared, w_u, w_v: shared
+    finish: Callable[[float, float, float], float] = _keep_sum
     symmetric: bool = True
     signed: bool = False  # Otherwise the measure sees only positive weights.
     scale: Callable[[Array, Totals], Array] | None = None  # Applied to the weights before `joint` sees them.
     needs_table_totals: bool = False
     hints: Hints = Hints()
+
+    @property
+    def is_dot_product(self) -> bool:
+        """Whether the result is just Σ x·y of the scaled weights."""
+        return self.joint is _multiply and self.finish is _keep_sum
 
 
 def _as_probabilities(weights: Array, totals: Totals) -> Array:
@@ -78,7 +91,7 @@ _MINIMUM = Hints(zero_if_absent=True, sensitivity=1, cost=1.8)
 
 MEASURES = {
     "cosine": Measure(
-        joint=lambda x, y: x * y,
+        joint=_multiply,
         own=lambda x: x * x,
         scale=lambda x, totals: x / np.sqrt(totals.word),
         signed=True,
@@ -110,7 +123,7 @@ MEASURES = {
     "l1": Measure(joint=lambda p, q: min(p, q), scale=_as_probabilities, hints=_MINIMUM),
     # Σ P(a|u)·P(v|a) = Σ (x/√C)·(y/√C) / W(u)
     "confusion": Measure(
-        joint=lambda x, y: x * y,
+        joint=_multiply,
         finish=lambda shared, w_u, w_v: shared / w_u,
         scale=lambda x, totals: x / np.sqrt(totals.attribute),
         symmetric=False,

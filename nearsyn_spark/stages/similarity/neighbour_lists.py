@@ -44,11 +44,19 @@ def count_better(labels: Array, scores: Array, place: int) -> int:
 
 
 @inline
-def fill_row(best: Neighbours, row: int, labels: Array, scores: Array) -> None:
-    """Put the best of these neighbours, whose labels all differ, into an empty row."""
+def fill_row(best: Neighbours, row: int, labels: Array, scores: Array, rough_scores: Array) -> None:
+    """Put the best of these neighbours, whose labels all differ, into an empty row.
+
+    `rough_scores` are the scores in float32. Comparing those is several times quicker, and enough unless they tie.
+    """
     k = best.scores.shape[1]
     for at in range(len(scores)):
-        rank = count_better(labels, scores, at)
+        rank = as_good = np.int32(0)
+        for other in range(len(scores)):
+            rank = np.int32(rank + (rough_scores[other] > rough_scores[at]))
+            as_good = np.int32(as_good + (rough_scores[other] >= rough_scores[at]))
+        if as_good > rank + 1:
+            rank = count_better(labels, scores, at)
         if rank < k:
             best.scores[row, rank] = scores[at]
             best.labels[row, rank] = labels[at]

@@ -1,4 +1,7 @@
-"""The nearest neighbours within one block of words, or between two."""
+"""The nearest neighbours within one block of words, or between two.
+
+The words are cut into tiles, and all later words pass each tile in batches. So each pair is met once, for both words.
+"""
 
 from typing import Any, NamedTuple
 
@@ -7,41 +10,32 @@ from scipy import sparse
 
 from nearsyn_spark.numeric.arrays import Array, check_indexes
 from nearsyn_spark.numeric.jit import kernel
-from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, rank_exactly
-from nearsyn_spark.stages.similarity.head_tail import HeadAndTail, split_attributes
+from nearsyn_spark.stages.similarity import heads
+from nearsyn_spark.stages.similarity.batch import Part, Splitter
+from nearsyn_spark.stages.similarity.finalists import ABSOLUTE_MARGIN, Finalists, Rows, rank_exactly
+from nearsyn_spark.stages.similarity.fixed_point import round_rows
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
 from nearsyn_spark.stages.similarity.measures import Measure, TableTotals, Totals
-from nearsyn_spark.stages.similarity.memory import aligned_zeros
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
-from nearsyn_spark.stages.similarity.sweep import (
-    CANDIDATES_PER_BATCH,
-    FLOATS_PER_CACHE_LINE,
-    PANEL_WIDTH,
-    Buffers,
-    Tile,
-    invert,
-    sweep,
-)
+from nearsyn_spark.stages.similarity.sweep import Side, Sums, sweep
+from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, Tile, fill_panel, lay_out_tile
 
-TILE_WORDS = 6400  # A panel's sums then take 1.6 MB, and one query's stay in the first-level cache.
-TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
-# Frequent words share far more attributes than rare ones, so this fraction of the queries gets a separate head.
-FREQUENT_FRACTION = 0.08
+LEAST_BATCH_WORDS = 256  # Fewer would not repay the calls from Python.
+BATCH_WORDS_WITHOUT_HEAD = 2048
+BATCH_WEIGHTS = 1 << 19  # So that a batch stays in the third-level cache.
 # A finalist may trail by twice the error of a score. These are twice the errors of float32 sums and of 16-bit weights.
 RELATIVE_MARGIN = 2e-4
-ABSOLUTE_MARGIN = 1e-5
 ROUNDING_MARGIN = 2 / 256
 WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
 GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
-MAX_WORDS = 1 << 24  # The words that have an attribute are counted in float32, which is exact up to here.
 
 
 class Direction(NamedTuple):
-    """How one sweep scores a pair of a query and a later candidate, and which of the two is offered the score."""
+    """How one sweep scores a word of the tile against one of the batch, and which of the two is offered the score."""
 
     measure: KernelMeasure
-    for_queries: bool
-    for_candidates: bool
+    for_tile: bool
+    for_batch: bool
 
 
 def nearest(
@@ -62,15 +56,21 @@ def nearest(
     words, attributes = matrix.shape
     queries = words if queries is None else queries
     check_indexes(matrix.indices, attributes)
-    if len(labels) != words or not 0 <= queries <= words <= MAX_WORDS or k < 1:
+    if len(labels) != words or not 0 <= queries <= words or k < 1:
         raise ValueError(f"cannot find {k} neighbours for {queries} of {words} rows with {len(labels)} labels")
 
-    rows = _prepare_rows(matrix if overwrite else matrix.copy(), measure, labels, table_totals)
-    finalists = Finalists.empty(k, _margins(measure.definition, matrix.data), np.arange(words) < queries, attributes)
-    frequent = PANEL_WIDTH * int(queries * FREQUENT_FRACTION / PANEL_WIDTH)
-    for band in (range(frequent, queries), range(frequent)):
-        if band:
-            _search_band(measure, rows, band, in_second_block, finalists)
+    has_negatives = measure.definition.signed and matrix.data.min(initial=0) < 0
+    in_integers = measure.definition.is_dot_product and not has_negatives
+    rows = _prepare_rows(matrix, measure, labels, table_totals, overwrite)
+    margins = _margins(measure.definition, has_negatives)
+    finalists = Finalists.empty(k, margins, np.arange(words) < queries, attributes)
+    for tile_block, later_block in _pair_blocks(words, in_second_block):
+        waiting = tile_block[tile_block < queries]
+        # The last tile goes first, so a word first meets those of like frequency. They score highest and set its floor.
+        while len(waiting):
+            tile = lay_out_tile(rows, attributes, waiting, measure.definition.hints, in_integers)
+            _search_tile(measure, rows, tile, later_block[later_block > tile.words[0]], finalists)
+            waiting = waiting[: -len(tile.words)]
     return rank_exactly(measure, rows, finalists, queries, k)
 
 
@@ -85,96 +85,93 @@ def _sum_totals(measure: Any, offsets: Array, weights: Array) -> Array:
 
 
 def _prepare_rows(
-    matrix: sparse.csr_array, measure: KernelMeasure, labels: Array, table_totals: TableTotals | None
+    matrix: sparse.csr_array, measure: KernelMeasure, labels: Array, table_totals: TableTotals | None, overwrite: bool
 ) -> Rows:
-    """Find each word's W, and then scale the matrix's weights, in place, if the measure asks for that."""
+    """Find each word's W, and then scale the matrix's weights if the measure asks for that."""
     offsets = matrix.indptr.astype(np.int64)
     attributes = matrix.indices.astype(np.int32, copy=False)
     weights = matrix.data
     totals = _sum_totals(measure, offsets, weights)
     if scale := measure.definition.scale:
         attribute_totals, longest = table_totals or (None, 0)
+        if not overwrite:
+            weights = np.empty_like(weights)
         for start in range(0, len(totals), WORDS_SCALED_AT_ONCE):
             stop = min(start + WORDS_SCALED_AT_ONCE, len(totals))
             span = slice(offsets[start], offsets[stop])
             of_word = np.repeat(totals[start:stop], np.diff(offsets[start : stop + 1]))
             of_attribute = np.zeros(0) if attribute_totals is None else attribute_totals.take(attributes[span])
-            weights[span] = scale(weights[span], Totals(of_word, of_attribute, longest))
+            weights[span] = scale(matrix.data[span], Totals(of_word, of_attribute, longest))
     return Rows(offsets, attributes, weights, totals, labels.astype(np.int32))
 
 
-def _margins(measure: Measure, weights: Array) -> tuple[float, float]:
+def _margins(measure: Measure, has_negatives: bool) -> tuple[float, float]:
     """Return how far, relatively and absolutely, a candidate may trail the k-th best and still be a finalist."""
     rounding = ROUNDING_MARGIN * (measure.hints.sensitivity or 0)
-    if measure.signed and weights.min(initial=0) < 0:
+    if has_negatives:
         # Where terms can cancel, the error is a fraction of the greatest possible result, not of this one.
         return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN + rounding
     return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN
 
 
-def _make_buffers(measure: Measure, split: HeadAndTail, tile_words: int) -> Buffers:
-    stride = tile_words + FLOATS_PER_CACHE_LINE  # A power of two would crowd the rows into the same cache sets.
-    panel_type = np.uint16 if measure.hints.sensitivity else np.float32
-    rows_of_sums = PANEL_WIDTH if split.head_attributes else 1
-    return Buffers(
-        panel=aligned_zeros((split.head_attributes + 1) * PANEL_WIDTH, panel_type),
-        batch=aligned_zeros(CANDIDATES_PER_BATCH * PANEL_WIDTH),
-        sums=aligned_zeros(rows_of_sums * stride).reshape(rows_of_sums, stride),
-        flags=np.zeros(stride, np.uint8),
-        promising=np.empty(tile_words, np.uint16),
-    )
-
-
 def _directions(measure: KernelMeasure) -> list[Direction]:
     if measure.definition.symmetric:
-        return [Direction(measure, for_queries=True, for_candidates=True)]
+        return [Direction(measure, for_tile=True, for_batch=True)]
     return [
-        Direction(measure, for_queries=True, for_candidates=False),
-        Direction(measure.reversed(), for_queries=False, for_candidates=True),
+        Direction(measure, for_tile=True, for_batch=False),
+        Direction(measure.reversed(), for_tile=False, for_batch=True),
     ]
 
 
-def _search_band(
-    measure: KernelMeasure, rows: Rows, band: range, in_second_block: Array | None, finalists: Finalists
-) -> None:
-    """Offer to the finalists every pair whose earlier word is in this band of the queries."""
-    split = split_attributes(rows, len(finalists.dense), band, measure.definition.hints.cost)
-    tile_words = TILE_WORDS if split.head_attributes else TILE_WORDS_WITHOUT_HEAD
-    buffers = _make_buffers(measure.definition, split, tile_words)
-    fits_float32 = np.abs(rows.totals).max(initial=0) < GREATEST_FLOAT32_TOTAL
+def _pair_blocks(words: int, in_second_block: Array | None) -> list[tuple[Array, Array]]:
+    """Return each block whose words go into tiles, with the block whose later words are scored against them."""
+    all_words = np.arange(words, dtype=np.uint32)
+    if in_second_block is None:
+        return [(all_words, all_words)]
+    first_block = all_words[~in_second_block]
+    second_block = all_words[in_second_block]
+    return [(first_block, second_block), (second_block, first_block)]
+
+
+def _sum_heads(
+    measure: KernelMeasure, tile: Tile, panels: int, words: Array, head: Part, sums: Array, finalists: Finalists
+) -> Array:
+    """Sum a batch's heads against the tile's first panels, and return the units of the batch's words."""
+    if tile.has_head and tile.in_integers:
+        integers, units, errors = round_rows(head.offsets, head.weights)
+        heads.sum_in_integers(tile.panels[:panels], head._replace(weights=integers), sums)
+        finalists.allow_for(words, errors * tile.units.max())
+        finalists.allow_for(tile.words, errors.max() * tile.units[: len(tile.words)])
+        return units
+    if tile.has_head:
+        heads.sum_in_floats(measure, tile.panels[:panels], head, sums)
+    return np.ones(len(words), np.float32)
+
+
+def _search_tile(measure: KernelMeasure, rows: Rows, tile: Tile, later_words: Array, finalists: Finalists) -> None:
+    """Offer to the finalists every pair of a word of the tile and a later word."""
+    fits_float32 = np.abs(rows.totals).max() < GREATEST_FLOAT32_TOTAL
     totals = rows.totals.astype(np.float32 if fits_float32 else np.float64)
 
-    def search_tile(queries: Array, candidates: Array) -> None:
-        index = invert(split.tail, candidates, split.tail_attributes)
-        first_inside, last_inside = np.searchsorted(queries, [candidates[0], candidates[-1]])
-        # Queries of like frequency go first: they score highest, so later candidates are turned away sooner.
-        query_groups = queries[first_inside:last_inside], queries[:first_inside]
-        for directed, for_queries, for_candidates in _directions(measure):
-            for group in query_groups:
-                floors = np.where(for_candidates, finalists.floors[candidates], np.float32(np.inf))
-                tile = Tile(candidates, totals[candidates], floors, index, cursors=index.offsets.copy())
-                buffers.sums.fill(0)
-                sweep(
-                    directed,
-                    measure,
-                    rows,
-                    split.head,
-                    split.tail,
-                    totals,
-                    group,
-                    for_queries,
-                    tile,
-                    finalists,
-                    buffers,
-                )
+    def make_side(words: Array, units: Array, is_offered: bool) -> Side:
+        floors = finalists.floors.take(words) if is_offered else np.full(len(words), np.inf, np.float32)
+        return Side(words, totals.take(words), floors, units)
 
-    words = np.arange(band.start, len(totals), dtype=np.int32)
-    if in_second_block is None:
-        pairings = [(words, words)]
-    else:
-        first_block = words[~in_second_block[band.start :]]
-        second_block = words[in_second_block[band.start :]]
-        pairings = [(first_block, second_block), (second_block, first_block)]
-    for query_block, candidate_block in pairings:
-        for start in range(0, len(candidate_block), tile_words):
-            search_tile(query_block[query_block < band.stop], candidate_block[start : start + tile_words])
+    # Each batch fetches every panel anew, so it takes as many words as a panel has rows.
+    batch_words = max(LEAST_BATCH_WORDS, tile.panels.shape[1]) if tile.has_head else BATCH_WORDS_WITHOUT_HEAD
+    splitter = Splitter(rows, tile.spans, batch_words, BATCH_WEIGHTS)
+    sums = Sums.empty(tile, batch_words)
+    panels = 0
+    while len(later_words):
+        words = later_words[: rows.count_fitting(later_words[:batch_words], BATCH_WEIGHTS)]
+        later_words = later_words[len(words) :]
+        # The tile is filled only as far as the batch needs, which spares the pairs that are in the wrong order.
+        while panels < len(tile.panels) and tile.words[panels * PANEL_WIDTH] < words[-1]:
+            fill_panel(rows, tile, panels)
+            panels += 1
+        head, tail = splitter.split(words)
+        for directed, for_tile, for_batch in _directions(measure):
+            units = _sum_heads(directed, tile, panels, words, head, sums.head, finalists)
+            tile_side = make_side(tile.words[: panels * PANEL_WIDTH], tile.units, for_tile)
+            batch_side = make_side(words, units, for_batch)
+            sweep(directed, measure, rows, tile_side, tile.postings, tile.has_head, batch_side, tail, sums, finalists)

@@ -11,7 +11,8 @@ from brute_force import assert_best, dense_similarities
 from scipy import sparse
 
 from nearsyn_spark.numeric import plugins
-from nearsyn_spark.stages.similarity import search
+from nearsyn_spark.stages.similarity import fixed_point, heads, search, tile
+from nearsyn_spark.stages.similarity.batch import Part
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
@@ -52,18 +53,56 @@ def check_one_and_two_blocks(measure, vectors, k):
 
 
 @pytest.mark.parametrize(
-    ("density", "whole", "tile", "k"),
+    ("density", "whole", "tile_words", "k"),
     [(0.3, False, 48, 3), (0.3, True, 8192, 20), (0.01, True, 64, 5), (0.003, False, 8192, 400)],
 )
 @pytest.mark.parametrize("measure", ALL_MEASURES)
-def test_the_kernel_equals_brute_force(monkeypatch, measure, density, whole, tile, k):
-    monkeypatch.setattr(search, "TILE_WORDS", tile)
-    monkeypatch.setattr(search, "TILE_WORDS_WITHOUT_HEAD", tile)
+def test_the_kernel_equals_brute_force(monkeypatch, measure, density, whole, tile_words, k):
+    monkeypatch.setattr(tile, "TILE_WORDS", tile_words)
+    monkeypatch.setattr(tile, "TILE_WORDS_WITHOUT_HEAD", tile_words)
+    monkeypatch.setattr(search, "LEAST_BATCH_WORDS", 40)
     check_one_and_two_blocks(measure, random_vectors(k, 301, 500, density, whole), k)
 
 
-def test_frequent_words_that_get_a_separate_head():
-    check_one_and_two_blocks("cosine", random_vectors(0, 900, 200, 0.3), 5)
+def test_rows_that_are_longer_than_a_tile_or_a_batch_has_room_for(monkeypatch):
+    monkeypatch.setattr(tile, "TILE_WEIGHTS", 3000)
+    monkeypatch.setattr(search, "BATCH_WEIGHTS", 100)
+    vectors = random_vectors(0, 240, 4000, 0.01)
+    vectors[[5, 100]] = 1
+    check_one_and_two_blocks("cosine", vectors, 5)
+
+
+def test_neighbours_closer_together_than_the_integers_can_tell():
+    vectors = np.zeros((210, tile.MAX_HEAD))
+    vectors[:, :6] = np.random.default_rng(0).random((210, 6))
+    vectors[::2, 6:] = 1e-4  # Each of these terms is rounded up, which flatters the pairs of even rows.
+    check_one_and_two_blocks("cosine", vectors, 5)
+
+
+def test_words_that_share_only_tiny_weights_are_neighbours():
+    vectors = np.hstack([np.eye(100), np.full((100, 3), 1e-6)])
+    vectors[:50, -1] = 1  # So that the other weights of their heads are far less than one unit.
+    lists, _ = find_lists(vectors, "cosine", 200)
+    assert [len(listed) for listed in lists.values()] == [99] * 100
+
+
+@pytest.mark.parametrize("terms", [1, 2, 30, fixed_point.MOST_TERMS])
+def test_a_sum_in_integers_is_too_great_by_at_most_its_error(terms):
+    random = np.random.default_rng(terms)
+    vectors = (random.random((tile.PANEL_WIDTH, terms)) ** random.integers(0, 9, (tile.PANEL_WIDTH, 1))).astype("f4")
+    vectors[1, : terms // 2] = vectors[2, terms // 2 :] = vectors[3] = 0
+    matrix = sparse.csr_array(vectors)
+    panel, tile_units = fixed_point.round_columns(np.ascontiguousarray(vectors.T))
+    integers, units, errors = fixed_point.round_rows(matrix.indptr, matrix.data)
+    starts = (matrix.indices * tile.PANEL_WIDTH).astype(np.uint32)
+    sums = np.empty((len(vectors), tile.PANEL_WIDTH), np.uint16)
+    heads.sum_in_integers(panel[None], Part(matrix.indptr.astype(np.int64), starts, starts, integers), sums)
+
+    exact = vectors.astype(float) @ vectors.T
+    excess = sums * np.outer(units.astype(float), tile_units) - exact
+    assert (excess >= -1e-6 * exact).all()
+    assert (excess <= np.outer(errors, tile_units) + 1e-6 * exact).all()
+    assert ((sums == 0) == (exact == 0)).all()
 
 
 def branching_least(x, y):
@@ -91,7 +130,7 @@ def test_a_users_measure_runs_in_the_kernel(oracle, measure):
 
 
 def test_thousands_of_words_sharing_one_attribute_tie_by_label(monkeypatch):
-    monkeypatch.setattr(search, "TILE_WORDS", 1280)
+    monkeypatch.setattr(tile, "TILE_WORDS", 1280)
     lists, _ = find_lists(np.random.default_rng(0).random((2000, 1)) + 1, "cosine", 5)
     assert len(lists) == 2000
     for word, listed in lists.items():
@@ -100,8 +139,9 @@ def test_thousands_of_words_sharing_one_attribute_tie_by_label(monkeypatch):
 
 @pytest.mark.slow
 def test_the_kernel_is_right_without_vector_extensions():
-    script = "from test_search import *\nsearch.TILE_WORDS = 48\n"
-    script += "check_one_and_two_blocks('jensen-shannon', random_vectors(3, 301, 500, 0.3), 3)"
+    script = "from test_search import *\ntile.TILE_WORDS = 48\n"
+    script += "check_one_and_two_blocks('jensen-shannon', random_vectors(3, 301, 500, 0.3), 3)\n"
+    script += "check_one_and_two_blocks('cosine', abs(random_vectors(3, 301, 500, 0.3)), 3)"
     changes = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script], env=os.environ | changes, check=True)
 
