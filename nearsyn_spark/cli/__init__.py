@@ -1,5 +1,6 @@
 """The command line. commands.py lists the commands."""
 
+import gc
 import logging
 import os
 import sys
@@ -11,6 +12,9 @@ import click
 from nearsyn_spark import __version__
 from nearsyn_spark.cli.commands import LazyGroup
 from nearsyn_spark.errors import NearsynError, UsageError, described
+
+# With Python's default of 700, importing and reading a large file both spend a tenth of their time seeking cycles.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 nearsyn = LazyGroup(
     "nearsyn",
@@ -63,6 +67,7 @@ class _PandasOnlyForSpark:
 def console() -> NoReturn:
     """Run the program `nearsyn`."""
     sys.meta_path.insert(0, _PandasOnlyForSpark())
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     main()
 
 

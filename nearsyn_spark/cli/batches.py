@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from nearsyn_spark.spark.cluster import Cluster
 
 Cell = str | list[str] | None
+ROWS_PRINTED_AT_A_TIME = 256  # Their text then stays in the processor's cache.
+
+
+def _to_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else ", ".join(cell or [])
 
 
 def print_rows(names: Sequence[str], rows: Sequence[Sequence[Cell]], form: Form) -> None:
@@ -25,12 +30,14 @@ def print_rows(names: Sequence[str], rows: Sequence[Sequence[Cell]], form: Form)
     if form == "json":
         print_json([dict(zip(names, cells, strict=True)) for cells in rows])
         return
-    texts = [[", ".join(cell) if isinstance(cell, list) else cell for cell in cells] for cells in rows]
     if form == "csv":
+        texts = [[None if cell is None else _to_text(cell) for cell in cells] for cells in rows]
         print_csv(pa.table([[cells[place] for cells in texts] for place in range(len(names))], list(names)))
         return
-    lines = ["\t".join(cell or "" for cell in cells) for cells in texts]
-    click.echo("\n".join(["\t".join(names), *lines]))
+    click.echo("\t".join(names))
+    for start in range(0, len(rows), ROWS_PRINTED_AT_A_TIME):
+        lines = ["\t".join(map(_to_text, cells)) for cells in rows[start : start + ROWS_PRINTED_AT_A_TIME]]
+        click.echo("\n".join(lines))
 
 
 def run_on_parquet(

@@ -17,7 +17,9 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
 from nearsyn_spark.stages.choice.query.chooser import Reason, check_method_name
-from nearsyn_spark.stages.choice.query.gaps import read_gaps
+from nearsyn_spark.stages.choice.query.gaps import Gap, read_gaps
+
+LEAST_GAPS_A_PROCESS = 10_000  # They take a quarter of a second, which is worth a fork.
 
 
 def _list_features(reasons: Sequence[Reason], sign: int) -> str:
@@ -49,7 +51,17 @@ def _choose_one(store: str, sentence: str, among: str, method: str, second_opini
 def _choose_rows(store: str, path: str, method: str, second_opinion: str | None, form: Form) -> None:
     release = nearsyn_spark.open(store)
     header, gaps = read_gaps(path)
-    chosen = release.choose_many(((gap.sentence, gap.candidates) for gap in gaps), method, second_opinion)
+
+    def choose_for(part: Sequence[Gap]) -> list[str | None]:
+        return release.choose_many(((gap.sentence, gap.candidates) for gap in part), method, second_opinion)
+
+    if second_opinion or len(gaps) < 2 * LEAST_GAPS_A_PROCESS:  # A transformer uses all the cores by itself.
+        chosen = choose_for(gaps)
+    else:
+        # This takes 20 ms to import, which a single gap must not pay.
+        from nearsyn_spark.cli.processes import answer_in_processes
+
+        chosen = answer_in_processes(choose_for, gaps, LEAST_GAPS_A_PROCESS)
     if None in chosen:
         click.echo(
             f"nearsyn: {chosen.count(None):,} of {len(chosen):,} rows have no choice: "

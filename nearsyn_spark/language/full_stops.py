@@ -29,8 +29,8 @@ _FIRST_WORD = r"""
     (?: (\p{Lu}\p{M}*\.) | (\d) | ((?:\p{L}\p{M}*)++) (?!\d|[.:@_(][\w/:)]) )   # Code and addresses are no words.
 """
 _CONSONANTS = re.compile(r"[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}")  # Mr, Sgt, bzw
-_STOP_BEFORE_SPACE = re.compile(r"\.[^\w\x00-\x20]{0,4}[\x00-\x20]+[^\x00-\x20]")
-_SPACES = re.compile(r"([\x00\x04-\x20]+)")  # all ASCII white space but the MARKS
+_STOP_BEFORE_RUN = re.compile(r"\.[^\w \n]{0,4}(?= +([^ \n]+))")
+_LINE_BREAK = re.compile(rf"(\n|{LINE_END}(?<![^ \n]{LINE_END})(?![^ \n]))")
 
 
 class Opening(Enum):
@@ -124,19 +124,27 @@ def _is_abbreviation(word: str, before: Opening, after: Opening, case_says_no_en
 
 
 def mark_full_stops(text: str) -> str:
-    """Put its mark after each run whose full stop does not end the sentence."""
-    if not _STOP_BEFORE_SPACE.search(text):
+    """Put its mark after each run whose full stop does not end the sentence. Only spaces and line feeds part runs."""
+    if not _STOP_BEFORE_RUN.search(text):
         return text
-    return "\n".join(map(_mark_line, text.split("\n")))
+    if "\n" in text or LINE_END in text:
+        return "".join(map(_mark_line, _LINE_BREAK.split(text)))
+    return _mark_line(text)
 
 
 def _mark_line(line: str) -> str:
-    pieces = _SPACES.split(line)  # Runs and spaces take turns.
-    runs = ["", *pieces[::2], ""]
-    first = ""
-    for number, (previous, run, following) in enumerate(zip(runs, runs[1:], runs[2:], strict=False)):
-        if previous in ("", LINE_END):
-            first = run
-        if "." in run and following:
-            pieces[2 * number] += judge_full_stop(first, previous, run, following)
-    return "".join(pieces)
+    first = line.lstrip(" ").partition(" ")[0]
+
+    def mark(stop: re.Match[str]) -> str:
+        run = _run_before(line, stop.end())
+        previous = _run_before(line, stop.end() - len(run))
+        return stop[0] + judge_full_stop(first, previous, run, following=stop[1])
+
+    return _STOP_BEFORE_RUN.sub(mark, line)
+
+
+def _run_before(line: str, end: int) -> str:
+    """Give the last run of `line[:end]`, or "" if it has none."""
+    while end and line[end - 1] == " ":
+        end -= 1
+    return line[line.rfind(" ", 0, end) + 1 : end]

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from icu4py.breakers import CharacterBreaker
 
 from nearsyn_spark.corpus.formats.text import text_block
+from nearsyn_spark.corpus.run_splitting import are_plain
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.language.token_patterns import is_address
 from nearsyn_spark.language.tokeniser import END, START, Tokeniser, mark_text
+from nearsyn_spark.stages.choice.context import MANY_SENTENCES, GapReader
 
 
 def split(text, **options):
@@ -196,3 +198,30 @@ def test_runs_split_in_bulk_as_the_whole_text_does(tokeniser):
         runs = mark_text(line).split()
         ids_of_run = tokeniser.ids_of_runs(runs, ids, -1)
         assert [words[id] for run in runs for id in ids_of_run[run]] == words
+
+
+PLAIN_PIECES = [*"""("'[“$%)]”–—-.,;:""", "'s", "'t", *["l", "a", "Ab", "qu", "é", "Ж", "1", "20", "www", "s"] * 2]
+
+
+def test_plain_runs_are_cut_as_the_tokeniser_cuts_them():
+    chance = random.Random(2)
+    runs = pa.array(["".join(chance.choices(PLAIN_PIECES, k=chance.randint(1, 7))) for _ in range(20_000)])
+    plain = runs.filter(are_plain(runs)).to_pylist()
+    assert len(plain) > 2000
+    assert counted(plain, Tokeniser()) == looked_up(plain, Tokeniser())
+
+
+@pytest.mark.parametrize("tokeniser", [Tokeniser(), Tokeniser(False, split_clitics=True, split_hyphens=True)])
+def test_many_gaps_are_read_as_each_is_alone(tokeniser):
+    chance = random.Random(3)
+
+    def side():
+        filler = chance.choice(["", "", "well-known king's " * 9, "\u00ad " * 15, "\udc80"])
+        return random_prose(chance) + filler + random_prose(chance)
+
+    sentences = [f"{side()}___{side()}" for _ in range(300)]
+    words = sorted({token.word for token in tokeniser.tokens(" ".join(sentences[:100]))} - {START, END})
+    reader = GapReader(tokeniser, {word: id for id, word in enumerate(words) if "\udc80" not in word})
+    copies = MANY_SENTENCES // len(sentences) + 1
+    alone = np.concatenate([reader.contexts([sentence]) for sentence in sentences])
+    assert (reader.contexts(sentences * copies) == np.tile(alone, (copies, 1))).all()

@@ -8,10 +8,14 @@ from collections.abc import Iterable, Mapping
 from itertools import filterfalse, islice
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.errors import UsageError
+from nearsyn_spark.forks import cached_property
 from nearsyn_spark.language.tokeniser import END, START, UNKNOWN, Tokeniser, mark_text
-from nearsyn_spark.numeric.arrays import Array
+from nearsyn_spark.numeric.arrays import Array, ranges
+from nearsyn_spark.stages.choice.runs import RunReader, split_into_runs
 
 REACH = 16
 
@@ -24,11 +28,13 @@ MARKER_IDS = {START: SENTENCE_START, END: SENTENCE_END, UNKNOWN: RARE_WORD}
 
 NGRAM_VIEW_ORDER = 5  # Published results on Web 1T see one 5-gram at a time.
 MOST_RUNS_REMEMBERED = 500_000  # about 100 MB
-SENTENCES_AT_A_TIME = 256  # Their runs then stay in the processor's cache.
+MANY_SENTENCES = 4096  # For fewer, remembering their runs saves more than Arrow does.
+SENTENCES_AT_A_TIME = 1 << 16  # Their runs take about 100 MB.
 
-# These stand among the runs of characters between spaces, none of which can be white space itself.
-_GAP_RUN = " "
-_SENTENCE_BREAK_RUN = "\n"
+# These stand among the runs of characters between spaces, from which `mark_text` has taken such control codes.
+_GAP_RUN = "\x04"
+_SENTENCE_BREAK_RUN = "\x05"
+_ID_OF_SPECIAL_RUN = {_GAP_RUN: NOTHING, _SENTENCE_BREAK_RUN: SENTENCE_END}
 _STEPS = np.arange(REACH)
 
 
@@ -82,6 +88,24 @@ def split_at_gap(sentence: str) -> tuple[str, str] | None:
     return before, after
 
 
+def _mark_and_split(sentence: str) -> tuple[str, str]:
+    sides = split_at_gap(mark_text(sentence))
+    if sides is None:
+        raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
+    return sides
+
+
+def _keep_runs_in_reach(runs: pa.Array) -> pa.Array:
+    """Drop the runs that are more than REACH from their sentence's gap."""
+    gaps = pc.indices_nonzero(pc.equal(runs, _GAP_RUN)).to_numpy().astype(np.int64)
+    is_kept = pc.equal(runs, _SENTENCE_BREAK_RUN).to_numpy(zero_copy_only=False)
+    breaks = np.flatnonzero(is_kept)
+    starts = np.maximum(gaps - REACH, breaks[:-1])
+    ends = np.minimum(gaps + 1 + REACH, breaks[1:])
+    is_kept[ranges(starts, ends - starts)] = True
+    return runs.filter(is_kept)
+
+
 class GapReader:
     """Turns sentences with a gap into contexts. It remembers the ids of each run of characters between spaces."""
 
@@ -94,31 +118,38 @@ class GapReader:
         return self.ids.get(word, RARE_WORD)
 
     def contexts(self, sentences: Iterable[str]) -> Array:
-        remaining = iter(sentences)
+        remaining = map(_mark_and_split, sentences)
         batches = []
-        while batch := list(islice(remaining, SENTENCES_AT_A_TIME)):
-            batches.append(self._read_batch(batch))
+        while sides := list(islice(remaining, SENTENCES_AT_A_TIME)):
+            tokens = self._read_many(sides) if len(sides) >= MANY_SENTENCES else self._read_few(sides)
+            gaps = np.flatnonzero(tokens == NOTHING)
+            batches.append(contexts_at(tokens, gaps, gaps + 1, 0, len(tokens)))
         return np.concatenate(batches) if batches else np.zeros((0, 2 * REACH), np.int32)
 
-    def _read_batch(self, sentences: list[str]) -> Array:
+    def _read_few(self, sides: list[tuple[str, str]]) -> Array:
+        """Return the ids in the REACH runs on each side of each gap, with NOTHING for it and an end after them."""
         runs = [_SENTENCE_BREAK_RUN]
-        for sentence in sentences:
-            sides = split_at_gap(mark_text(sentence))
-            if sides is None:
-                raise UsageError(f"mark the gap with ___, once: {sentence[:60]!r} does not")
-            before, after = sides
+        for before, after in sides:
             runs += before.rsplit(None, REACH)[-REACH:]
             runs.append(_GAP_RUN)
             runs += after.split(None, REACH)[:REACH]
             runs.append(_SENTENCE_BREAK_RUN)
-        tokens = self._tokenise(runs)
-        gaps = np.flatnonzero(tokens == NOTHING)
-        return contexts_at(tokens, gaps, gaps + 1, 0, len(tokens))
+        return self._tokenise(runs)
+
+    def _read_many(self, sides: list[tuple[str, str]]) -> Array:
+        """Return what `_read_few` would, without making a Python object of each run."""
+        sentences = [f"{_SENTENCE_BREAK_RUN} {before} {_GAP_RUN} {after}" for before, after in sides]
+        runs = _keep_runs_in_reach(split_into_runs([*sentences, _SENTENCE_BREAK_RUN]))
+        return self._run_reader.read(runs)
+
+    @cached_property
+    def _run_reader(self) -> RunReader:
+        return RunReader(self.tokeniser, self.ids, RARE_WORD, _ID_OF_SPECIAL_RUN)
 
     def _tokenise(self, runs: list[str]) -> Array:
         ids_of_run = self._ids_of_run  # Another thread may start a new dictionary meanwhile.
         if not 0 < len(ids_of_run) < MOST_RUNS_REMEMBERED:
-            ids_of_run = self._ids_of_run = {_GAP_RUN: _pack([NOTHING]), _SENTENCE_BREAK_RUN: _pack([SENTENCE_END])}
+            ids_of_run = self._ids_of_run = {run: _pack([marker]) for run, marker in _ID_OF_SPECIAL_RUN.items()}
         try:
             packed = b"".join(map(ids_of_run.__getitem__, runs))
         except KeyError:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.settings.methods import DEFAULT_METHOD, METHODS
@@ -54,9 +55,11 @@ class Model:
 
     def _find(self, keys: Array) -> tuple[Array, Array]:
         """Return which of the keys have weights, and the rows of those weights."""
+        if len(keys) > len(self.features):  # Then it pays to build a hash table of the features.
+            rows = pc.index_in(keys, value_set=pa.array(self.features)).fill_null(-1).to_numpy()
+            is_known = rows >= 0
+            return is_known, rows.compress(is_known)
         rows = np.searchsorted(self.features, keys)
-        if not len(self.features):
-            return np.zeros(len(keys), bool), rows[:0]
         is_known = self.features.take(rows, mode="clip") == keys
         return is_known, rows[is_known]
 
@@ -64,8 +67,8 @@ class Model:
         """Add up the weights of each row of keys, for each member."""
         is_present = keys != ABSENT
         is_known, weight_rows = self._find(keys[is_present])
-        context_rows = np.nonzero(is_present)[0][is_known]
-        sums = [np.bincount(context_rows, weights, len(keys)) for weights in self.weights[weight_rows].T]
+        context_rows = np.repeat(np.arange(len(keys)), is_present.sum(axis=1)).compress(is_known)
+        sums = [np.bincount(context_rows, weights, len(keys)) for weights in self.weights.take(weight_rows, axis=0).T]
         return np.stack(sums, axis=1, dtype=float)
 
     def _explain_keys(self, keys: Array, words: Sequence[str]) -> list[Term]:
