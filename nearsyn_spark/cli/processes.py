@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from nearsyn_spark.spark.machine import processors
 
 Row = TypeVar("Row")
@@ -35,10 +37,12 @@ def answer_in_processes(
         return answer(rows[part])
 
     _answer_slice = answer_slice
-    answers = answer(rows[:FIRST_ROWS])
     step = math.ceil(len(rows) / processes)
     parts = [slice(start, start + step) for start in range(FIRST_ROWS, len(rows), step)]
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+    forks = multiprocessing.get_context("fork")
+    # The BLAS's threads wait by spinning, and would take the cores from the other children.
+    with threadpool_limits(1), ProcessPoolExecutor(processes, forks) as pool:
+        answers = answer(rows[:FIRST_ROWS])
         for part_answers in pool.map(_answer_in_child, parts):
             answers += part_answers
     return answers

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from nearsyn_spark.corpus.byte_scans import WINDOW, find_byte
 from nearsyn_spark.numeric.arrays import Array
 
 LINE_FEED = ord("\n")
-PADDING = bytes(8)  # Lets kernels read eight bytes from any position.
+PADDING = bytes(WINDOW)  # Lets kernels read so many bytes from any position.
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Block:
     def of_lines(text: bytes, first_number: int) -> "Block":
         """Make a row of each line. The text must end with a line feed and PADDING."""
         data = np.frombuffer(text, np.uint8)
-        ends = np.flatnonzero(data == LINE_FEED)
+        ends = find_byte(data, LINE_FEED)
         starts = np.concatenate([[0], ends[:-1] + 1])
         return Block(data, starts, ends, np.arange(first_number, first_number + len(ends)))
 

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearsyn_spark.numeric.arrays import Array, offsets_of, positions_in, ranges
+from nearsyn_spark.corpus.cells import split_strings
+from nearsyn_spark.numeric.arrays import Array, check_indexes, offsets_of, positions_in, ranges
 
 # Every dictionary begins with the tokeniser's three markers.
 START_ID, END_ID, UNKNOWN_ID = range(3)
@@ -70,8 +71,13 @@ class Segment:
         return np.array(positions_in(self.words, vocabulary))
 
     def widths(self) -> Array:
-        """Return for each word of the dictionary the tokens that it took up in the corpus: over 1 for a phrase."""
-        return pc.count_substring(self.words, " ").to_numpy() + np.int32(1)
+        return widths_of(self.words)
+
+    def check_rows(self) -> None:
+        """Raise IndexError unless a kernel can trust the tokens and lengths as indexes."""
+        check_indexes(self.tokens, len(self.words))
+        if self.lengths.sum() != len(self.tokens) or len(self.lengths) != len(self.weights):
+            raise IndexError("a segment's rows do not match its tokens")
 
     def select(self, keep: Array) -> "Segment":
         """Return the rows where `keep` is true."""
@@ -104,6 +110,14 @@ class Segment:
 
 ARRAYS = {member.name: member.metadata for member in fields(Segment) if member.metadata}
 WORD_ARRAYS = [name for name, about in ARRAYS.items() if about["holds_words"]]
+
+
+def widths_of(words: pa.Array) -> Array:
+    """Return for each word the tokens that it took up in the corpus: over 1 for a phrase."""
+    _, text = split_strings(words)
+    if ord(" ") not in text:  # One search is far quicker than one for each word.
+        return np.ones(len(words), np.int32)
+    return pc.count_substring(words, " ").to_numpy() + np.int32(1)
 
 
 def move_arcs(heads: Array, labels: Array, new_places: Array) -> tuple[Array, Array]:

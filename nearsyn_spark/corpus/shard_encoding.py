@@ -10,8 +10,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from nearsyn_spark.corpus import cells
 from nearsyn_spark.corpus.segment import ARRAYS, UNKNOWN_ID, WORD_ARRAYS, Segment
 from nearsyn_spark.corpus.shard_files import BLOCK_ARRAYS, Outline
+from nearsyn_spark.corpus.word_counts import count_segment
 from nearsyn_spark.corpus.word_index import Page, count_pages, find_pages
-from nearsyn_spark.numeric.arrays import Array, check_indexes, offsets_of
+from nearsyn_spark.numeric.arrays import Array, offsets_of
 from nearsyn_spark.numeric.jit import kernel
 
 BLOCK_TOKENS = 1 << 16  # A full segment then has under 256 blocks, so that the index names one by a byte.
@@ -20,9 +21,12 @@ BLOCKS_A_MASK = 64
 
 def encode_segment(segment: Segment) -> Iterator[bytes]:
     """Yield a segment's cells."""
+    word_counts = count_segment(segment)  # It also checks the tokens, which the kernel below trusts.
     row_bounds = segment.cut_rows(BLOCK_TOKENS)
     token_bounds = segment.offsets[row_bounds]
-    new_ids, pages = _make_pages(segment.words, segment.tokens, token_bounds)
+    old_ids, pages = _make_pages(segment.words, segment.tokens, token_bounds)
+    new_ids = np.empty(len(old_ids), np.int32)
+    new_ids[old_ids] = np.arange(len(old_ids))
     word_of_form = np.zeros(len(segment.written), np.int32)
     for first, end in pairwise(token_bounds):  # NumPy widens the indexes, and a block's then stay in the cache.
         word_of_form[segment.forms[first:end].astype(np.intp)] = segment.tokens[first:end]
@@ -36,18 +40,15 @@ def encode_segment(segment: Segment) -> Iterator[bytes]:
         spans = {"row": slice(*rows), "token": slice(*tokens)}
         block = {name: getattr(segment, name)[spans[ARRAYS[name]["per"]]] for name in BLOCK_ARRAYS}
         yield cells.pack(new_ids[values] if name in WORD_ARRAYS else values for name, values in block.items())
+    yield cells.pack(counts[old_ids] for counts in word_counts.by_place)
 
 
 def _make_pages(words: pa.Array, tokens: Array, token_bounds: Array) -> tuple[Array, Iterator[Page]]:
-    """Return each word's new id, which is its place in the pages, and the pages. The markers keep their ids."""
+    """Return the words' ids in the order of the pages, and the pages. The markers stay first."""
     pages = count_pages(len(words))
     page_of_word = find_pages(words, pages)
     page_of_word[: UNKNOWN_ID + 1] = 0
     old_ids = np.argsort(page_of_word.astype(np.uint16), kind="stable")
-    new_ids = np.empty(len(words), np.int32)
-    new_ids[old_ids] = np.arange(len(words))
-
-    check_indexes(tokens, len(words))
     blocks_a_word, blocks = _list_blocks(tokens, token_bounds, old_ids)
     starts = offsets_of(blocks_a_word)
 
@@ -57,7 +58,7 @@ def _make_pages(words: pa.Array, tokens: Array, token_bounds: Array) -> tuple[Ar
         )
 
     bounds = offsets_of(np.bincount(page_of_word, minlength=pages))
-    return new_ids, map(make_page, bounds[:-1], bounds[1:])
+    return old_ids, map(make_page, bounds[:-1], bounds[1:])
 
 
 @kernel

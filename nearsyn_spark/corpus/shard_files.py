@@ -2,7 +2,8 @@
 
 The file has one column, and each cell is a row group. A segment's cells are:
 
-    its pieces and the rows of its blocks | the word of each form | the forms as written | pages ... | blocks ...
+    its pieces and the rows of its blocks | the word of each form | the forms as written | pages ... | blocks ... |
+    the words' counts
 
 A block holds whole rows. Its tokens are stored as forms, from which their words follow.
 """
@@ -104,6 +105,11 @@ class SegmentCells:
     def read_block(self, block: int) -> dict[str, Array]:
         """Return a block's arrays by name, in their narrow types."""
         return dict(zip(BLOCK_ARRAYS, self._read(FIRST_PAGE_CELL + self.pages + block), strict=True))
+
+    def read_counts(self, outline: Outline) -> list[Array]:
+        """Return what word_counts.py describes."""
+        by_place = self._read(FIRST_PAGE_CELL + self.pages + len(outline.block_rows))
+        return [counts.astype(np.int64) for counts in by_place]
 
 
 def read_segment(files: Readable, stored: StoredSegment, with_forms: bool = False) -> Segment:

@@ -37,4 +37,6 @@ def count_pages(words: int) -> int:
 def find_pages(words: pa.Array, pages: int) -> Array:
     """Return each word's page: the sum of its bytes, modulo the number of pages."""
     lengths, text = split_strings(words)
-    return np.diff(offsets_of(text)[offsets_of(lengths)]) % pages
+    running_sums = np.zeros(len(text) + 1, np.uint32)  # They may wrap around, since only their differences count.
+    np.cumsum(text, dtype=np.uint32, out=running_sums[1:])
+    return np.diff(running_sums[offsets_of(lengths)]) % pages

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -24,15 +25,18 @@ from nearsyn_spark.corpus.segment import SENTENCES, Segment
 from nearsyn_spark.corpus.segmenter import SegmentBuilder
 from nearsyn_spark.corpus.shard_files import StoredSegment, read_segment
 from nearsyn_spark.corpus.shards import Contents, PieceReport
+from nearsyn_spark.corpus.word_counts import WordCounts, read_word_counts
 from nearsyn_spark.errors import InputError, UsageError
 from nearsyn_spark.language.morphology import has_dictionary
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster, pack
 from nearsyn_spark.spark.flow import Flow
+from nearsyn_spark.store.files import Readable
 from nearsyn_spark.store.tables import code_version, fingerprint
 
 log = logging.getLogger("nearsyn")
+T = TypeVar("T")
 PIECE_BYTES = 32 << 20
 BYTES_A_TOKEN = 4
 TOKENS_A_WORD = 10  # Looking up a word of a segment's dictionary costs as much as this many tokens.
@@ -59,7 +63,11 @@ class Corpus:
         self, segments: Sequence[tuple[StoredSegment, Any]], with_forms: bool = False
     ) -> Flow[tuple[Segment, Any]]:
         """Read segments, each with what its reader needs to know, dealt evenly to tasks."""
-        return self._read_runs([[item] for item in segments], with_forms)
+        return self._read_runs([[item] for item in segments], partial(read_segment, with_forms=with_forms))
+
+    def read_word_counts(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[WordCounts, Any]]:
+        """Read only the segments' dictionaries and counts."""
+        return self._read_runs([[item] for item in segments], read_word_counts)
 
     def read_as_written(self, segments: Sequence[tuple[StoredSegment, Any]]) -> Flow[tuple[Segment, Any]]:
         """Read segments with their written forms. One task reads each piece of running text, from start to end."""
@@ -70,17 +78,17 @@ class Corpus:
                 runs.append([])
             runs[-1].append((stored, known))
             earlier_pieces = set(stored.pieces)
-        return self._read_runs(runs, with_forms=True)
+        return self._read_runs(runs, partial(read_segment, with_forms=True))
 
     def _read_runs(
-        self, runs: Sequence[list[tuple[StoredSegment, Any]]], with_forms: bool
-    ) -> Flow[tuple[Segment, Any]]:
+        self, runs: Sequence[list[tuple[StoredSegment, Any]]], read: Callable[[Readable, StoredSegment], T]
+    ) -> Flow[tuple[T, Any]]:
         cluster = self.store.cluster
         files = self.store.files
         tasks = cluster.partitions(sum(stored.tokens for run in runs for stored, _ in run), BYTES_A_TOKEN)
         dealt = pack(runs, lambda run: sum(stored.tokens + TOKENS_A_WORD * stored.words for stored, _ in run), tasks)
         by_task = [[item for run in its_runs for item in run] for its_runs in dealt]
-        return Flow.of_tasks(cluster, by_task).map(lambda item: (read_segment(files, item[0], with_forms), item[1]))
+        return Flow.of_tasks(cluster, by_task).map(lambda item: (read(files, item[0]), item[1]))
 
     def rejected(self) -> Counter[str]:
         """Count the bad rows by reason."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nearsyn_spark.corpus.byte_scans import same_bytes
 from nearsyn_spark.corpus.faults import HUGE_COUNT, MAX_COUNT_DIGITS, NO_COUNT
-from nearsyn_spark.corpus.interner import same_bytes
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel
 

@@ -11,8 +11,9 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.corpus.segment import END_ID, UNKNOWN_ID, Segment
-from nearsyn_spark.numeric.arrays import Array, check_indexes, positions_in
+from nearsyn_spark.corpus.segment import END_ID, Segment, widths_of
+from nearsyn_spark.corpus.word_counts import WordCounts, count_segment
+from nearsyn_spark.numeric.arrays import Array, positions_in
 from nearsyn_spark.numeric.jit import inline, kernel
 from nearsyn_spark.stages.counts.cells import KeyCounts, KeyPacking
 
@@ -25,46 +26,20 @@ def _supplies(spans: int, span: int) -> bool:
     return (spans >> min(span, LONGEST_SPAN)) & 1 == 1
 
 
-def _check_rows(segment: Segment) -> None:
-    """The kernels trust a segment's tokens and lengths as indexes."""
-    check_indexes(segment.tokens, len(segment.words))
-    if segment.offsets[-1] != len(segment.tokens) or len(segment.lengths) != len(segment.weights):
-        raise IndexError("a segment's rows do not match its tokens")
-
-
-@kernel
-def _count_words(tokens: Array, lengths: Array, weights: Array, widths: Array, spans: int, places: int) -> Array:
-    """Return counts[word, place]. A token's place is the number of the corpus's tokens before it in its row."""
-    counts = np.zeros((len(widths), places), np.int64)
-    has_phrases = widths.max() > 1
-    start = 0
-    for row, length in enumerate(lengths):
-        ends_sentence = tokens[start + length - 1] == END_ID
-        place = 0
-        for at in range(start, start + length):
-            word = np.uint32(tokens[np.uint64(at)])
-            width = widths[word] if has_phrases else 1  # Otherwise each count would wait for this random read.
-            weight = weights[row] * _supplies(spans, width)
-            counts[word, 0] += weight * (ends_sentence or place == 0)
-            if 0 < place < places:
-                counts[word, np.uint64(place)] += weight
-            place += width
-        start += length
-    return counts
-
-
 def word_counts(segment: Segment, spans: int, places: int) -> pa.Table:
-    """Count the words, in a column for each of so many places in a row.
+    return supplied_words(count_segment(segment), spans, places)
 
-    Column "0" follows the rule above. Without 1-grams, that misses words which never begin a row, so columns "1",
-    "2", ... count the later places. None can exceed the true count, and the caller takes the greatest.
+
+def supplied_words(counted: WordCounts, spans: int, places: int) -> pa.Table:
+    """Return the words that a segment supplies, with a column of counts for each of so many places in a row.
+
+    The columns are named "0", "1", ... None can exceed the true count, and the caller takes the greatest.
     """
-    _check_rows(segment)
-    places_in_rows = min(places, max(segment.order, 1))
-    counts = _count_words(segment.tokens, segment.lengths, segment.weights, segment.widths(), spans, places_in_rows)
-    counts[: UNKNOWN_ID + 1] = 0  # The markers are not words.
-    by_place = {str(place): counts[:, place if place < places_in_rows else 0] for place in range(places)}
-    return pa.table({"word": segment.words, **by_place}).filter(counts.any(axis=1))
+    by_place = counted.by_place[:places]
+    occurs = np.logical_or.reduce([counts != 0 for counts in by_place])
+    is_supplied = (spans >> np.minimum(widths_of(counted.words), LONGEST_SPAN, dtype=np.int64)) & 1 == 1
+    columns = {str(place): by_place[place if place < len(by_place) else 0] for place in range(places)}
+    return pa.table({"word": counted.words, **columns}).filter(occurs & is_supplied)
 
 
 @kernel
@@ -122,7 +97,7 @@ def _window_pairs(
 
 def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, packing: KeyPacking) -> Iterator[KeyCounts]:
     """Yield the pairs of words within the window, which is `packing.relations` tokens."""
-    _check_rows(segment)
+    segment.check_rows()
     rows = segment.tokens, segment.offsets, segment.weights
     ids = segment.ids_in(vocabulary)
     widths = segment.widths()
@@ -133,7 +108,7 @@ def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, packing: Ke
 
 
 def pattern_pairs(
-    segment: Segment, spans: int, vocabulary: pa.Array, patterns: list[str], packing: KeyPacking
+    segment: Segment, spans: int, vocabulary: pa.Array, packing: KeyPacking, patterns: list[str]
 ) -> Iterator[KeyCounts]:
     """Yield the words that fill X and Y in patterns such as `either X or Y`. A pattern's number is its relation."""
     tokens = segment.tokens

@@ -36,19 +36,27 @@ class Vocabulary(BuiltTable[VocabularyFacts]):
         return self.read("count")["count"].to_numpy()
 
 
-class CooccurrenceFacts(msgspec.Struct):
-    relations: list[str]
-    # This is above 1 in a corpus that dropped its rare n-grams.
-    least_count: int = 1
-    vocabulary_size: int = 0
-    # An increment starts from these: how the pairs were counted, and the fingerprints of `counted` and `vocabulary`.
+class IncrementFacts(msgspec.Struct, kw_only=True):
+    """What an increment starts from: how the pairs were counted, and the fingerprints of `counted` and `vocabulary`."""
+
     kind: str = ""
     counted: str = ""
     words: str = ""
 
 
+class CooccurrenceFacts(IncrementFacts):
+    relations: list[str]
+    # This is above 1 in a corpus that dropped its rare n-grams.
+    least_count: int = 1
+    vocabulary_size: int = 0
+
+
 class Cooccurrence(BuiltTable[CooccurrenceFacts]):
     layout = layouts.COOCCURRENCE
+
+
+class PatternCounts(BuiltTable[IncrementFacts]):
+    layout = layouts.PATTERNS
 
 
 class OccurrenceFacts(msgspec.Struct):

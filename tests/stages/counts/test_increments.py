@@ -2,18 +2,21 @@ import logging
 import os
 import random
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from corpora import as_text, count_plainly, counts_of, ngrams, nodes_of, rows_of, save, sentences, tabbed
+from corpora import as_text, count_plainly, counts_of, ngrams, nodes_of, rows_of, save, sentences, tabbed, words_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nearsyn_spark.corpus import shards
 from nearsyn_spark.corpus.build import shard_index as shard_index
 from nearsyn_spark.corpus.reading import Piece
+from nearsyn_spark.corpus.shard_files import SegmentCells
 from nearsyn_spark.corpus.sources import Source
+from nearsyn_spark.corpus.word_counts import read_word_counts
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.settings.sections import CorpusSettings
 from nearsyn_spark.stages.counts import cells
@@ -60,6 +63,47 @@ def test_any_run_of_additions_changes_and_removals_counts_as_a_rebuild(pipeline,
             spoil(path)
     assert caplog.text.count("updating an earlier table") >= 4
     assert len(job.store.finished("shards")) <= 5 and len(job.store.finished("cooccurrence")) == 1
+
+
+@pytest.mark.slow
+def test_patterns_are_updated_as_files_come_and_go(pipeline, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("nearsyn"), "propagate", True)
+    caplog.set_level(logging.INFO, "nearsyn")
+    templates = {"patterns__gloss": "X the Y", "patterns__opposite": "of X a Y"}
+    files = {name: sentences(name, 100) for name in "abcdefgh"}
+    paths = {name: save(tmp_path / f"{name}.txt", as_text(rows)) for name, rows in files.items()}
+    for names in ["abcdefg", "abcdefgh", "bcdefgh"]:
+        job = pipeline(*map(paths.get, names), store=tmp_path / "store", counts__vocabulary=60, **templates)
+        counted = rows_of(job, "patterns")
+        words = words_of(job)
+        expected = Counter()
+        for row in (row for name in names for row in files[name]):
+            for before, x, between, y in zip(["", *row], row, row[1:], row[2:], strict=False):
+                if x != y and {x, y} <= set(words):
+                    expected[x, y, "X the Y"] += between == "the"
+                    expected[x, y, "of X a Y"] += (before, between) == ("of", "a")
+        by_pair = {(words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in counted}
+        assert by_pair == +expected
+    assert caplog.text.count("patterns: updating an earlier table") == 2
+
+
+def test_a_shard_gives_its_words_counts_without_reading_its_tokens(tmp_path, monkeypatch):
+    files = {name: sentences(name, 50) for name in "ab"}
+    pieces = []
+    for name, rows in files.items():
+        status = save(tmp_path / name, as_text(rows)).stat()
+        pieces.append(Piece(Source(str(tmp_path / name), "", status.st_size, status.st_mtime_ns), "text", {}))
+    jobs = [(piece, LocalFiles()) for piece in pieces]
+    [stored] = shards.write_shard(jobs, CorpusSettings(), LocalFiles(), str(tmp_path)).segments
+    stored.file = str(tmp_path / stored.file)
+
+    def read(part):
+        words, [counts] = read_word_counts(LocalFiles(), part)
+        return +Counter(dict(zip(words.to_pylist(), counts.tolist(), strict=True)))
+
+    assert read(stored.only([pieces[1].key])) == count_plainly(files["b"])[0]
+    monkeypatch.delattr(SegmentCells, "read_block")
+    assert read(stored) == count_plainly(files["a"] + files["b"])[0]
 
 
 @pytest.mark.slow

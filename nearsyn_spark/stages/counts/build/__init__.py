@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from msgspec.structs import asdict
 
 from nearsyn_spark.corpus.build.scan import Corpus, scan
 from nearsyn_spark.corpus.shards import tokeniser_of
@@ -20,15 +22,17 @@ from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.stages.counts import pairs
 from nearsyn_spark.stages.counts.build.boilerplate import drop_repeats
 from nearsyn_spark.stages.counts.build.counting import count_words, distances, sum_by_key, unpacker
-from nearsyn_spark.stages.counts.build.increment import Increments, counted_pieces
+from nearsyn_spark.stages.counts.build.increment import Counting, Increments, counted_pieces
 from nearsyn_spark.stages.counts.build.inputs import describe_files
 from nearsyn_spark.stages.counts.build.supply import StoredSupply, Supply
 from nearsyn_spark.stages.counts.cells import KeyPacking
-from nearsyn_spark.stages.counts.orders import LONGEST_SPAN, span_mask
+from nearsyn_spark.stages.counts.orders import LONGEST_SPAN
 from nearsyn_spark.stages.counts.phrases import associated_pairs
 from nearsyn_spark.stages.counts.tables import (
     Cooccurrence,
     CooccurrenceFacts,
+    IncrementFacts,
+    PatternCounts,
     RejectFacts,
     Rejects,
     Vocabulary,
@@ -110,8 +114,8 @@ def vocabulary(
 ) -> Built:
     longest_phrase = max((len(phrase.split(" ")) for phrase in phrase_list), default=1)
     selection = supply.select(1, longest_phrase)
-    segments = selection.read(phrase_list)
-    words = count_words(segments, selection.dictionary_words, most_words, min_count, selection.word_order)
+    counts = selection.read_word_counts(phrase_list)
+    words = count_words(counts, selection.dictionary_words, most_words, min_count, selection.word_order)
     if not len(words):
         log.warning("no word occurs counts.min_count=%d times, so the tables are empty", min_count)
     if not supply.is_plain_text:
@@ -197,29 +201,38 @@ def increments(store: Store, supply: StoredSupply, counted: BuiltTable) -> Incre
     return Increments(store, supply, counted.fingerprint)
 
 
+def _count_or_update(
+    counting: Counting, supply: Supply, vocabulary: Vocabulary, increments: Increments | None, most_pairs: int
+) -> tuple[Flow[pa.Table], IncrementFacts]:
+    """Return the rows of a table of pairs, and what a later increment must know of them."""
+    origin = IncrementFacts()
+    if increments:
+        origin = increments.describe(counting, vocabulary)
+        if base := increments.best_base(counting, vocabulary):
+            return increments.update(base, counting, vocabulary.words, most_pairs), origin
+
+    segments = counting.select(supply).read(counting.phrases)
+    words = segments.cluster.broadcast(vocabulary.words)
+    packing = KeyPacking(vocabulary.rows, vocabulary.rows, len(counting.relations))
+    count_pairs = counting.count_pairs
+    occurrences = segments.flat_map(lambda item: count_pairs(*item, words.value, packing))
+    return sum_by_key([occurrences], packing, most_pairs).map(unpacker(packing, counting.relations)), origin
+
+
 @table(Cooccurrence)
 def window_pairs(
     supply: Supply, vocabulary: Vocabulary, phrase_list: list[str], window: int, increments: Increments | None
 ) -> Built:
     """Each ordered pair of words at each distance. Where an earlier table is near enough, it is updated."""
     longest_span = LONGEST_SPAN if phrase_list else window + 1
-    selection = supply.select(2, longest_span)
-    facts = CooccurrenceFacts(distances(window), supply.least_count, vocabulary.rows)
-    if increments and window:
-        facts.kind = increments.kind(phrase_list, window)
-        facts.counted = increments.counted
-        facts.words = vocabulary.fingerprint
-        if base := increments.best_base(facts.kind, selection, span_mask(2, longest_span), vocabulary):
-            log.info("cooccurrence: updating an earlier table, since only %.1f%% differs", 100 * base.changed_share)
-            return Built(increments.update(base, vocabulary.words, phrase_list, window, selection.starts), facts)
-
-    window = max(window, 1)  # A corpus of single words has no window, and gives no pairs at any.
-    segments = selection.read(phrase_list)
-    words = segments.cluster.broadcast(vocabulary.words)
-    packing = KeyPacking(vocabulary.rows, vocabulary.rows, window)
-    occurrences = segments.flat_map(lambda item: pairs.window_pairs(*item, words.value, packing))
-    totals = sum_by_key([occurrences], packing, selection.starts * window)
-    return Built(totals.map(unpacker(packing, distances(window))), facts)
+    counted_window = max(window, 1)  # A corpus of single words has no window, and gives no pairs at any.
+    counting = Counting(
+        Cooccurrence.layout.name, distances(counted_window), pairs.window_pairs, phrase_list, (2, longest_span)
+    )
+    most_pairs = counting.select(supply).starts * counted_window
+    rows, origin = _count_or_update(counting, supply, vocabulary, increments if window else None, most_pairs)
+    facts = CooccurrenceFacts(distances(window), supply.least_count, vocabulary.rows, **asdict(origin))
+    return Built(rows, facts)
 
 
 @table(Cooccurrence)
@@ -241,14 +254,18 @@ def cooccurrence(context: Context, window_pairs: Option, dependency_pairs: Optio
     return dependency_pairs if context == "dependency" else window_pairs
 
 
-@table(layouts.PATTERNS)
-def patterns(supply: Supply, vocabulary: Vocabulary, phrase_list: list[str], word_patterns: Patterns) -> Flow[pa.Table]:
-    """How often each two words fill X and Y of each pattern."""
+@table(PatternCounts)
+def patterns(
+    supply: Supply,
+    vocabulary: Vocabulary,
+    phrase_list: list[str],
+    word_patterns: Patterns,
+    increments: Increments | None,
+) -> Built:
+    """How often each two words fill X and Y of each pattern. Where an earlier table is near enough, it is updated."""
     templates = sorted({*word_patterns.gloss, *word_patterns.opposite})
     lengths = [len(template.split()) for template in templates]
-    selection = supply.select(min(lengths, default=1), max(lengths, default=1), fragments=False)
-    segments = selection.read(phrase_list)
-    words = segments.cluster.broadcast(vocabulary.words)
-    packing = KeyPacking(vocabulary.rows, vocabulary.rows, len(templates))
-    matches = segments.flat_map(lambda item: pairs.pattern_pairs(*item, words.value, templates, packing))
-    return sum_by_key([matches], packing, selection.rows).map(unpacker(packing, templates))
+    spans = min(lengths, default=1), max(lengths, default=1)
+    count_pairs = partial(pairs.pattern_pairs, patterns=templates)
+    counting = Counting(PatternCounts.layout.name, templates, count_pairs, phrase_list, spans, uses_fragments=False)
+    return Built(*_count_or_update(counting, supply, vocabulary, increments, counting.select(supply).rows))

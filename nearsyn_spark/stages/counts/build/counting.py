@@ -9,18 +9,20 @@ from nearsyn_spark.numeric.arrays import columns, dictionary_column, rebatch, sp
 from nearsyn_spark.numeric.hashing import hash_words
 from nearsyn_spark.spark.flow import FEW_TASKS, Flow
 from nearsyn_spark.stages.counts import cells, pairs
-from nearsyn_spark.stages.counts.build.supply import Segments
+from nearsyn_spark.stages.counts.build.supply import SegmentCounts
 from nearsyn_spark.stages.counts.cells import BYTES_PER_COUNT, KeyCounts, KeyPacking
 from nearsyn_spark.stages.counts.totals import sum_partition
 
-BYTES_PER_WORD = 256  # while Arrow groups them
+BYTES_PER_WORD = 160  # a word, its counts at five places, and their sums and hash table if no word repeats
 
 
-def count_words(segments: Segments, dictionary_words: int, most_words: int, min_count: int, order: int = 1) -> pa.Table:
+def count_words(
+    segments: SegmentCounts, dictionary_words: int, most_words: int, min_count: int, order: int = 1
+) -> pa.Table:
     """Return the `most_words` most frequent words, with their ids and counts.
 
     `dictionary_words` is the summed size of the segments' dictionaries, which bounds the rows to be added up.
-    Words are counted at each of the first `order` places of an n-gram: see `pairs.word_counts`.
+    Words are counted at each of the first `order` places of an n-gram: see `pairs.supplied_words`.
     """
     cluster = segments.cluster
     words_per_batch = cluster.worker_bytes // BYTES_PER_WORD
@@ -38,7 +40,7 @@ def count_words(segments: Segments, dictionary_words: int, most_words: int, min_
             best = _most_frequent(pa.concat_tables([best, batch]), most_words, min_count)
         return best
 
-    sums = segments.map(lambda segment_and_spans: pairs.word_counts(*segment_and_spans, order)).pipe(sum_batches)
+    sums = segments.map(lambda counts_and_spans: pairs.supplied_words(*counts_and_spans, order)).pipe(sum_batches)
     if segments.tasks <= FEW_TASKS and dictionary_words <= words_per_batch:
         words = most_frequent(sums.collect())
     else:  # Each task picks the most frequent of some of the words, and one task the most frequent of those.
@@ -56,12 +58,16 @@ def _sum_by_word(tables: Iterable[pa.Table], order: int) -> pa.Table:
     places = [str(place) for place in range(order)]
     schema = pa.schema([("word", pa.string()), *((place, pa.int64()) for place in places)])
     rows = pa.concat_tables([schema.empty_table(), *tables])
-    sums = rows.group_by("word", use_threads=False).aggregate([(place, "sum") for place in places])
-    return pa.table([sums["word"], *(sums[f"{place}_sum"] for place in places)], schema).combine_chunks()
+    encoded = rows["word"].dictionary_encode().combine_chunks()  # With the sums below, twice as quick as `group_by`.
+    word_ids = encoded.indices.to_numpy().astype(np.intp)
+    sums = np.zeros((order, len(encoded.dictionary)), np.int64)
+    for place, sums_at_place in zip(places, sums, strict=True):
+        np.add.at(sums_at_place, word_ids, rows[place].to_numpy())
+    return pa.table([encoded.dictionary, *sums], schema)
 
 
 def _most_frequent(sums: pa.Table, most_words: int, min_count: int) -> pa.Table:
-    """A word's count is the greatest of its sums (see `pairs.word_counts`). Ties go by spelling."""
+    """A word's count is the greatest of its sums (see `pairs.supplied_words`). Ties go by spelling."""
     counts = np.max(columns(sums, *sums.column_names[1:]), axis=0)
     if len(counts) > most_words:  # Sorting numbers first spares sorting most of the strings.
         min_count = max(min_count, np.sort(counts)[-most_words])

@@ -12,7 +12,7 @@ from nearsyn_spark.corpus.segment import ANNOTATION_MARK, UNKNOWN_ID, Segment
 from nearsyn_spark.language.parts_of_speech import split_tag
 from nearsyn_spark.language.tokeniser import Tokeniser
 from nearsyn_spark.stages.counts.build.counting import count_words
-from nearsyn_spark.stages.counts.build.supply import StoredSupply
+from nearsyn_spark.stages.counts.build.supply import StoredSupply, count_segments
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.nodes import setting, table, value
 from nearsyn_spark.store import layouts
@@ -31,7 +31,7 @@ def forms(supply: StoredSupply, vocabulary: Vocabulary) -> pa.Table:
     segments = supply.corpus.read(selection.stored, with_forms=True)
     words = segments.cluster.broadcast(vocabulary.words)
     tokeniser = vocabulary.facts.tokeniser
-    paired = segments.map(lambda item: (_pair_with_forms(item[0], words.value, tokeniser), item[1]))
+    paired = count_segments(segments.map(lambda item: (_pair_with_forms(item[0], words.value, tokeniser), item[1])))
     counted = count_words(paired, selection.dictionary_words, FORMS_A_LEMMA * vocabulary.rows, 1, selection.word_order)
     pairs = pc.split_pattern(counted["word"], ANNOTATION_MARK, max_splits=1)
     return pa.table({"form": pc.list_element(pairs, 0), "word": pc.list_element(pairs, 1), "count": counted["count"]})

@@ -1,32 +1,37 @@
-"""Counting only what has changed since an earlier `cooccurrence` table.
+"""Counting only what has changed since an earlier `cooccurrence` or `patterns` table.
 
 new = earlier + added rows − removed rows + the pairs, in unchanged rows, of words that are new to the vocabulary
 """
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.corpus.segment import Segment
+from nearsyn_spark.corpus.segment import TREE_FRAGMENTS, Segment
 from nearsyn_spark.corpus.shards import StoredSegment
-from nearsyn_spark.numeric.arrays import Array, columns, positions_in
+from nearsyn_spark.numeric.arrays import Array, columns, positions_in, take
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.stages.counts import pairs
-from nearsyn_spark.stages.counts.build.counting import distances, sum_by_key, unpacker
-from nearsyn_spark.stages.counts.build.supply import Selection, StoredSupply, join_phrases
+from nearsyn_spark.stages.counts.build.counting import sum_by_key, unpacker
+from nearsyn_spark.stages.counts.build.supply import Selection, StoredSupply, Supply, join_phrases
 from nearsyn_spark.stages.counts.cells import KeyCounts, KeyPacking
-from nearsyn_spark.stages.counts.tables import Cooccurrence, Vocabulary
+from nearsyn_spark.stages.counts.orders import span_mask
+from nearsyn_spark.stages.counts.tables import IncrementFacts, Vocabulary
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.tables import Table, code_version, fingerprint
 
+log = logging.getLogger("nearsyn")
 # Where more of the pairs than this must be counted, counting all of them afresh is quicker.
 MOST_CHANGE = 0.5
+# From a segment, the spans that it supplies, and the vocabulary.
+CountPairs = Callable[[Segment, int, pa.Array, KeyPacking], Iterable[KeyCounts]]
 
 
 class State(Enum):
@@ -46,6 +51,24 @@ class CountedPiece(NamedTuple):
     piece: int
     order: int
     spans: int
+
+
+class Counting(NamedTuple):
+    """How one table of pairs is counted."""
+
+    table_name: str
+    relations: list[str]
+    count_pairs: CountPairs
+    phrases: Sequence[str]
+    spans: tuple[int, int]  # the fewest and the most tokens that a pair spans
+    uses_fragments: bool = True
+
+    def select(self, supply: Supply) -> Selection:
+        return supply.select(*self.spans, self.uses_fragments)
+
+    def reads(self, piece: CountedPiece) -> bool:
+        is_usable = self.uses_fragments or piece.order != TREE_FRAGMENTS
+        return is_usable and bool(piece.spans & span_mask(*self.spans))
 
 
 class Base(NamedTuple):
@@ -71,35 +94,41 @@ class Increments:
     supply: StoredSupply
     counted: str
 
-    def kind(self, phrases: Sequence[str], window: int) -> str:
-        """Only a table that was read and counted in the same way can be updated."""
-        return fingerprint(code_version(__name__), self.supply.corpus.shard_index.read_with, phrases, window)
+    def describe(self, counting: Counting, vocabulary: Vocabulary) -> IncrementFacts:
+        """Only a table that was read and counted in the same way, and so is of the same kind, can be updated."""
+        read_with = self.supply.corpus.shard_index.read_with
+        kind = fingerprint(code_version(__name__), read_with, counting.phrases, counting.relations)
+        return IncrementFacts(kind=kind, counted=self.counted, words=vocabulary.fingerprint)
 
-    def best_base(self, kind: str, selection: Selection, wanted_spans: int, vocabulary: Vocabulary) -> Base | None:
+    def best_base(self, counting: Counting, vocabulary: Vocabulary) -> Base | None:
         """The earlier table that needs the least change, if updating it is quicker than counting afresh."""
-        tables = self.store.finished(Cooccurrence.layout.name)
-        alike = [table for table in tables if table.rows and Cooccurrence.decode_facts(table.facts).kind == kind]
-        bases = filter(None, (self._as_base(table, selection, wanted_spans, vocabulary) for table in alike))
+        kind = self.describe(counting, vocabulary).kind
+        tables = self.store.finished(counting.table_name)
+        alike = [table for table in tables if table.rows and table.facts.get("kind") == kind]
+        bases = filter(None, (self._as_base(table, counting, vocabulary) for table in alike))
         for base in sorted(bases, key=lambda base: base.changed_share):
             # Unlike `finished`, `find` passes over a table that is damaged.
             if base.changed_share <= MOST_CHANGE and self.store.find(base.table.name, base.table.fingerprint):
                 return base
         return None
 
-    def _as_base(self, table: Table, selection: Selection, wanted_spans: int, vocabulary: Vocabulary) -> Base | None:
-        facts = Cooccurrence.decode_facts(table.facts)
+    def _as_base(self, table: Table, counting: Counting, vocabulary: Vocabulary) -> Base | None:
+        facts = msgspec.convert(table.facts, IncrementFacts)
         counted = self.store.find(layouts.COUNTED.name, facts.counted)
         earlier_vocabulary = self.store.find(Vocabulary.layout.name, facts.words)
         if not counted or not earlier_vocabulary:
             return None
         pieces = (CountedPiece(**row) for row in self.store.read(counted).to_pylist())
-        changes = self._changes(selection, {piece for piece in pieces if piece.spans & wanted_spans})
+        selection = counting.select(self.supply)
+        changes = self._changes(selection, set(filter(counting.reads, pieces)))
         if not changes:
             return None
         earlier_words = self.store.read(earlier_vocabulary, "word")["word"].combine_chunks()
         changed_tokens = sum(segment.tokens for segment, change in changes if change.state is not State.UNCHANGED)
         is_new = positions_in(vocabulary.words, earlier_words) < 0
         new_words_share = vocabulary.counts[is_new].sum() / max(1, vocabulary.counts.sum())
+        if not is_new.any():
+            changes = [(segment, change) for segment, change in changes if change.state is not State.UNCHANGED]
         # A new word can be either word of a pair.
         return Base(table, earlier_words, changes, changed_tokens / max(1, selection.tokens) + 2 * new_words_share)
 
@@ -127,10 +156,11 @@ class Increments:
             changes += [(segment.only(pieces), change) for change, pieces in pieces_by_change.items()]
         return changes
 
-    def update(self, base: Base, words: pa.Array, phrases: Sequence[str], window: int, starts: int) -> Flow[pa.Table]:
-        """`starts` is how many tokens of the whole corpus a pair can start at."""
-        packing = KeyPacking(len(words), len(words), window)
-        relations = distances(window)
+    def update(self, base: Base, counting: Counting, words: pa.Array, most_pairs: int) -> Flow[pa.Table]:
+        """`most_pairs` is about how many pairs a count of the whole corpus would meet."""
+        log.info("%s: updating an earlier table, since only %.1f%% differs", base.table.name, 100 * base.changed_share)
+        relations = counting.relations
+        packing = KeyPacking(len(words), len(words), len(relations))
         broadcast = self.store.cluster.broadcast
         shared_words = broadcast(words)
         new_ids = broadcast(positions_in(base.words, words))
@@ -143,20 +173,23 @@ class Increments:
             return keys[stays], rows["count"].to_numpy()[stays]
 
         carried_over = self.store.scan(base.table).map(carry_over)
-        changed = join_phrases(self.supply.corpus.read(base.changes), phrases)
-        differences = changed.flat_map(lambda item: _differences(*item, shared_words.value, is_new.value, packing))
-        most_pairs = base.table.rows + int(base.changed_share * starts * window)
-        totals = sum_by_key([carried_over, differences], packing, most_pairs)
+        count_pairs = counting.count_pairs
+        changed = join_phrases(self.supply.corpus.read(base.changes), counting.phrases)
+        differences = changed.flat_map(
+            lambda item: _differences(*item, count_pairs, shared_words.value, is_new.value, packing)
+        )
+        most_keys = base.table.rows + int(base.changed_share * most_pairs)
+        totals = sum_by_key([carried_over, differences], packing, most_keys)
         return totals.map(_without_zeros).map(unpacker(packing, relations))
 
 
 def _differences(
-    segment: Segment, change: Change, words: pa.Array, is_new: Array, packing: KeyPacking
+    segment: Segment, change: Change, count_pairs: CountPairs, words: pa.Array, is_new: Array, packing: KeyPacking
 ) -> Iterator[KeyCounts]:
     """What one segment adds to the earlier counts, or takes from them."""
     if change.state is State.UNCHANGED:
         segment = _rows_with_new_words(segment, words, is_new)
-    for keys, counts in pairs.window_pairs(segment, change.spans, words, packing):
+    for keys, counts in count_pairs(segment, change.spans, words, packing):
         if change.state is State.ADDED:
             yield keys, counts
             continue
@@ -171,7 +204,7 @@ def _differences(
 def _rows_with_new_words(segment: Segment, words: pa.Array, is_new: Array) -> Segment:
     ids = segment.ids_in(words)
     is_new_here = np.append(is_new, False)[ids]  # The id -1 takes the last place.
-    places = np.flatnonzero(is_new_here.take(segment.tokens))
+    places = np.flatnonzero(take(is_new_here.view(np.uint8), segment.tokens).view(bool))
     return segment.rows(np.unique(np.searchsorted(segment.offsets, places, "right") - 1))
 
 

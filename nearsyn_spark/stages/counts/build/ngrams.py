@@ -86,7 +86,9 @@ def _running_text(store: Store, paths: Sequence[str], settings: CorpusSettings) 
 
 
 def _count_unigrams(selection: Selection, min_count: int) -> Unigrams:
-    words = count_words(selection.read(), selection.dictionary_words, ALL_WORDS, min_count).drop_columns("id")
+    words = count_words(selection.read_word_counts(), selection.dictionary_words, ALL_WORDS, min_count).drop_columns(
+        "id"
+    )
     sentences = selection.rows
     rare_tokens = selection.tokens - 2 * sentences - words["count"].to_numpy().sum()
     markers = pa.table([[marker.upper() for marker in MARKERS], [sentences, sentences, rare_tokens]], words.schema)

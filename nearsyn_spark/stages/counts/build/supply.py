@@ -13,6 +13,7 @@ from nearsyn_spark.corpus.build.scan import Corpus
 from nearsyn_spark.corpus.formats import READERS
 from nearsyn_spark.corpus.segment import SENTENCES, TREE_FRAGMENTS, Segment
 from nearsyn_spark.corpus.shards import StoredSegment
+from nearsyn_spark.corpus.word_counts import WordCounts, count_segment
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.settings.sections import Context
 from nearsyn_spark.spark.flow import Flow
@@ -23,6 +24,7 @@ from nearsyn_spark.store.tables import fingerprint
 log = logging.getLogger("nearsyn")
 T = TypeVar("T")
 Segments = Flow[tuple[Segment, int]]
+SegmentCounts = Flow[tuple[WordCounts, int]]
 
 DEFAULT_WINDOW = 2
 MOST_OCCURRENCES = 2.0**62  # Sums must fit 64 bits.
@@ -39,6 +41,10 @@ def join_phrases(segments: Flow[tuple[Segment, T]], phrases: Sequence[str]) -> F
     return segments.map(lambda item: (trie.value.joined(item[0]), item[1]))
 
 
+def count_segments(segments: Segments) -> SegmentCounts:
+    return segments.map(lambda item: (count_segment(item[0]), item[1]))
+
+
 @dataclass(frozen=True)
 class Selection:
     """The segments for one pass over the corpus, and the sizes by which that pass is planned."""
@@ -50,9 +56,16 @@ class Selection:
     dictionary_words: int  # the summed sizes of the segments' dictionaries
     word_order: int = 1  # the longest n-grams from which single words are counted
     stored: list[tuple[StoredSegment, int]] = field(default_factory=list)
+    open_stored_counts: Callable[[], SegmentCounts] | None = None
 
     def read(self, phrases: Sequence[str] = ()) -> Segments:
         return join_phrases(self.open(), phrases)
+
+    def read_word_counts(self, phrases: Sequence[str] = ()) -> SegmentCounts:
+        """Shards keep their words' counts, but those know nothing of phrases."""
+        if self.open_stored_counts and not phrases:
+            return self.open_stored_counts()
+        return count_segments(self.read(phrases))
 
 
 class Supply:
@@ -148,6 +161,7 @@ class StoredSupply(Supply):
             dictionary_words=sum(segment.words for segment in segments),
             word_order=max([1, *word_orders]),
             stored=chosen,
+            open_stored_counts=lambda: self.corpus.read_word_counts(chosen),
         )
 
     def context(self, chosen: Context | None) -> Context:
