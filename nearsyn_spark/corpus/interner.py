@@ -48,12 +48,10 @@ def _first_slot(head: np.uint64, tail: np.uint32, slots: Array) -> np.uint64:
 
 
 @kernel
-def _split(data: Array, starts: Array, ends: Array, below: int, most_tokens: int) -> tuple[Array, Array, Array, Array]:
-    """Return each token's head, tail and place (its start, then 32 bits of length), and how many each span holds."""
-    heads = np.empty(most_tokens, np.uint64)
-    tails = np.empty(most_tokens, np.uint32)
-    places = np.empty(most_tokens, np.int64)
-    tokens_a_span = np.empty(len(starts), np.int32)
+def _split(
+    data: Array, starts: Array, ends: Array, below: int, heads: Array, tails: Array, places: Array, tokens_a_span: Array
+) -> None:
+    """Fill in each token's head, tail and place (its start, then 32 bits of length), and how many each span holds."""
     count = np.uint64(0)
     for span in range(len(starts)):
         start = starts[span]
@@ -73,7 +71,6 @@ def _split(data: Array, starts: Array, ends: Array, below: int, most_tokens: int
                 start += length + 1
                 separators &= separators - np.uint64(1)  # Clears the lowest bit.
         tokens_a_span[span] = count - count_before
-    return heads[:count], tails[:count], places[:count], tokens_a_span
 
 
 @kernel
@@ -91,11 +88,10 @@ def _number(
 ) -> tuple[int, int]:
     """Fill `tokens` from `done` on, until all are numbered or the dictionary must grow. Return both counts anew."""
     mask = np.uint64(len(slots) - 1)
-    last = np.uint64(len(heads) - 1)
-    cells = slots.reshape(-1)
-    for index in range(np.uint64(done), np.uint64(len(heads))):
+    last = np.uint64(len(tokens) - 1)
+    for index in range(np.uint64(done), np.uint64(len(tokens))):
         coming = min(index + np.uint64(LOOK_AHEAD), last)
-        prefetch(cells, 2 * np.int64(_first_slot(heads[coming], tails[coming], slots)))
+        prefetch(slots, 2 * np.int64(_first_slot(heads[coming], tails[coming], slots)))  # It takes a flat index.
         head = heads[index]
         tail = tails[index]
         start = places[index] >> 32
@@ -120,7 +116,7 @@ def _number(
             words += 1
             bounds[words] = text_end + length
         tokens[index] = np.uint32(slots[slot, TAIL_AND_NUMBER])
-    return len(heads), words
+    return len(tokens), words
 
 
 @kernel
@@ -152,13 +148,17 @@ class Interner:
     def intern(self, data: Array, starts: Array, ends: Array, below: int = WHITE_SPACE) -> tuple[Array, Array]:
         """Return the numbers of the tokens in the spans of `data`, and how many each span holds."""
         most_tokens = int((ends - starts).sum()) // 2 + len(starts) + 1
-        heads, tails, places, tokens_a_span = _split(data, starts, ends, below, most_tokens)
-        tokens = np.empty(len(heads), np.int32)
+        heads = np.empty(most_tokens, np.uint64)
+        tails = np.empty(most_tokens, np.uint32)
+        places = np.empty(most_tokens, np.int64)
+        tokens_a_span = np.empty(len(starts), np.int32)
+        _split(data, starts, ends, below, heads, tails, places, tokens_a_span)
+        tokens = np.empty(tokens_a_span.sum(), np.int32)
         done = 0
         while True:
             dictionary = self._slots, self._text, self._bounds
             done, self.size = _number(data, heads, tails, places, *dictionary, tokens, done, self.size)
-            if done == len(heads):
+            if done == len(tokens):
                 return tokens, tokens_a_span
             self._grow()
 

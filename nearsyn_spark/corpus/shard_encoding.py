@@ -61,26 +61,35 @@ def _make_pages(words: pa.Array, tokens: Array, token_bounds: Array) -> tuple[Ar
     return old_ids, map(make_page, bounds[:-1], bounds[1:])
 
 
-@kernel
 def _list_blocks(tokens: Array, token_bounds: Array, words: Array) -> tuple[Array, Array]:
     """Return in how many blocks each of the words occurs, and those blocks, word after word."""
-    block_count = len(token_bounds) - 1
-    masks = np.zeros((block_count // BLOCKS_A_MASK + 1, len(words)), np.uint64)
-    for block in range(block_count):
-        mask_of_word = masks[block // BLOCKS_A_MASK]
-        bit = np.uint64(1) << np.uint64(block % BLOCKS_A_MASK)
-        for word in tokens[token_bounds[block] : token_bounds[block + 1]]:
-            mask_of_word[np.uint32(word)] |= bit
+    masks = np.zeros((len(token_bounds) // BLOCKS_A_MASK + 1, len(words)), np.uint64)
+    _mark_blocks(tokens, token_bounds, masks)
+    masks = masks.T.take(words, axis=0)
+    blocks_a_word = np.bitwise_count(masks).sum(axis=1, dtype=np.int64)
+    blocks = np.empty(blocks_a_word.sum(), np.int32)
+    _list_set_bits(masks, blocks)
+    return blocks_a_word, blocks
 
-    blocks_a_word = np.zeros(len(words), np.int64)
-    blocks = np.empty(len(tokens), np.int32)
+
+@kernel
+def _mark_blocks(tokens: Array, token_bounds: Array, masks: Array) -> None:
+    """Set bit b % 64 of masks[b // 64, word] if the word occurs in block b."""
+    for block in range(len(token_bounds) - 1):
+        group = np.uint64(block // BLOCKS_A_MASK)
+        bit = np.uint64(1) << np.uint64(block % BLOCKS_A_MASK)
+        for at in range(token_bounds[block], token_bounds[block + 1]):
+            masks[group, np.uint32(tokens[np.uint64(at)])] |= bit
+
+
+@kernel
+def _list_set_bits(masks: Array, blocks: Array) -> None:
+    """Fill `blocks` with the numbers of the bits that are set in each row of masks."""
     size = 0
-    for place, word in enumerate(words):
-        for group in range(len(masks)):
-            mask = masks[group, word]
+    for word in range(masks.shape[0]):
+        for group in range(masks.shape[1]):
+            mask = masks[word, group]
             while mask:
                 blocks[size] = group * BLOCKS_A_MASK + np.int64(trailing_zeros(mask))
                 size += 1
-                blocks_a_word[place] += 1
                 mask &= mask - np.uint64(1)  # Clears the lowest bit.
-    return blocks_a_word, blocks[:size]

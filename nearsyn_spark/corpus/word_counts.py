@@ -25,10 +25,9 @@ class WordCounts(NamedTuple):
 
 
 @kernel
-def _count(tokens: Array, lengths: Array, weights: Array, widths: Array, places: int) -> Array:
-    """Return counts[word, place]. A token's place is the number of the corpus's tokens before it in its row."""
-    counts = np.zeros((len(widths), places), np.int64)
-    has_phrases = widths.max() > 1
+def _count(tokens: Array, lengths: Array, weights: Array, widths: Array, has_phrases: bool, counts: Array) -> None:
+    """Fill counts[word, place]. A token's place is the number of the corpus's tokens before it in its row."""
+    places = counts.shape[1]
     start = 0
     for row, length in enumerate(lengths):
         ends_sentence = tokens[start + length - 1] == END_ID
@@ -41,12 +40,13 @@ def _count(tokens: Array, lengths: Array, weights: Array, widths: Array, places:
                 counts[word, np.uint64(place)] += weight
             place += widths[word] if has_phrases else 1  # Otherwise each count would wait for this random read.
         start += length
-    return counts
 
 
 def count_segment(segment: Segment) -> WordCounts:
     segment.check_rows()
-    counts = _count(segment.tokens, segment.lengths, segment.weights, segment.widths(), max(segment.order, 1))
+    widths = segment.widths()
+    counts = np.zeros((len(widths), max(segment.order, 1)), np.int64)
+    _count(segment.tokens, segment.lengths, segment.weights, widths, widths.max() > 1, counts)
     counts[: UNKNOWN_ID + 1] = 0  # The markers are not words.
     return WordCounts(segment.words, list(counts.T))
 

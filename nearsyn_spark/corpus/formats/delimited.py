@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from nearsyn_spark.corpus.blocks import LINE_FEED, PADDING, is_utf8
+from nearsyn_spark.corpus.byte_scans import find_byte
 from nearsyn_spark.corpus.faults import FAULTS, MAX_ROW_BYTES, WRONG_FIELDS
 from nearsyn_spark.corpus.reading import BadRow, Reading
 from nearsyn_spark.corpus.samples import Layout, Sample
@@ -130,7 +131,7 @@ class _RowCutter:
                 self._reading.reject([BadRow(number, OPEN_QUOTE, line.rstrip())])
 
     def _size_of_whole_rows(self) -> int:
-        if not self._layout["quoted"] or b'"' not in self._pending:
+        if not self._layout["quoted"] or _is_strictly_quoted(self._pending, self._layout["delimiter"]):
             return len(self._pending)
         rest = pc.replace_substring_regex(pa.scalar(self._pending, pa.large_binary()), self._rows, "")
         return len(self._pending) - rest.as_buffer().size
@@ -141,6 +142,17 @@ class _RowCutter:
         self._pending = self._pending[size:]
         self._line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == LINE_FEED))
         return range(first_line, self._line), text
+
+
+def _is_strictly_quoted(lines: bytes, separator: str) -> bool:
+    """Tell whether quotes come in pairs that enclose whole cells, as in RFC 4180. It is quicker than a pattern."""
+    data = np.frombuffer(b"".join([b"\n", lines, PADDING]), np.uint8)
+    quotes = find_byte(data, ord('"'))
+    # A doubled quote within a cell passes for one that closes and one that opens.
+    may_be_outside = np.isin(np.arange(256), list(f'"\n{separator}'.encode()))
+    before_openings = data.take(quotes[::2] - 1)
+    after_closings = data.take(quotes[1::2] + 1)
+    return len(quotes) % 2 == 0 and bool(may_be_outside.take(np.append(before_openings, after_closings)).all())
 
 
 def _parse(reading: Reading, lines: range, text: bytes) -> Columns:

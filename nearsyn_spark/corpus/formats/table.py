@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.blocks import Block
+from nearsyn_spark.corpus.cells import split_strings
 from nearsyn_spark.corpus.faults import NO_WORDS
 from nearsyn_spark.corpus.formats import coca, delimited, list_shapes, parquet
 from nearsyn_spark.corpus.formats.fields import parse_number, trim_end
@@ -55,8 +56,9 @@ def _to_digits(counts: pa.Array) -> pa.Array:
 def _join_words(columns: Sequence[pa.Array]) -> pa.Array:
     words = [column.cast(pa.binary()).fill_null(b"") for column in columns]
     ngrams = pc.binary_join_element_wise(*words, b" ") if len(words) > 1 else words[0]
-    *_, text = ngrams.buffers()
-    if text is None or NO_BREAK_SPACE not in text.to_pybytes():  # One search is far quicker than one for each row.
+    _, text = split_strings(ngrams)
+    first_byte, second_byte = NO_BREAK_SPACE
+    if second_byte not in text[1:][text[:-1] == first_byte]:  # One search is far quicker than one for each row.
         return ngrams
     return pc.replace_substring(ngrams, NO_BREAK_SPACE, " ")
 

@@ -53,15 +53,17 @@ def _window_pairs(
     window: int,
     shifts: tuple[int, int],
     cursor: Array,
-) -> KeyCounts:
-    """Return the next batch of pairs, and move `cursor`, which holds a row and a token, past them.
+    keys: Array,
+    counts: Array,
+) -> int:
+    """Fill in the next batch of pairs, return its size, and move `cursor`, which holds a row and a token, past it.
 
     Two words with `gap` tokens between them have the key  first << shifts[0] | second << shifts[1] | gap.
     """
-    keys = np.empty(BATCH_CELLS, np.int64)
-    counts = np.empty(BATCH_CELLS, np.int64)
     size = 0
-    latest = np.zeros(window, np.uint64)  # for each gap, the cell that was last written
+    latest = np.empty(window, np.int64)  # for each gap, the cell that was last written
+    for gap in range(window):  # `np.zeros` would take longer to compile.
+        latest[gap] = 0
     keys[0] = -1
     for row in range(cursor[0], len(weights)):
         start = offsets[row]
@@ -71,7 +73,7 @@ def _window_pairs(
             if size + window > BATCH_CELLS:
                 cursor[0] = row
                 cursor[1] = at
-                return keys[:size], counts[:size]
+                return size
             word = np.uint32(tokens[np.uint64(at)])
             if ids[word] < 0:
                 continue
@@ -84,15 +86,15 @@ def _window_pairs(
                 span += widths[other]
                 if ids[other] >= 0 and _supplies(spans, span):
                     key = key_of_word | (np.int64(ids[other]) << shifts[1]) | gap
-                    if keys[latest[gap]] == key:  # Sorted n-grams repeat a pair in row after row.
-                        counts[latest[gap]] += weights[row]
+                    if keys[np.uint64(latest[gap])] == key:  # Sorted n-grams repeat a pair in row after row.
+                        counts[np.uint64(latest[gap])] += weights[row]
                     else:
                         keys[np.uint64(size)] = key
                         counts[np.uint64(size)] = weights[row]
                         latest[gap] = size
                         size += 1
     cursor[0] = len(weights)
-    return keys[:size], counts[:size]
+    return size
 
 
 def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, packing: KeyPacking) -> Iterator[KeyCounts]:
@@ -104,7 +106,10 @@ def window_pairs(segment: Segment, spans: int, vocabulary: pa.Array, packing: Ke
     shifts = packing.word_shift, packing.relation_bits
     cursor = np.zeros(2, np.int64)
     while cursor[0] < len(segment.weights):
-        yield _window_pairs(*rows, ids, widths, spans, packing.relations, shifts, cursor)
+        keys = np.empty(BATCH_CELLS, np.int64)
+        counts = np.empty(BATCH_CELLS, np.int64)
+        size = _window_pairs(*rows, ids, widths, spans, packing.relations, shifts, cursor, keys, counts)
+        yield keys[:size], counts[:size]
 
 
 def pattern_pairs(
