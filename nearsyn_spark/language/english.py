@@ -5,13 +5,14 @@ The lexicon is LemmInflect's. It is imported when first needed, because that tak
 
 import unicodedata
 from collections.abc import Container
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 
 import regex
 
 SHORTEST_STEM = 3
+REMEMBERED_WORDS = 1 << 16  # Several stages ask about each word of the default vocabulary.
 # Each regular ending, with what takes its place in the lemma.
 REGULAR_ENDINGS = ("ies", "y"), ("es", ""), ("s", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")
 # The Penn Treebank's tags of each form. The past has the simple past first and the participle last.
@@ -47,6 +48,7 @@ def _lexicon() -> ModuleType:
     return import_module("lemminflect")
 
 
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def lemmas_by_part(word: str) -> dict[str, tuple[str, ...]]:
     """Give the lemmas that the lexicon has for a word, under the Universal Dependencies' parts of speech."""
     return _lexicon().getAllLemmas(word)

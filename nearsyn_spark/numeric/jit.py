@@ -96,7 +96,7 @@ def _describe_type(numba_type: Any) -> Any:
 
 def compiled(function: Function, cache: bool = True, **options: Any) -> Function:
     """Compile a function with further options of numba's. Only this package's functions are cached."""
-    dispatcher = numba.njit(function, error_model="numpy", nogil=True, **options)
+    dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)
     if cache and function.__module__.startswith(f"{PACKAGE}."):
         dispatcher._cache = _KernelCache(function, options)
     return dispatcher
@@ -105,6 +105,11 @@ def compiled(function: Function, cache: bool = True, **options: Any) -> Function
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     return compiled(function)
+
+
+def in_place(function: Function) -> Function:
+    """Compile a kernel that allocates nothing. It counts no references, so it compiles sooner and may run faster."""
+    return compiled(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:

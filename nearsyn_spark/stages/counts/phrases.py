@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from nearsyn_spark.corpus.segment import Segment, move_arcs
 from nearsyn_spark.numeric.arrays import Array, columns, offsets_of, positions_in, ranges
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.jit import in_place, inline, kernel
 from nearsyn_spark.settings.sections import PhraseSettings
 from nearsyn_spark.stages.association.measures import Cells, npmi
 
@@ -20,6 +20,7 @@ FUNCTION_WORD_FRACTION = 1 / 500
 FUNCTION_WORD_FLOOR = 50
 NO_NODE = -1
 NO_PHRASE = -1
+FIRST_ROOM = 1 << 20  # Tokens that hold more matches than this are searched twice.
 
 
 class Trie(NamedTuple):
@@ -46,23 +47,37 @@ def _child(trie: Trie, node: int, word: int) -> int:
     return NO_NODE
 
 
-@kernel
 def _find_matches(words: Array, offsets: Array, trie: Trie) -> Array:
     """Return a row of (start, length, phrase) for every occurrence, ordered by start and then by length.
 
     `words` numbers the tokens as the trie does, or is -1.
     """
-    matches = [0][:0]  # This tells numba that the empty list is of integers.
+    matches = np.empty((min(len(words), FIRST_ROOM), 3), np.int64)
+    count = _write_matches(words, offsets, trie, matches)
+    if count > len(matches):
+        matches = np.empty((count, 3), np.int64)
+        _write_matches(words, offsets, trie, matches)
+    return matches[:count]
+
+
+@in_place
+def _write_matches(words: Array, offsets: Array, trie: Trie, matches: Array) -> int:
+    """Write as many matches as there is room for, and return how many there are in all."""
+    count = 0
     for row in range(len(offsets) - 1):
         for start in range(offsets[row], offsets[row + 1]):
             node = words[start]
             end = start + 1
             while node != NO_NODE:
                 if trie.phrase_at[node] != NO_PHRASE:
-                    matches.extend((start, end - start, trie.phrase_at[node]))
+                    if count < len(matches):
+                        matches[count, 0] = start
+                        matches[count, 1] = end - start
+                        matches[count, 2] = trie.phrase_at[node]
+                    count += 1
                 node = _child(trie, node, words[end]) if end < offsets[row + 1] else NO_NODE
                 end += 1
-    return np.array(matches).reshape(-1, 3)
+    return count
 
 
 @kernel
@@ -119,7 +134,7 @@ class Phrases:
         """Yield the segment's slices of about so many tokens, each with what `find` gives for it."""
         numbers = segment.ids_in(self._words)
         for rows in segment.slices(tokens):
-            yield rows, _find_matches(numbers[rows.tokens], rows.offsets, self._trie)
+            yield rows, _find_matches(numbers.take(rows.tokens), rows.offsets, self._trie)
 
     def joined(self, segment: Segment) -> Segment:
         """Return the segment with each phrase as one token. Of overlapping phrases the first wins, then the longest."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from nearsyn_spark.corpus.segment import SENTENCES, Segment
 from nearsyn_spark.numeric.arrays import Array, columns, dictionary_column, positions_in, run_starts, strongest
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.jit import in_place, inline
 from nearsyn_spark.stages.association.measures import Cells, ppmi
 from nearsyn_spark.stages.counts.cells import KeyCounts, KeyPacking
 from nearsyn_spark.stages.counts.phrases import Phrases
@@ -18,6 +18,7 @@ from nearsyn_spark.stages.synonyms.words import UNKNOWN, Role, Words, draw_for_r
 RELATIONS = "-1", "+1", "-2", "+2", "topic"
 LEFT, RIGHT, SECOND_LEFT, SECOND_RIGHT, TOPIC = range(len(RELATIONS))
 TOPIC_WINDOW = 6
+MOST_CONTEXTS = TOPIC + 2 * TOPIC_WINDOW  # of one occurrence: four by place, and those of its topic
 TOKENS_AT_A_TIME = 1 << 18
 # The sample has this many occurrences for each term, on average, but a small corpus is taken nearly whole.
 OCCURRENCES_PER_TERM = 55
@@ -53,36 +54,39 @@ def count_contexts(
     ids_of_dictionary = segment.ids_in(words.spellings)
     first_row = 0
     for rows, matches in terms.find_in_slices(segment, TOKENS_AT_A_TIME):
-        ids = ids_of_dictionary[rows.tokens]
-        row_of_match = np.repeat(np.arange(len(rows.lengths)), rows.lengths)[matches[:, 0]]
-        is_sampled = draws[first_row + row_of_match] < rates[matches[:, 2]]
+        ids = ids_of_dictionary.take(rows.tokens)
+        row_of_match = np.repeat(np.arange(len(rows.lengths)), rows.lengths).take(matches[:, 0])
+        sampled = np.flatnonzero(draws.take(first_row + row_of_match) < rates.take(matches[:, 2]))
         first_row += len(rows.lengths)
-        found = _list_contexts(
-            matches[is_sampled], row_of_match[is_sampled], rows.offsets, ids, topic_ids[ids], rows.order == SENTENCES
-        )
-        yield packing.keys(*found), np.ones(found.shape[1], np.int8)
+        is_text = rows.order == SENTENCES
+        room = np.empty((3, len(sampled) * MOST_CONTEXTS), np.int32)
+        size = _list_contexts(matches[sampled], row_of_match[sampled], rows.offsets, ids, topic_ids, is_text, room)
+        yield packing.keys(*room[:, :size]), np.ones(size, np.int8)
 
 
 @inline
-def _add(found: Array, size: int, term: int, word: int, relation: int) -> int:
+def _add(contexts: Array, size: int, term: int, word: int, relation: int) -> int:
     """Write a context after the first `size`, and return how many there are then."""
-    found[0, size] = term
-    found[1, size] = word
-    found[2, size] = relation
+    contexts[0, size] = term
+    contexts[1, size] = word
+    contexts[2, size] = relation
     return size + (word != UNKNOWN)
 
 
-@kernel
-def _list_contexts(matches: Array, rows: Array, offsets: Array, ids: Array, topic_ids: Array, is_text: bool) -> Array:
-    """Give the term, the word and the relation of each context, as three rows.
+@in_place
+def _list_contexts(
+    matches: Array, rows: Array, offsets: Array, ids: Array, topic_ids: Array, is_text: bool, contexts: Array
+) -> int:
+    """Write the term, the word and the relation of each context in three rows, and return how many there are.
 
     Overlapping n-grams show one occurrence several times. So what follows a term is taken only from those that begin
     with it, and what precedes it only from those that end with it.
     """
-    found = np.empty((3, len(matches) * (2 * TOPIC_WINDOW + TOPIC)), np.int32)
     size = 0
     for match in range(len(matches)):
-        start, length, term = matches[match]
+        start = matches[match, 0]
+        length = matches[match, 1]
+        term = matches[match, 2]
         before = start - offsets[rows[match]]
         after = offsets[rows[match] + 1] - start - length
         for side in (LEFT, RIGHT):
@@ -93,9 +97,9 @@ def _list_contexts(matches: Array, rows: Array, offsets: Array, ids: Array, topi
                 at = start - distance if side == LEFT else start + length - 1 + distance
                 by_place = side + SECOND_LEFT * (distance - 1)
                 if by_place < TOPIC:
-                    size = _add(found, size, term, ids[at], by_place)
-                size = _add(found, size, term, topic_ids[at], TOPIC)
-    return found[:, :size]
+                    size = _add(contexts, size, term, ids[at], by_place)
+                size = _add(contexts, size, term, topic_ids[ids[at]], TOPIC)
+    return size
 
 
 class Totals(NamedTuple):

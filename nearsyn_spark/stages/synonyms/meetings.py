@@ -12,7 +12,7 @@ import numpy as np
 
 from nearsyn_spark.corpus.segment import SENTENCES, Segment
 from nearsyn_spark.numeric.arrays import Array, offsets_of
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.jit import in_place, inline
 from nearsyn_spark.stages.counts.phrases import Phrases
 from nearsyn_spark.stages.synonyms.words import Role, Words, find_capitals
 
@@ -47,6 +47,7 @@ class Partners(NamedTuple):
     offsets: Array
     earlier: Array
     lemma_of_term: Array
+    keys: Array  # of each meeting, in order: the later lemma × the number of terms + the earlier lemma
 
     @staticmethod
     def of(lemma_of_term: Array, first: Array, second: Array) -> "Partners":
@@ -55,13 +56,13 @@ class Partners(NamedTuple):
         first, second = lemma_of_term[first].astype(np.int64), lemma_of_term[second].astype(np.int64)
         keys = np.unique(np.concatenate([first * size + second, second * size + first, np.arange(size) * (size + 1)]))
         later, earlier = np.divmod(keys, max(size, 1))
-        return Partners(offsets_of(np.bincount(later, minlength=size)), earlier.astype(np.int32), lemma_of_term)
+        offsets = offsets_of(np.bincount(later, minlength=size))
+        return Partners(offsets, earlier.astype(np.int32), lemma_of_term, keys)
 
     def number(self, later: Array, earlier: Array) -> Array:
         """Give the numbers of the meetings in which the terms `later` follow the terms `earlier`."""
         size = len(self.lemma_of_term)
-        keys = np.repeat(np.arange(size) * size, np.diff(self.offsets)) + self.earlier
-        return np.searchsorted(keys, self.lemma_of_term[later].astype(np.int64) * size + self.lemma_of_term[earlier])
+        return np.searchsorted(self.keys, self.lemma_of_term[later].astype(np.int64) * size + self.lemma_of_term[earlier])
 
 
 class Meetings(NamedTuple):
@@ -99,15 +100,16 @@ def count_meetings(segments: Iterable[Segment], words: Words, terms: Phrases, pa
         clock = times[-1] + segment.lengths[-1]
         last_piece = pieces[-1]
         ids_of_dictionary = segment.ids_in(words.spellings)
+        lemmas_of_dictionary = words.lemmas[ids_of_dictionary]
+        roles_of_dictionary = words.roles[ids_of_dictionary]
         has_capital = find_capitals(segment)
         for rows, matches in terms.find_in_slices(segment, TOKENS_AT_A_TIME):
-            ids = ids_of_dictionary[rows.tokens]
             text = Text(
                 rows.offsets,
                 times,
                 rows.weights,
-                words.lemmas[ids],
-                words.roles[ids],
+                lemmas_of_dictionary.take(rows.tokens),
+                roles_of_dictionary.take(rows.tokens),
                 has_capital,
                 rows.order == SENTENCES,
             )
@@ -148,12 +150,14 @@ def _are_one_content_word(text: Text, row: int, earlier: int, later: int) -> boo
     return is_inside and text.roles[later] == Role.CONTENT and text.lemmas[earlier] == text.lemmas[later]
 
 
-@kernel
+@in_place
 def _count(text: Text, matches: Array, partners: Partners, latest: Array, meetings: Meetings) -> None:
     """An n-gram counts only for the term that it ends with, since others show its other terms."""
     row = 0
     for match in range(len(matches)):
-        start, length, term = matches[match]
+        start = matches[match, 0]
+        length = matches[match, 1]
+        term = matches[match, 2]
         while text.offsets[row + 1] <= start:
             row += 1
         shift = text.times[row] - text.offsets[row]  # from a place to a time

@@ -32,21 +32,24 @@ MOST_PHRASES = 40_000
 LEAST_COHESION = 8
 # A phrase is a fragment if this share of it is within one longer phrase.
 MOST_IN_ONE_LONGER = 0.8
-TOKENS_AT_A_TIME = 1 << 20
+TOKENS_AT_A_TIME = 1 << 18
 
 
 def count_terms(segment: Segment, words: Words, longest: int, rate: float) -> Iterator[KeyCounts]:
     """Yield the keys of the words and phrases in this share of the rows. An n-gram shows those that it begins with."""
     if rate < 1:
         segment = segment.rows(np.flatnonzero(draw_for_rows(segment) < rate))
+    ids_of_dictionary = segment.ids_in(words.spellings).astype(np.int64)
     for rows in segment.slices(TOKENS_AT_A_TIME):
-        ids = words.ids_of(rows).astype(np.int64)
-        roles = words.roles[ids]
-        is_content = roles == Role.CONTENT
+        ids = ids_of_dictionary.take(rows.tokens)
+        roles = words.roles.take(ids)
+        is_content = roles == Role.CONTENT.value
         starts = np.flatnonzero(is_content)
         if rows.order != SENTENCES:
             starts = np.intersect1d(starts, rows.offsets, assume_unique=True)
         yield ids[starts], np.ones(len(starts), np.int8)
+        if longest == 1:
+            continue
 
         may_follow = np.append(np.isin(roles, [Role.CONTENT, Role.LINK, Role.NUMBER]) & (ids < PHRASE_WORDS), False)
         may_follow[rows.offsets] = False

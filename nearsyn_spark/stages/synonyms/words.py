@@ -14,10 +14,11 @@ from nearsyn_spark.language.morphology import untagged
 from nearsyn_spark.language.stop_words import STOP_LISTS, count_function_words, is_function_word
 from nearsyn_spark.language.token_patterns import is_address
 from nearsyn_spark.language.tokeniser import MARKERS
-from nearsyn_spark.numeric.arrays import Array, offsets_of
+from nearsyn_spark.numeric.arrays import Array, take
 from nearsyn_spark.numeric.hashing import hash_words
 
 UNKNOWN = -1  # the id of a word that the vocabulary lacks
+HASHED_AT_A_TIME = 1 << 17  # tokens, whose hashes stay in the processor's cache
 
 
 class Role(IntEnum):
@@ -55,9 +56,6 @@ class Words(NamedTuple):
         roles = find_roles(spellings.to_pylist(), language)
         return Words(spellings, np.array([*roles, Role.OTHER], np.int8), np.append(lemmas, UNKNOWN).astype(np.int32))
 
-    def ids_of(self, segment: Segment) -> Array:
-        return segment.ids_in(self.spellings)[segment.tokens]
-
 
 def find_roles(words: Sequence[str], language: str) -> list[Role]:
     """`words` has the most frequent first. In a language with no list of stop words, the first few are taken for it."""
@@ -82,11 +80,14 @@ def find_roles(words: Sequence[str], language: str) -> list[Role]:
 
 def find_capitals(segment: Segment) -> Array:
     """Mark the tokens that were written with a capital letter."""
-    return pc.match_substring_regex(segment.written, r"\p{Lu}").to_numpy(zero_copy_only=False)[segment.forms]
+    has_capital = pc.match_substring_regex(segment.written, r"\p{Lu}").to_numpy(zero_copy_only=False)
+    return take(has_capital.view(np.uint8), segment.forms).view(bool)
 
 
 def draw_for_rows(segment: Segment) -> Array:
     """Give each row a number from 0 to 1 that depends only on its words, so a sample stays the same as files come."""
-    sums = np.zeros(len(segment.tokens) + 1, np.uint64)
-    np.cumsum(hash_words(segment.words)[segment.tokens], out=sums[1:])
-    return np.diff(sums[offsets_of(segment.lengths)]) / 2.0**64
+    word_hashes = hash_words(segment.words)
+    row_hashes = [np.zeros(0, np.uint64)]
+    for rows in segment.slices(HASHED_AT_A_TIME):
+        row_hashes.append(np.add.reduceat(word_hashes.take(rows.tokens), rows.offsets[:-1]))
+    return np.concatenate(row_hashes) / 2.0**64

@@ -22,12 +22,12 @@ def count_links(segment: Segment, spans: int, ids: Array, parser: Parser, packin
     ids[[START_ID, END_ID]] = BREAK
     for rows in segment.slices(TOKENS_PER_SLICE):
         row_starts = rows.offsets[:-1]
-        parted_ids = np.insert(ids[rows.tokens], row_starts, BREAK)
+        parted_ids = np.insert(ids.take(rows.tokens), row_starts, BREAK)
         parse = parser.parse(np.append(parted_ids, MARGIN))
         firsts, seconds, relations = parse.links
 
         first_places = row_starts + np.arange(1, len(row_starts) + 1)
-        row_numbers = np.searchsorted(first_places, firsts, "right") - 1
+        row_numbers = np.repeat(np.arange(len(row_starts)), rows.lengths + 1).take(firsts)
         ends_sentence = rows.tokens[rows.offsets[1:] - 1] == END_ID
         is_given = (firsts == first_places[row_numbers]) | ends_sentence[row_numbers]
         is_given &= (spans >> (seconds - firsts + 1)) & 1 == 1

@@ -95,12 +95,15 @@ class WordForms:
 
     def tag(self, ids: Array) -> Array:
         """Give each token its likeliest part of speech, in its likeliest form. The ids begin and end with BREAK."""
-        tags = self._usual_tags[ids]
-        places = np.flatnonzero(self._is_ambiguous[ids])
-        cues = np.where((ids >= 0) & (ids < len(self._lift_after)), ids, NO_WORD)
-        odds = self.shares[ids[places]] * self._lift_after[cues[places - 1]] * self._lift_before[cues[places + 1]]
+        tags = self._usual_tags.take(ids)
+        places = np.flatnonzero(self._is_ambiguous.take(ids))
+        cues = ids.clip(NO_WORD, len(self._lift_after) - 1)  # Both ends of this range index the last row.
+        odds = self.shares.take(ids[places], axis=0)
+        odds *= self._lift_after.take(cues[places - 1], axis=0)
+        odds *= self._lift_before.take(cues[places + 1], axis=0)
         parts = (odds @ _TAG_IS_OF_PART).argmax(axis=1)
-        tags[places] = (odds * _TAG_IS_OF_PART.T[parts]).argmax(axis=1)
+        odds *= _TAG_IS_OF_PART.T.take(parts, axis=0)
+        tags[places] = odds.argmax(axis=1)
         return tags
 
 

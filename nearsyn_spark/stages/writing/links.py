@@ -65,11 +65,13 @@ class Parser:
         """The ids begin with BREAK and end with MARGIN."""
         tags = self._forms.tag(ids)
         # The tagger has few words to learn participles from, and takes the `given` of `has given` for an adjective.
-        after_have = np.flatnonzero(self._is_have[ids]) + 1
+        after_have = np.flatnonzero(self._is_have.take(ids)) + 1
         tags[after_have[self._forms.lemmas[ids[after_have], Tag.VBN] != NO_WORD]] = Tag.VBN
-        parts = PART_OF_TAG[tags]
-        entries = np.where(parts == Part.VERB, self._forms.lemmas[ids, tags], ids)
-        next_parts = np.append(parts[1:], Part.FUNCTION)
+        parts = PART_OF_TAG.take(tags)
+        verbs = np.flatnonzero(parts == Part.VERB)
+        entries = ids.copy()
+        entries[verbs] = self._forms.lemmas[ids[verbs], tags[verbs]]
+        next_parts = np.append(parts[1:], np.int8(Part.FUNCTION))
         # In `heavy rain forest` no link ends at `rain`.
         modifies_noun = (parts == Part.NOUN) & ((next_parts == Part.NOUN) | (next_parts == Part.UNKNOWN))
         kinds = [
@@ -80,7 +82,7 @@ class Parser:
         return Parse(ids, tags, entries, Links(*map(np.concatenate, zip(*kinds, strict=True))))
 
     def _link_neighbours(self, parts: Array, modifies_noun: Array) -> Links:
-        relations = self._relation_of_parts[parts[:-1], parts[1:]]
+        relations = self._relation_of_parts.take(parts[:-1] * len(Part) + parts[1:])
         [firsts] = np.nonzero((relations >= 0) & ~modifies_noun[1:])
         return Links(firsts, firsts + 1, relations[firsts])
 
@@ -106,6 +108,6 @@ class Parser:
         return Links(verbs[is_link], nouns[is_link], relations)
 
     def _link_conjuncts(self, ids: Array, parts: Array) -> Links:
-        [joints] = np.nonzero(self._is_coordinator[ids])
+        [joints] = np.nonzero(self._is_coordinator.take(ids))
         joints = joints[(parts[joints - 1] == parts[joints + 1]) & (parts[joints - 1] < Part.FUNCTION)]
         return Links(joints - 1, joints + 1, np.full(len(joints), Relation.COORDINATION.value))
