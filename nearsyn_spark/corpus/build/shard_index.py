@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from nearsyn_spark.corpus import shards
 from nearsyn_spark.corpus.build.dealing import deal_pieces
+from nearsyn_spark.corpus.build.rehearsal import rehearse_scan
 from nearsyn_spark.corpus.reading import Piece
 from nearsyn_spark.corpus.shards import Contents, PieceReport, StoredSegment
 from nearsyn_spark.settings.sections import CorpusSettings
@@ -120,9 +121,10 @@ class ShardIndex:
     def _read(self, pieces: Mapping[int, Piece], settings: CorpusSettings) -> list[Shard]:
         cluster = self.store.cluster
         files = self.store.files
-        dealt = deal_pieces(pieces, cluster)
-        jobs = [[(pieces[key], cluster.files(pieces[key].source.path)) for key in keys] for keys in dealt]
-        return self.add(dealt, jobs, lambda job, folder: shards.write_shard(job, settings, files, folder))
+        with cluster.while_starting(lambda: rehearse_scan(pieces.values())):
+            dealt = deal_pieces(pieces, cluster)
+            jobs = [[(pieces[key], cluster.files(pieces[key].source.path)) for key in keys] for keys in dealt]
+            return self.add(dealt, jobs, lambda job, folder: shards.write_shard(job, settings, files, folder))
 
     def _rewrite(self, old: list[Shard]) -> list[Shard]:
         """Write these shards' contents anew, in as few shards as their size allows."""

@@ -113,8 +113,8 @@ class TermList:
         return np.array([len(letters) for letters in self.letters], np.int32)
 
     @cached_property
-    def _parts(self) -> sparse.csr_array:
-        """Marks, for each lemma, those that are runs of its words."""
+    def _nestings(self) -> sparse.csr_array:
+        """Marks the pairs of lemmas of which one is a run of the other's words."""
         ids, runs = [], []
         for id in np.unique(self.lemma_ids).tolist():
             words = self.lemma_strings[id].split(" ")
@@ -123,15 +123,15 @@ class TermList:
                 runs.append(" ".join(words[start:end]))
         parts = positions_in(pa.array(runs, pa.string()), self.lemmas)
         is_term = parts >= 0
-        return sparse.csr_array(
-            (is_term[is_term], (np.array(ids, int)[is_term], parts[is_term])), (len(self), len(self))
-        )
+        cells = np.array(ids, int)[is_term], parts[is_term]
+        has_part = sparse.csr_array((is_term[is_term], cells), (len(self), len(self)))
+        return has_part + has_part.T
 
     def are_nested(self, terms: Array, others: Array) -> Array:
         """Tell in which pairs one is a form of the other, or of a part of it."""
         if not len(terms):
             return np.zeros(0, bool)
-        return (self._parts + self._parts.T)[self.lemma_ids[terms], self.lemma_ids[others]]
+        return self._nestings[self.lemma_ids[terms], self.lemma_ids[others]]
 
     @cached_property
     def base_forms(self) -> Array:
