@@ -119,7 +119,7 @@ def inline(function: Function) -> Function:
 
 @intrinsic
 def prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Start fetching `array[index]` into the processor's cache. An index out of range does no harm."""
+    """Start fetching `array.flat[index]` into the processor's cache. An index out of range does no harm."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         cell = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array, check_indexes, place_in_run, run_starts
-from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.numeric.jit import in_place, inline
 
 NO_WORD = -1
 # These were tuned on pseudo-words of another seed than the one that benchmarks/senses.py reports.
@@ -48,14 +48,44 @@ class Senses(NamedTuple):
     members: Array  # those of all the senses, end to end
 
 
-@kernel
-def _link(nodes: Array, lists: Array, node_of_word: Array) -> Graph:
-    """Return the graph among some words. `node_of_word` is NO_WORD throughout, and is left so."""
+class Room(NamedTuple):
+    """The arrays in which one list after another is clustered. Kernels that allocate take twice as long to compile."""
+
+    node_of_word: Array  # NO_WORD for every word, but while a graph is being made
+    listed: Array  # the nodes that each node lists, end to end
+    places: Array  # their places in its list
+    ends: Array  # where each node's listed nodes end
+    square: Array  # a cell for each two nodes or clusters
+    totals: Array  # a cell for each cluster
+
+
+def _make_room(most_nodes: int, words: int) -> tuple[Room, Graph]:
+    most_links = most_nodes * LINKS_A_WORD
+    room = Room(
+        node_of_word=np.full(words + 1, NO_WORD, np.int32),  # A list's padding indexes the last cell.
+        listed=np.zeros(most_links + 1, np.int32),
+        places=np.zeros(most_links + 1, np.uint8),
+        ends=np.zeros(most_nodes + 1, np.int64),
+        square=np.zeros((most_nodes, most_nodes), np.int32),
+        totals=np.zeros(most_nodes, np.int32),
+    )
+    targets = np.zeros(2 * most_links, np.uint32)  # An index without a sign needs no test for wrapping around.
+    return room, Graph(np.zeros(most_nodes + 1, np.int64), targets, np.zeros(2 * most_links, np.int32))
+
+
+@inline
+def _clear(cells: Array, size: int) -> None:
+    for cell in range(size):
+        cells[cell] = 0
+
+
+@inline
+def _link(nodes: Array, lists: Array, room: Room, graph: Graph) -> None:
+    """Fill in the graph among some words."""
+    node_of_word, listed, places, ends, _, _ = room
+    offsets, targets, weights = graph
     for node in range(len(nodes)):
         node_of_word[nodes[node]] = node
-    listed = np.empty(len(nodes) * LINKS_A_WORD + 1, np.int32)
-    places = np.empty(len(nodes) * LINKS_A_WORD + 1, np.uint8)
-    ends = np.zeros(len(nodes) + 1, np.int64)
     size = 0
     for node in range(len(nodes)):
         for place in range(LINKS_A_WORD):
@@ -64,11 +94,11 @@ def _link(nodes: Array, lists: Array, node_of_word: Array) -> Graph:
             places[size] = place
             size += other != NO_WORD  # A branch here would often be mispredicted.
         ends[node + 1] = size
-    for word in nodes:
-        node_of_word[word] = NO_WORD
+    for node in range(len(nodes)):
+        node_of_word[nodes[node]] = NO_WORD
 
     # Each node's offset starts at the end of its links, and moves back as they are filled in.
-    offsets = np.zeros(len(nodes) + 1, np.int64)
+    _clear(offsets, len(nodes))
     for link in range(size):
         offsets[listed[link]] += 1
     total = 0
@@ -76,8 +106,6 @@ def _link(nodes: Array, lists: Array, node_of_word: Array) -> Graph:
         total += offsets[node] + ends[node + 1] - ends[node]
         offsets[node] = total
     offsets[len(nodes)] = total
-    targets = np.empty(total, np.uint32)  # An index without a sign needs no test for wrapping around.
-    weights = np.empty(total, np.int32)
     for node in range(len(nodes)):
         for link in range(ends[node], ends[node + 1]):
             other = listed[link]
@@ -87,15 +115,14 @@ def _link(nodes: Array, lists: Array, node_of_word: Array) -> Graph:
             offsets[other] -= 1
             targets[offsets[other]] = node
             weights[offsets[other]] = LINK_WEIGHTS[places[link]]
-    return Graph(offsets, targets, weights)
 
 
-@kernel
-def _whisper(graph: Graph, labels: Array) -> None:
+@inline
+def _whisper(graph: Graph, labels: Array, votes: Array) -> None:
     """Fill in each node's cluster. votes[node, cluster] is the weight of the node's links into that cluster."""
     nodes = len(labels)
-    votes = np.zeros((nodes, nodes), np.int32)
     for node in range(nodes):
+        _clear(votes[node], nodes)
         labels[node] = node
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
             votes[node, graph.targets[link]] += graph.weights[link]
@@ -120,10 +147,10 @@ def _whisper(graph: Graph, labels: Array) -> None:
             return
 
 
-@kernel
-def _renumber(labels: Array) -> int:
+@inline
+def _renumber(labels: Array, numbers: Array) -> int:
     """Number the clusters from 0, in the order of their first nodes, and return how many there are."""
-    numbers = np.zeros(len(labels), np.int32)  # from 1, and 0 until the cluster is met
+    _clear(numbers, len(labels))  # They count from 1, and are 0 until the cluster is met.
     clusters = 0
     for node in range(len(labels)):
         if not numbers[labels[node]]:
@@ -133,12 +160,13 @@ def _renumber(labels: Array) -> int:
     return clusters
 
 
-@kernel
-def _merge(graph: Graph, labels: Array) -> None:
+@inline
+def _merge(graph: Graph, labels: Array, between: Array, totals: Array) -> None:
     """Merge the two clusters with the greatest between[a, b] / min(totals[a], totals[b]), while that is enough."""
-    clusters = _renumber(labels)
-    between = np.zeros((clusters, clusters), np.int32)
-    totals = np.zeros(clusters, np.int32)
+    clusters = _renumber(labels, totals)
+    _clear(totals, clusters)
+    for cluster in range(clusters):
+        _clear(between[cluster], clusters)
     for node in range(len(labels)):
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
             between[labels[node], labels[graph.targets[link]]] += graph.weights[link]
@@ -167,23 +195,22 @@ def _merge(graph: Graph, labels: Array) -> None:
                 labels[node] = kept
 
 
-@kernel
-def _cluster_lists(bounds: Array, neighbours: Array, lists: Array, node_of_word: Array) -> tuple[Array, Array]:
-    """Return each neighbour's cluster in its list, and its ties: the weight of its links within that cluster."""
-    all_labels = np.empty(len(neighbours), np.int32)
-    ties = np.zeros(len(neighbours), np.int32)
+@in_place
+def _cluster_lists(
+    bounds: Array, neighbours: Array, lists: Array, room: Room, graph: Graph, all_labels: Array, ties: Array
+) -> None:
+    """Fill in each neighbour's cluster in its list, and its ties: the weight of its links within that cluster."""
     for number in range(len(bounds) - 1):
         start = bounds[number]
         labels = all_labels[start : bounds[number + 1]]
-        graph = _link(neighbours[start : bounds[number + 1]], lists, node_of_word)
-        _whisper(graph, labels)
-        _merge(graph, labels)
+        _link(neighbours[start : bounds[number + 1]], lists, room, graph)
+        _whisper(graph, labels, room.square)
+        _merge(graph, labels, room.square, room.totals)
         for node in range(len(labels)):
             weight = 0
             for link in range(graph.offsets[node], graph.offsets[node + 1]):
                 weight += graph.weights[link] * (labels[graph.targets[link]] == labels[node])
             ties[start + node] = weight
-    return all_labels, ties
 
 
 def induce_senses(words: Array, neighbours: Array, lists: Array) -> Senses:
@@ -195,8 +222,10 @@ def induce_senses(words: Array, neighbours: Array, lists: Array) -> Senses:
     check_indexes(neighbours, len(lists))
     starts = run_starts(words)
     bounds = np.append(starts, len(words))
-    node_of_word = np.full(len(lists) + 1, NO_WORD, np.int32)  # Padding indexes the last cell.
-    labels, ties = _cluster_lists(bounds, neighbours.astype(np.int32), lists, node_of_word)
+    room, graph = _make_room(np.diff(bounds).max(initial=0), len(lists))
+    labels = np.zeros(len(words), np.int32)
+    ties = np.zeros(len(words), np.int32)
+    _cluster_lists(bounds, neighbours.astype(np.int32), lists, room, graph, labels, ties)
 
     # A cluster is named by its list's first row plus its label, which no cluster of another list can be.
     list_of_row = np.repeat(np.arange(len(starts)), np.diff(bounds))

@@ -16,7 +16,7 @@ from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.language.stop_words import is_function_word
 from nearsyn_spark.language.tokeniser import MARKERS
 from nearsyn_spark.numeric.arrays import Array, offsets_of, positions_in, ranges
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.jit import in_place, inline
 
 DEFINITIONS = pa.schema({"short": pa.string(), "long": pa.string(), "cost": pa.float64()})
 OPENERS = "(", "[", "（"
@@ -194,12 +194,10 @@ def _cheapest_from(first: int, short: Array, long: Stretch, size: int, costs: Ar
     return cheapest
 
 
-@kernel
 def _make_stretch(size: int) -> Stretch:
     return Stretch(np.zeros(size, np.uint32), np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size + 1))
 
 
-@kernel
 def _find_long_forms(
     tokens: Array, places: Array, has_capital: Array, spellings: Spellings, is_content: Array
 ) -> tuple[Array, Array]:
@@ -209,6 +207,24 @@ def _find_long_forms(
     short = _make_stretch(MOST_LETTERS)
     long = _make_stretch(MOST_LONG_CHARACTERS)
     costs = np.zeros(MOST_LONG_CHARACTERS)
+    _try_places(tokens, places, has_capital, spellings, is_content, short, long, costs, long_starts, best_costs)
+    return long_starts, best_costs
+
+
+@in_place
+def _try_places(
+    tokens: Array,
+    places: Array,
+    has_capital: Array,
+    spellings: Spellings,
+    is_content: Array,
+    short: Stretch,
+    long: Stretch,
+    costs: Array,
+    long_starts: Array,
+    best_costs: Array,
+) -> None:
+    """Fill in `long_starts` and `best_costs`. `short`, `long` and `costs` are room for one place at a time."""
     for number in range(len(places)):
         short_start, short_end, start, end = places[number]
         letters = _fill(short, tokens, short_start, short_end, spellings)
@@ -230,4 +246,3 @@ def _find_long_forms(
             if cost <= limit and cost < best_costs[number]:
                 best_costs[number] = cost
                 long_starts[number] = place
-    return long_starts, best_costs

@@ -62,7 +62,8 @@ class Partners(NamedTuple):
     def number(self, later: Array, earlier: Array) -> Array:
         """Give the numbers of the meetings in which the terms `later` follow the terms `earlier`."""
         size = len(self.lemma_of_term)
-        return np.searchsorted(self.keys, self.lemma_of_term[later].astype(np.int64) * size + self.lemma_of_term[earlier])
+        keys = self.lemma_of_term[later].astype(np.int64) * size + self.lemma_of_term[earlier]
+        return np.searchsorted(self.keys, keys)
 
 
 class Meetings(NamedTuple):

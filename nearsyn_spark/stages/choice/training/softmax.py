@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import compiled, inline, kernel, prefetch
+from nearsyn_spark.numeric.jit import compiled, in_place, inline, prefetch
 from nearsyn_spark.stages.choice.training.sampling import GOLDEN_RATIO
 
 # These four were tuned by held-out accuracy.
@@ -56,59 +56,63 @@ def _hash_to_bucket(key: int, shift: np.uint64) -> np.int64:
     return np.int64((np.uint64(key) * GOLDEN_RATIO) >> shift)
 
 
-@kernel
-def _count_keys(keys: Array) -> tuple[Array, Array]:
-    """Count the keys that are not negative in a hash table. Return its rows of (key, count), and each key's row."""
-    bits = int(np.log2(2 * np.count_nonzero(keys >= 0) + 2) + 0.5)  # The table is at most 71% full.
-    shift = np.uint64(64 - bits)
-    table = np.zeros((1 << bits, 2), np.int64)
-    table[:, 0] = EMPTY
-    cells = table.reshape(-1)
-    buckets = np.empty(len(keys), np.int32)
-    for place, key in enumerate(keys):
-        coming_key = keys[min(place + KEYS_PREFETCHED, len(keys) - 1)]
-        prefetch(cells, 2 * _hash_to_bucket(coming_key, shift))
+@in_place
+def _count_keys(keys: Array, shift: np.uint64, cells: Array, buckets: Array) -> None:
+    """Count the keys that are not negative, and note each one's bucket. A bucket is two `cells`: a key and a count."""
+    last_bucket = len(cells) // 2 - 1
+    for place in range(len(keys)):
+        if place + KEYS_PREFETCHED < len(keys):
+            prefetch(cells, 2 * _hash_to_bucket(keys[place + KEYS_PREFETCHED], shift))
+        key = keys[place]
         if key < 0:
             continue
         bucket = _hash_to_bucket(key, shift)
         while cells[2 * bucket] != key and cells[2 * bucket] != EMPTY:
-            bucket = (bucket + 1) & (len(table) - 1)
+            bucket = (bucket + 1) & last_bucket
         cells[2 * bucket] = key
         cells[2 * bucket + 1] += 1
         buckets[place] = bucket
-    return table, buckets
 
 
-@kernel
+@in_place
+def _number_keys(keys: Array, least_count: int, counts: Array, buckets: Array, numbered: Array, offsets: Array) -> int:
+    """Fill in the `numbered` keys, and return how many there are. The examples' numbers overwrite their `buckets`."""
+    distinct = 0
+    written = 0
+    examples, width = keys.shape
+    for example in range(examples):
+        for column in range(width):
+            if keys[example, column] < 0:
+                continue
+            bucket = buckets[example * width + column]
+            if counts[bucket] >= least_count:
+                counts[bucket] = ~distinct  # The count gives way to the number, which is negative to tell them apart.
+                numbered[distinct] = keys[example, column]
+                distinct += 1
+            if counts[bucket] < 0:
+                buckets[written] = ~counts[bucket]
+                written += 1
+        offsets[example + 1] = written
+    return distinct
+
+
 def number_features(keys: Array, least_count: int) -> tuple[Array, Array, Array]:
     """Number the keys that occur `least_count` times, in the order in which they first do.
 
     `keys` has a row for each example. Return the numbered keys, and the examples as offsets into their numbers.
     """
-    flat_keys = keys.ravel()
-    table, buckets = _count_keys(flat_keys)
-    numbered_keys = np.empty(len(flat_keys) // least_count + 1, np.int64)
+    bits = round(np.log2(2 * np.count_nonzero(keys >= 0) + 2))  # The hash table is at most 71% full.
+    table = np.zeros((1 << bits, 2), np.int64)
+    table[:, 0] = EMPTY
+    buckets = np.empty(keys.size, np.int32)
+    _count_keys(keys.ravel(), np.uint64(64 - bits), table.ravel(), buckets)
+    numbered = np.empty(keys.size // least_count + 1, np.int64)
     offsets = np.zeros(len(keys) + 1, np.int64)
-    numbers = buckets  # Each bucket is read before a number is written over it.
-    distinct = 0
-    written = 0
-    for example in range(len(keys)):
-        for place in range(example * keys.shape[1], (example + 1) * keys.shape[1]):
-            if flat_keys[place] < 0:
-                continue
-            bucket = buckets[place]
-            if table[bucket, 1] >= least_count:
-                table[bucket, 1] = ~distinct  # The count gives way to the number, which is negative to tell them apart.
-                numbered_keys[distinct] = flat_keys[place]
-                distinct += 1
-            if table[bucket, 1] < 0:
-                numbers[written] = ~table[bucket, 1]
-                written += 1
-        offsets[example + 1] = written
-    return numbered_keys[:distinct], offsets, numbers[:written]
+    distinct = _number_keys(keys, least_count, table[:, 1], buckets, numbered, offsets)
+    return numbered[:distinct], offsets, buckets[: offsets[-1]]
 
 
-@kernel
+@in_place
 def count_features(offsets: Array, features: Array, answers: Array, weights: Array, counts: Array) -> None:
     """Add each example's weight to a matrix of features × members, for each of its features and its member."""
     for example in range(len(answers)):
@@ -117,12 +121,12 @@ def count_features(offsets: Array, features: Array, answers: Array, weights: Arr
 
 
 @inline
-def _prefetch_vectors(inputs: Inputs, flat_vectors: Array, flat_topics: Array, example: int) -> None:
+def _prefetch_vectors(inputs: Inputs, example: int) -> None:
     dimensions = inputs.vectors.shape[1]
     for line in range(0, dimensions, FLOATS_A_CACHE_LINE):
-        prefetch(flat_topics, example * dimensions + line)
+        prefetch(inputs.topics, example * dimensions + line)
         for context_column in inputs.context_columns:
-            prefetch(flat_vectors, inputs.contexts[example, context_column] * dimensions + line)
+            prefetch(inputs.vectors, inputs.contexts[example, context_column] * dimensions + line)
 
 
 @inline
@@ -195,22 +199,22 @@ def _step_sparse(sparse: Array, present: Array, gradient: Array, squares: np.flo
 
 
 def _run_examples(
-    inputs: Inputs, weights: Weights, log_sizes: Array, order: Array, first_rate: float, scores: Array
+    inputs: Inputs, weights: Weights, log_sizes: Array, order: Array, first_rate: float, x: Array, scores: Array
 ) -> None:
-    """Learn from the examples in `order` at a rate that falls to 0. If it starts at 0, fill in their `scores`."""
-    x = np.empty(len(inputs.centre), np.float32)
-    z = np.empty(weights.bias.shape[1], np.float32)
-    flat_vectors = inputs.vectors.reshape(-1)
-    flat_topics = inputs.topics.reshape(-1)
-    for turn, example in enumerate(order):
-        _prefetch_vectors(inputs, flat_vectors, flat_topics, order[min(turn + 1, len(order) - 1)])
+    """Learn from the examples in `order` at a rate that falls to 0. If it starts at 0, fill in their `scores`.
+
+    `x` is room for one example's dense features. In learning, `scores` is room for one row.
+    """
+    for turn in range(len(order)):
+        example = order[turn]
+        z = scores[0 if first_rate else turn]
+        if turn + 1 < len(order):
+            _prefetch_vectors(inputs, order[turn + 1])
         _fill_dense_features(inputs, example, x)
         present = inputs.features[inputs.feature_offsets[example] : inputs.feature_offsets[example + 1]]
         form = inputs.forms[example]
         _fill_scores(weights, x, present, form, z)
         if first_rate == 0:
-            for member in range(len(z)):
-                scores[turn, member] = z[member]
             continue
         importance = np.float32(OTHER_FORMS_WEIGHT if form else 1)
         squares = _turn_into_gradient(z, log_sizes[form], inputs.members[example], importance)
@@ -220,16 +224,18 @@ def _run_examples(
             _step_sparse(weights.sparse, present, z, squares, rate)
 
 
-_run = compiled(_run_examples, fastmath=_REORDERED_SUMS)
+_run = compiled(_run_examples, fastmath=_REORDERED_SUMS, _nrt=False)
 
 
 def learn(inputs: Inputs, weights: Weights, log_sizes: Array, order: Array, first_rate: float) -> None:
     """Take a step down the gradient for each example in `order`, at a rate that falls evenly to 0."""
-    _run(inputs, weights, log_sizes, order, first_rate, np.empty((0, 0), np.float32))
+    x = np.empty(len(inputs.centre), np.float32)
+    _run(inputs, weights, log_sizes, order, first_rate, x, np.empty((1, weights.bias.shape[1]), np.float32))
 
 
 def score(inputs: Inputs, weights: Weights, examples: Array) -> Array:
     """Return z for these examples."""
     scores = np.empty((len(examples), weights.bias.shape[1]), np.float32)
-    _run(inputs, weights, np.empty((0, 0), np.float32), examples, 0.0, scores)
+    x = np.empty(len(inputs.centre), np.float32)
+    _run(inputs, weights, np.empty((0, 0), np.float32), examples, 0.0, x, scores)
     return scores
