@@ -6,8 +6,8 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, kernel
-from nearsyn_spark.stages.similarity.finalists import Rows
 from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
+from nearsyn_spark.stages.similarity.rows import Rows
 from nearsyn_spark.stages.similarity.tile import END, IN_HEAD, START
 
 u64 = np.uint64

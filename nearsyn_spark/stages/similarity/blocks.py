@@ -15,7 +15,7 @@ from nearsyn_spark.errors import UsageError
 from nearsyn_spark.numeric.arrays import Array, check_indexes, columns, offsets_of, run_starts, split_by
 from nearsyn_spark.numeric.jit import kernel
 
-TABLES_BETWEEN_RELEASES = 256  # About 50 MB of what a shuffle delivers.
+WEIGHTS_BETWEEN_RELEASES = 1 << 22  # They take about 50 MB.
 INDEXES_AT_A_TIME = 1 << 20
 
 
@@ -71,13 +71,16 @@ def assemble_matrix(
     indices = np.empty(offsets[-1], np.int32)
     data = np.empty(offsets[-1])
     tables.reverse()
+    copied = 0
     while tables:
         runs = tables.pop()
         attributes = pc.list_flatten(runs["attributes"]).to_numpy()
         weights = pc.list_flatten(runs["weights"]).to_numpy()
         _copy_runs(*rows_and_lengths(runs), attributes, weights, next_free, indices, data)
-        if len(tables) % TABLES_BETWEEN_RELEASES == 0:
+        copied += len(weights)
+        if copied >= WEIGHTS_BETWEEN_RELEASES or not tables:
             release_memory()
+            copied = 0
     # SciPy would widen the indices to match 64-bit offsets.
     narrow_offsets = offsets.astype(np.int32) if offsets[-1] <= np.iinfo(np.int32).max else offsets
     matrix = sparse.csr_array((data, indices, narrow_offsets), shape=(len(ids), shape[1]))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # It loads `special` on first use, which spares every job that has no need of it.
 
-# What a task holds at its peak, counted from the arrays in search.py.
+# What a task holds at its peak, counted from the arrays in finalists.py and tile.py.
 BYTES_PER_WEIGHT = 24
 BYTES_PER_NEIGHBOUR = 48
-BYTES_PER_ATTRIBUTE = 32
+BYTES_PER_ATTRIBUTE = 48
 # The core-seconds of a search of text, fitted to the runs in docs/sizing.md.
 SECONDS_PER_QUERY_AND_WEIGHT = 3e-11
 SECONDS_PER_NEIGHBOUR = 1.5e-6

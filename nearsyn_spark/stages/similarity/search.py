@@ -12,20 +12,22 @@ from nearsyn_spark.numeric.arrays import Array, check_indexes
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity import heads
 from nearsyn_spark.stages.similarity.batch import Part, Splitter
-from nearsyn_spark.stages.similarity.finalists import ABSOLUTE_MARGIN, Finalists, Rows, rank_exactly
+from nearsyn_spark.stages.similarity.finalists import ABSOLUTE_MARGIN, Finalists
 from nearsyn_spark.stages.similarity.fixed_point import round_rows
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
 from nearsyn_spark.stages.similarity.measures import Measure, TableTotals, Totals
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
+from nearsyn_spark.stages.similarity.ranking import rank_exactly
+from nearsyn_spark.stages.similarity.rows import Rows
 from nearsyn_spark.stages.similarity.sweep import Side, Sums, sweep
 from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, Tile, fill_panel, lay_out_tile
 
 LEAST_BATCH_WORDS = 256  # Fewer would not repay the calls from Python.
 BATCH_WORDS_WITHOUT_HEAD = 2048
 BATCH_WEIGHTS = 1 << 19  # So that a batch stays in the third-level cache.
-# A finalist may trail by twice the error of a score. These are twice the errors of float32 sums and of 16-bit weights.
-RELATIVE_MARGIN = 2e-4
-ROUNDING_MARGIN = 2 / 256
+# A finalist may trail by twice the error of a score.
+RELATIVE_MARGIN = 2e-4  # for float32 sums
+ROUNDING_MARGIN = 2 / 256  # for the upper halves of floats
 WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
 GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
 
@@ -71,6 +73,7 @@ def nearest(
             tile = lay_out_tile(rows, attributes, waiting, measure.definition.hints, in_integers)
             _search_tile(measure, rows, tile, later_block[later_block > tile.words[0]], finalists)
             waiting = waiting[: -len(tile.words)]
+            del tile  # So that two are never held at once.
     return rank_exactly(measure, rows, finalists, queries, k)
 
 

@@ -14,12 +14,13 @@ import numpy as np
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline, prefetch
 from nearsyn_spark.stages.similarity.batch import Part
-from nearsyn_spark.stages.similarity.finalists import Finalists, Rows, make_room, offer
+from nearsyn_spark.stages.similarity.finalists import Finalists, make_room, offer
 from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
 from nearsyn_spark.stages.similarity.kernel_measure import finish, joint_where_shared
 from nearsyn_spark.stages.similarity.lane_memory import load_postings, scatter_add
 from nearsyn_spark.stages.similarity.lanes import filled
-from nearsyn_spark.stages.similarity.memory import aligned_zeros
+from nearsyn_spark.stages.similarity.memory import CACHE_LINE_BYTES, aligned_zeros
+from nearsyn_spark.stages.similarity.rows import Rows
 from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, PLACE, POSTINGS_PER_STEP, Tile
 
 PREFETCH_DISTANCE = 4  # in attributes
@@ -73,7 +74,7 @@ def _add_tail(measure: Any, postings: Array, tail: Part, row: int, sums: Array) 
         end = u64(tail.ends[at])
         terms += end - posting
         while posting < end:
-            coming += u64(POSTINGS_PER_STEP)
+            coming += u64(POSTINGS_PER_STEP)  # A step is fetched for each that is added, since bursts would stall.
             prefetch(postings, 2 * (coming + u64(POSTINGS_PER_STEP)))
             x = load_postings(postings, posting, POSTINGS_PER_STEP)
             scatter_add(sums, postings, posting, joint_where_shared(measure, x, filled((x, weight))))
@@ -82,11 +83,14 @@ def _add_tail(measure: Any, postings: Array, tail: Part, row: int, sums: Array) 
 
 
 @inline
-def _scan(
-    measure: Any, head_sums: Array, unit: float, total: float, floor: float, tile: Side, start: int, sums: Sums
-) -> int:
-    """List the places from `start` on whose score either word wants, and count them."""
-    size = min(PLACES_PER_SCAN, len(tile.words) - start)
+def _scan(measure: Any, tile: Side, start: int, end: int, batch: Side, row: int, head_sums: Array, sums: Sums) -> int:
+    """List the places from `start` to `end` whose score either word wants, and count them."""
+    unit = batch.units[row]
+    total = batch.totals[row]
+    floor = batch.floors[row]
+    for place in range(start - PLACES_PER_SCAN, start, CACHE_LINE_BYTES // head_sums.itemsize):
+        prefetch(head_sums, place)  # The processor would not foresee that the next scan lies before this one.
+    size = end - start
     for at in range(u64(size)):  # This loop has no branch, so it compiles to vector instructions.
         place = u64(start) + at
         shared = np.float32(head_sums[place]) * tile.units[place] * unit + sums.tail[place]
@@ -129,27 +133,32 @@ def _sweep(
     The score is offered to each of the two whose floor it reaches. `measure` may have its two words swapped;
     `exact_measure`, which settles near ties, never has.
     """
+    earlier = 0  # how many of the tile's words come before the present one
     for row, word in enumerate(batch.words):
+        while earlier < len(tile.words) and tile.words[earlier] < word:
+            earlier += 1
         terms = _add_tail(measure, postings, tail, row, sums.tail)
+        for place in range(u64(earlier), u64(len(tile.words))):  # Those pairs are met the other way round.
+            sums.tail[place] = 0
         head_sums = sums.head[row if has_head else 0]
-        total = batch.totals[row]
-        floor = batch.floors[row]
-        scans_all = has_head or SCANS_PER_POSTING * terms > len(tile.words)
-        for start in range(0, len(tile.words) if scans_all else 1, PLACES_PER_SCAN):
+        scans_all = has_head or SCANS_PER_POSTING * terms > earlier
+        end = earlier
+        while end:  # Words of like frequency come first, since they score highest.
             if scans_all:
-                count = _scan(measure, head_sums, batch.units[row], total, floor, tile, start, sums)
+                start = (end - 1) // PLACES_PER_SCAN * PLACES_PER_SCAN
+                count = _scan(measure, tile, start, end, batch, row, head_sums, sums)
             else:
+                start = 0
                 count = _list_touched(postings, tail, row, sums)
+            end = start
             for at in sums.promising[:count]:
                 place = u64(start) + at
                 other = tile.words[place]
-                if other >= word:
-                    continue
-                score = np.float32(finish(measure, sums.shared[at], tile.totals[place], total))
-                if score >= floor and offer(finalists, word, other, score):
-                    floor = make_room(exact_measure, rows, finalists, word)
+                score = np.float32(finish(measure, sums.shared[at], tile.totals[place], batch.totals[row]))
+                if score >= batch.floors[row] and offer(finalists, word, other, score):
+                    batch.floors[row] = make_room(exact_measure, rows, finalists, np.int64(word))
                 if score >= tile.floors[place] and offer(finalists, other, word, score):
-                    tile.floors[place] = make_room(exact_measure, rows, finalists, other)
+                    tile.floors[place] = make_room(exact_measure, rows, finalists, np.int64(other))
 
 
 sweep = compiled(_sweep, _nrt=False)  # It allocates nothing, and counting references would slow it.

@@ -14,9 +14,9 @@ from numba.extending import register_jitable
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel, prefetch
 from nearsyn_spark.stages.similarity import fixed_point
-from nearsyn_spark.stages.similarity.finalists import Rows
 from nearsyn_spark.stages.similarity.measures import Hints
 from nearsyn_spark.stages.similarity.memory import aligned_zeros
+from nearsyn_spark.stages.similarity.rows import Rows
 
 PANEL_WIDTH = 64  # Words in a panel: their sums, as floats, fill eight 256-bit registers.
 POSTINGS_PER_STEP = 8  # One 256-bit register.
@@ -25,7 +25,7 @@ TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
 TILE_WEIGHTS = 1 << 24  # The postings then take about 64 MB.
 MAX_HEAD = fixed_point.MOST_TERMS  # A panel then takes 256 KB, and stays in the second-level cache.
 # Measured costs, in units of one term that is scattered through the index.
-INTEGER_PANEL_COST = 3.0  # one weight against a whole panel of integers
+INTEGER_PANEL_COST = 2.5  # one weight against a whole panel of integers
 FLOAT_PANEL_COST = 4.5  # the same for floats, if `joint` is a multiplication
 PAIR_COST = 0.3  # storing one pair's sum, which every pair needs if there is a head at all
 START, END = range(2)  # the columns of `Tile.spans`
@@ -99,7 +99,7 @@ def lay_out_tile(rows: Rows, attributes: int, waiting: Array, hints: Hints, in_i
 
     holders[head] = 0
     room = (holders + (POSTINGS_PER_STEP - 1)) // POSTINGS_PER_STEP * POSTINGS_PER_STEP
-    ends = POSTINGS_PER_STEP + np.cumsum(room)
+    ends = POSTINGS_PER_STEP + np.cumsum(room, dtype=np.int32)
     spans = aligned_zeros((attributes, 2), np.uint32)
     spans[:, START] = spans[:, END] = ends - room
     spans[head, START] = np.arange(len(head)) * PANEL_WIDTH

@@ -29,7 +29,7 @@ from nearsyn_spark.stages.similarity.search import nearest
 from nearsyn_spark.store.scratch import Scratch
 
 log = logging.getLogger("nearsyn")
-MOST_SHUFFLED_BLOCKS = 2
+FEW_BLOCKS = 2  # Up to this many, the files of all their pieces cost less than a shuffle that joins the pieces.
 BYTES_PER_MERGED_NEIGHBOUR = 256  # The stages after the merge take a range at a time too, and need this much.
 
 
@@ -138,8 +138,8 @@ class BlockJoin:
     def _bring_together(self, blocks: int, block_pairs: list[tuple[int, int]]) -> Flow[Partition]:
         """Start a task for each pair of blocks, keyed by its position in `block_pairs`, with the runs of both.
 
-        A shuffle holds a copy of each block for each of its pairs. Past a few blocks that would fill the disks, so
-        each is written once and read by the tasks that need it.
+        A shuffle holds a copy of each block for each of its pairs. That is slow and may fill the disks, so if there is
+        a scratch folder, each is written there once and read by the tasks that need it.
         """
         shape = self.shape
         scratch = self.scratch
@@ -150,13 +150,17 @@ class BlockJoin:
             block, runs = keyed
             return [(number, runs) for number, pair in enumerate(block_pairs) if block in pair]
 
-        if scratch is None or blocks <= MOST_SHUFFLED_BLOCKS:
+        if scratch is None:
             return by_block.flat_map(copy_for_each_pair).shuffle(len(block_pairs))
 
-        paths = dict(by_block.shuffle(blocks).map(lambda block: (block.key, scratch.write(block.tables))).collect())
+        if blocks <= FEW_BLOCKS:
+            pieces = by_block.map(lambda keyed: Partition(keyed[0], [keyed[1]]))
+        else:
+            pieces = by_block.shuffle(blocks)
+        files = pieces.map(lambda piece: (piece.key, scratch.write(piece.tables))).collect()
 
         def read_pair(number: int) -> Partition:
-            pair_paths = [paths.get(block) for block in set(block_pairs[number])]
+            pair_paths = [path for block, path in files if block in block_pairs[number]]
             return Partition(number, (runs for path in pair_paths for runs in scratch.read(path)))
 
         return Flow.of_tasks(self.cluster, [[number] for number in range(len(block_pairs))]).map(read_pair)
