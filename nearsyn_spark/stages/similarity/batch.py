@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import inline, kernel
+from nearsyn_spark.numeric.jit import in_place, inline
 from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
 from nearsyn_spark.stages.similarity.rows import Rows
 from nearsyn_spark.stages.similarity.tile import END, IN_HEAD, START
@@ -60,7 +60,7 @@ def _append_row(part: Part, row: int, positions: Array, starts: Array, ends: Arr
     part.offsets[row + 1] = free
 
 
-@kernel
+@in_place
 def _split_rows(
     rows: Rows,
     words: Array,

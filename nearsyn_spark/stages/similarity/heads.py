@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import inline, kernel, prefetch
+from nearsyn_spark.numeric.jit import in_place, inline, prefetch
 from nearsyn_spark.stages.similarity.batch import Part
 from nearsyn_spark.stages.similarity.fixed_point import store_products
 from nearsyn_spark.stages.similarity.kernel_measure import joint_where_shared
@@ -32,7 +32,7 @@ def _prefetch_ahead(panel: Array, words: int, word: int, sums: Array, cell: int)
         prefetch(panel, panel.size + line * cells_per_line)
 
 
-@kernel
+@in_place
 def sum_in_floats(measure: Any, panels: Array, head: Part, sums: Array) -> None:
     """Set sums[word, place], for the places of these panels."""
     words = len(head.offsets) - 1
@@ -48,7 +48,7 @@ def sum_in_floats(measure: Any, panels: Array, head: Part, sums: Array) -> None:
             store(sums, cell, total)
 
 
-@kernel
+@in_place
 def sum_in_integers(panels: Array, head: Part, sums: Array) -> None:
     """Do the same for a dot product, in the integers of fixed_point.py."""
     words = len(head.offsets) - 1

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import compiled, inline, prefetch
+from nearsyn_spark.numeric.jit import in_place, inline, prefetch
 from nearsyn_spark.stages.similarity.batch import Part
 from nearsyn_spark.stages.similarity.finalists import Finalists, make_room, offer
 from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
@@ -88,8 +88,8 @@ def _scan(measure: Any, tile: Side, start: int, end: int, batch: Side, row: int,
     unit = batch.units[row]
     total = batch.totals[row]
     floor = batch.floors[row]
-    for place in range(start - PLACES_PER_SCAN, start, CACHE_LINE_BYTES // head_sums.itemsize):
-        prefetch(head_sums, place)  # The processor would not foresee that the next scan lies before this one.
+    for coming in range(start - PLACES_PER_SCAN, start, CACHE_LINE_BYTES // head_sums.itemsize):
+        prefetch(head_sums, coming)  # The processor would not foresee that the next scan lies before this one.
     size = end - start
     for at in range(u64(size)):  # This loop has no branch, so it compiles to vector instructions.
         place = u64(start) + at
@@ -116,7 +116,8 @@ def _list_touched(postings: Array, tail: Part, row: int, sums: Sums) -> int:
     return count
 
 
-def _sweep(
+@in_place
+def sweep(
     measure: Any,
     exact_measure: Any,
     rows: Rows,
@@ -159,6 +160,3 @@ def _sweep(
                     batch.floors[row] = make_room(exact_measure, rows, finalists, np.int64(word))
                 if score >= tile.floors[place] and offer(finalists, other, word, score):
                     tile.floors[place] = make_room(exact_measure, rows, finalists, np.int64(other))
-
-
-sweep = compiled(_sweep, _nrt=False)  # It allocates nothing, and counting references would slow it.

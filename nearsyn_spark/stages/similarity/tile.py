@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.numeric.jit import kernel, prefetch
+from nearsyn_spark.numeric.jit import in_place, prefetch
 from nearsyn_spark.stages.similarity import fixed_point
 from nearsyn_spark.stages.similarity.measures import Hints
 from nearsyn_spark.stages.similarity.memory import aligned_zeros
@@ -57,7 +57,7 @@ class _Choice(NamedTuple):
     head: Array
 
 
-@kernel
+@in_place
 def _count_holders(rows: Rows, words: Array, holders: Array) -> None:
     for word in words:
         for at in range(u64(rows.offsets[word]), u64(rows.offsets[word + 1])):
@@ -122,7 +122,7 @@ def _upper_half(bits: Array) -> Array:
     return (bits + 0x8000) >> 16
 
 
-@kernel
+@in_place
 def _add_words(rows: Rows, words: Array, first_place: int, spans: Array, postings: Array, head: Array) -> None:
     """Append the words' tails to the postings, and write their heads into a panel of float32."""
     for lane, word in enumerate(words):
