@@ -32,8 +32,8 @@ def _print_thesaurus(report: ThesaurusReport) -> None:
     if marks := report.antonyms:
         row = ("WordNet", marks.antonyms, marks.marked_antonyms, marks.marked_synonyms, marks.precision)
         print_columns([row], ("antonyms", "pairs", "marked", "synonyms marked", "precision"))
-    ratings = [(source, fit.pairs, fit.coverage, fit.spearman) for source, fit in report.ratings.items()]
-    print_columns(ratings, ("ratings", "pairs", "covered", "Spearman"))
+    ratings = [(source, fit.pairs, fit.coverage, fit.spearman, fit.measure) for source, fit in report.ratings.items()]
+    print_columns(ratings, ("ratings", "pairs", "covered", "Spearman", "by"))
 
 
 def _print_export(report: ExportReport) -> None:

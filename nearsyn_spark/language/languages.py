@@ -1,5 +1,6 @@
 """The patterns and prefixes by which each language explains a word, or sets it against another."""
 
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +12,7 @@ ENGLISH = "en"
 UNDETERMINED = "und"  # ISO 639's code for a language that is not known
 DOTLESS_I_LANGUAGES = "tr", "az"  # Unicode's SpecialCasing names these two.
 SHORTEST_ROOT = 3
+LONGEST_AFFIX = 7
 
 
 class Patterns(msgspec.Struct, frozen=True):
@@ -26,6 +28,9 @@ class Grammar(NamedTuple):
     negating_prefixes: tuple[str, ...]
     links: tuple[str, ...]  # the function words that may stand inside a term, as in `quality of life`
     contrasts: tuple[str, ...]  # the words that set what follows against what went before
+    conjunctions: tuple[str, ...]  # the words for `and`
+    # Pairs such as `over-/under-` and `-less/-ful`. With nothing after the stroke, the other word has no affix.
+    opposed_affixes: tuple[str, ...]
 
 
 def _glosses(word_for_or: str, *others: str) -> tuple[str, ...]:
@@ -33,6 +38,11 @@ def _glosses(word_for_or: str, *others: str) -> tuple[str, ...]:
 
 
 LATIN_PREFIXES = "in", "im", "il", "ir", "anti", "anti-"
+CLASSICAL_AFFIXES = (
+    *("in-/ex-", "im-/ex-", "in-/de-", "in-/e-", "im-/e-", "pre-/post-", "intra-/inter-", "intra-/extra-"),
+    *("intro-/extro-", "maxi-/mini-", "sub-/super-", "pro-/anti-", "bene-/male-", "con-/di-", "hyper-/hypo-"),
+    *("micro-/macro-", "mono-/poly-", "homo-/hetero-", "endo-/exo-", "a-/de-", "de-/", "an-/", "a-/"),
+)
 GRAMMARS = {
     "en": Grammar(
         gloss=_glosses("or"),
@@ -43,6 +53,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "un", "dis", "non", "non-", "mis"),
         links=("of", "to", "for", "by", "in", "on", "at"),
         contrasts=("or", "nor", "versus", "vs", "vs.", "than", "but", "not"),
+        conjunctions=("and", "&"),
+        opposed_affixes=(
+            *("over-/under-", "up-/down-", "in-/out-", "on-/off-", "en-/dis-", "en-/de-", "counter-/", "-less/-ful"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "de": Grammar(
         gloss=_glosses("oder", "X ( auch Y", "X , auch Y genannt", "X , also Y"),
@@ -53,6 +68,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "un", "nicht", "nicht-", "miss"),
         links=("der", "des", "für", "von", "zur"),
         contrasts=("oder", "noch", "statt", "anstatt", "sondern", "aber", "nicht"),
+        conjunctions=("und", "sowie"),
+        opposed_affixes=(
+            *("über-/unter-", "ober-/unter-", "ein-/aus-", "auf-/ab-", "zu-/ab-", "vor-/nach-", "-los/-voll"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "es": Grammar(
         gloss=_glosses("o", "X , es decir , Y", "X , o sea , Y"),
@@ -63,6 +83,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "i", "des", "dis"),
         links=("de", "del", "a", "en", "por", "la", "las", "los"),
         contrasts=("o", "u", "ni", "sino", "pero", "no"),
+        conjunctions=("y", "e"),
+        opposed_affixes=(
+            *("hiper-/hipo-", "mono-/poli-", "sobre-/infra-", "pre-/pos-", "en-/des-", "contra-/"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "fr": Grammar(
         gloss=_glosses("ou", "X » ou « Y", "X , c' est-à-dire Y"),
@@ -73,6 +98,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "dé", "dés", "dis", "mal", "mé", "non-"),
         links=("de", "d'", "du", "des", "à", "en", "la", "l'"),
         contrasts=("ou", "ni", "mais", "non", "pas", "plutôt"),
+        conjunctions=("et",),
+        opposed_affixes=(
+            *("sur-/sous-", "pré-/post-", "en-/dé-", "em-/dé-", "homo-/hétéro-", "contre-/"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "it": Grammar(
         gloss=_glosses("o", "X , cioè Y", "X , ossia Y", "X , ovvero Y"),
@@ -83,6 +113,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "dis", "s", "non-"),
         links=("di", "del", "della", "dei", "delle", "da", "a", "in"),
         contrasts=("o", "oppure", "né", "anziché", "ma", "non"),
+        conjunctions=("e", "ed"),
+        opposed_affixes=(
+            *("iper-/ipo-", "mono-/poli-", "omo-/etero-", "sopra-/sotto-", "im-/es-", "in-/es-", "contro-/"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "nl": Grammar(
         gloss=_glosses("of", "X ( ook Y", "X , oftewel Y", "X , ofwel Y"),
@@ -93,6 +128,11 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "on", "niet-", "mis", "wan"),
         links=("van", "voor", "op", "de", "het"),
         contrasts=("of", "noch", "maar", "niet", "versus"),
+        conjunctions=("en",),
+        opposed_affixes=(
+            *("over-/onder-", "boven-/onder-", "in-/uit-", "op-/af-", "voor-/na-", "-loos/-vol"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
     "pt": Grammar(
         gloss=_glosses("ou", "X , ou seja , Y", "X , isto é , Y"),
@@ -103,9 +143,22 @@ GRAMMARS = {
         negating_prefixes=(*LATIN_PREFIXES, "i", "des", "não-"),
         links=("de", "do", "da", "dos", "das", "a", "em", "por"),
         contrasts=("ou", "nem", "mas", "não", "versus"),
+        conjunctions=("e",),
+        opposed_affixes=(
+            *("hiper-/hipo-", "mono-/poli-", "sobre-/sub-", "pré-/pós-", "en-/des-", "contra-/"),
+            *CLASSICAL_AFFIXES,
+        ),
     ),
 }
-ANY_OTHER = Grammar(gloss=("X ( Y",), opposite=(), negating_prefixes=("anti", "anti-"), links=(), contrasts=())
+ANY_OTHER = Grammar(
+    gloss=("X ( Y",),
+    opposite=(),
+    negating_prefixes=("anti", "anti-"),
+    links=(),
+    contrasts=(),
+    conjunctions=(),
+    opposed_affixes=(),
+)
 
 
 def choose_patterns(language: str, settings: PatternSettings) -> Patterns:
@@ -124,3 +177,25 @@ def negated_roots(word: str, language: str) -> list[str]:
         return []
     roots = (word.removeprefix(prefix) for prefix in prefixes if word.startswith(prefix))
     return [root for root in roots if len(root) >= SHORTEST_ROOT]
+
+
+@cache
+def _affix_swaps(language: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """Give each prefix, and each suffix, with those that are opposed to it."""
+    prefixes: dict[str, list[str]] = {}
+    suffixes: dict[str, list[str]] = {}
+    for pair in GRAMMARS.get(language, ANY_OTHER).opposed_affixes:
+        affix, opposed = pair.replace("-", "").split("/")
+        (suffixes if pair.startswith("-") else prefixes).setdefault(affix, []).append(opposed)
+    return prefixes, suffixes
+
+
+def with_opposed_affixes(word: str, language: str) -> list[str]:
+    """List what the word would be with an opposed affix, such as `export` for `import`."""
+    prefixes, suffixes = _affix_swaps(language)
+    longest_affix = min(len(word) - SHORTEST_ROOT, LONGEST_AFFIX)
+    swapped = []
+    for size in range(longest_affix, 0, -1):
+        swapped += [prefix + word[size:] for prefix in prefixes.get(word[:size], ())]
+        swapped += [word[:-size] + suffix for suffix in suffixes.get(word[-size:], ())]
+    return swapped

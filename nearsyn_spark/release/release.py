@@ -155,6 +155,10 @@ class Release:
         """Any two words' similarity by the plain measure; None if that is a user's own."""
         return self.evidence.similarity(self.tables.id_of(word), self.tables.id_of(other))
 
+    def relatedness(self, word: str, other: str) -> float | None:
+        """`similarity`, raised if the two often share a passage and lowered if seldom. It needs running text."""
+        return self.evidence.relatedness(self.tables.id_of(word), self.tables.id_of(other))
+
     def senses(self, word: str, top: int | None = None, contexts: int = 10) -> Results[Sense]:
         """A word's senses, the greatest first, each with its `top` words and so many of its telling contexts."""
         from nearsyn_spark.stages.senses.query import find_senses

@@ -27,7 +27,7 @@ STAGES = {
     "similar": Stage(
         "Find each word's neighbours",
         "similarity.build",
-        "reranking_patterns weight_totals thesaurus",
+        "reranking_patterns weight_totals reranking_passages thesaurus",
         "abbreviations search_terms term_neighbours term_pairs synonyms",
     ),
     "senses": Stage("Find each word's senses", "senses.build", "senses"),
@@ -59,6 +59,7 @@ OTHER_MODULES = [
     "counts.build.forms",
     "counts.build.groups",
     "counts.build.bigrams",
+    "similarity.build.reranking",
     "synonyms.build.terms",
     "synonyms.build.pairs",
     "synonyms.build.verdicts",

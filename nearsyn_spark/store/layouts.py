@@ -41,6 +41,7 @@ ASSOCIATIONS = _layout(
     "associations", "word_id", 1 << 14, word_id=ID, context_id=ID, relation=TEXT, count=COUNT, weight=REAL
 )
 CANDIDATES = _layout("candidates", word_id=ID, neighbour_id=ID, rank=ID, similarity=REAL)
+PASSAGES = _layout("passages", "id", 1 << 6, id=ID, lemma_id=ID, passages=pa.list_(ID))
 WEIGHT_TOTALS = _layout("weight_totals", context_id=ID, relation=TEXT, total=REAL)
 THESAURUS = _layout(
     "thesaurus", "word", 1 << 12, word=TEXT, neighbour=TEXT, rank=ID, similarity=REAL, antonym=pa.bool_()

@@ -26,9 +26,9 @@ ROW_GROUPS_A_WRITE = 16  # Each write ends in a short row group, so few should b
 CODED_COLUMN = "relation"
 # These tables are no part of what a release holds. The first three describe the corpus's files. Any change to the
 # others shows in the tables that are made from them, so they are spared the cost of a digest.
-WITHOUT_DIGEST = {"inputs", "rejects", "pieces", "contexts", "candidates"}
-# These hold runs of the corpus's text, or lead to it.
-CORPUS_TEXT = {"examples", "rejects", "pieces"}
+WITHOUT_DIGEST = {"inputs", "rejects", "pieces", "contexts", "candidates", "passages"}
+# These hold runs of the corpus's text, or its passages' words, or lead to it.
+CORPUS_TEXT = {"examples", "rejects", "pieces", "passages"}
 REPACKED = "repacked"  # a fact of each table in a bundle for writing tools
 # These move and keep rows, but do not decide them.
 STORE_PLUMBING = ("store.files", "store.parts", "store.staging", "store.tables")

@@ -63,11 +63,17 @@ class Judgments:
         return golds
 
     def rating_scores(self, release: Release) -> dict[str, RatingScores]:
+        """Rate by `relatedness` if the release can, and else by `similarity`."""
+        measure = release.relatedness if "passages" in release.tables.records else release.similarity
+
         def similarity(word: str, other: str) -> float | None:
             are_known = all(release.tables.spell(typed) in release.tables.ids for typed in (word, other))
-            return release.similarity(word, other) if are_known else None
+            return measure(word, other) if are_known else None
 
-        return {name: thesaurus.score_ratings(ratings, similarity) for name, ratings in self._ratings.items()}
+        return {
+            name: thesaurus.score_ratings(ratings, similarity, measure.__name__)
+            for name, ratings in self._ratings.items()
+        }
 
     def report(self, release: Release) -> ThesaurusReport:
         report = ThesaurusReport(ratings=self.rating_scores(release))

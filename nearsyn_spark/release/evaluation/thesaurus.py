@@ -51,6 +51,7 @@ class RatingScores(msgspec.Struct):
     pairs: int
     coverage: float
     spearman: float
+    measure: str
 
 
 def related_words(groups: Iterable[Sequence[str]], vocabulary: Iterable[str]) -> Gold:
@@ -143,8 +144,8 @@ def read_ratings(text: str, name: str) -> list[Rating]:
     return ratings
 
 
-def score_ratings(ratings: Sequence[Rating], similarity: Callable[[str, str], float | None]) -> RatingScores:
-    """`similarity` gives None for a pair that it does not cover."""
+def score_ratings(ratings: Sequence[Rating], similarity: Callable[[str, str], float | None], name: str) -> RatingScores:
+    """`similarity` gives None for a pair that it does not cover, and is reported under this name."""
     from scipy.stats import spearmanr  # It takes over half a second to import, and every other evaluation would pay.
 
     people = []
@@ -156,4 +157,4 @@ def score_ratings(ratings: Sequence[Rating], similarity: Callable[[str, str], fl
             ours.append(value)
     both_vary = len(set(people)) > 1 and len(set(ours)) > 1
     spearman = float(spearmanr(people, ours).statistic) if both_vary else 0.0
-    return RatingScores(len(ratings), len(ours) / len(ratings), spearman)
+    return RatingScores(len(ratings), len(ours) / len(ratings), spearman, name)

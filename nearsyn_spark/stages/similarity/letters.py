@@ -9,6 +9,8 @@ from nearsyn_spark.numeric.jit import inline, kernel
 
 LETTERS_KEPT = 24  # of a word, with the marks at its ends; few words are longer
 SHORTEST_SHARED_STEM = 3
+SHORTEST_SHARED_ENDING = 4
+LONGEST_PREFIX = 5
 # Both were tuned with the reranker's other weights.
 TRIGRAM_WEIGHT = 0.65
 STEM_WEIGHT = 0.55
@@ -21,6 +23,11 @@ def letter_rows(words: Sequence[str]) -> Array:
     """Give each word a row of code points: `<`, its letters, `>`, and then zeros."""
     marked = np.array([f"<{word}>" for word in words], f"U{LETTERS_KEPT}")
     return marked.view(np.uint32).reshape(-1, LETTERS_KEPT)
+
+
+def count_letters(letters: Array) -> Array:
+    """Give the number of letters that `letter_rows` has kept of each word."""
+    return (np.count_nonzero(letters, axis=1) - 2).astype(np.int8)
 
 
 @inline
@@ -66,3 +73,22 @@ def look_alike(letters: Array, words: Array, others: Array) -> Array:
         if stem >= SHORTEST_SHARED_STEM:
             scores[pair] += STEM_WEIGHT * stem / max(word_size, other_size)
     return scores
+
+
+@kernel
+def differ_only_in_front(letters: Array, lengths: Array, words: Array, others: Array) -> Array:
+    """Tell which pairs have one ending after two short beginnings, as `upload` and `download` have."""
+    answers = np.zeros(len(words), np.bool_)
+    for pair in range(len(words)):
+        word = words[pair]
+        other = others[pair]
+        shorter = min(lengths[word], lengths[other])
+        longer = max(lengths[word], lengths[other])
+        ending = 0
+        while ending < shorter and letters[word, lengths[word] - ending] == letters[other, lengths[other] - ending]:
+            ending += 1
+        has_long_ending = ending >= max(SHORTEST_SHARED_ENDING, longer - ending)
+        has_two_beginnings = ending < shorter and longer - ending <= LONGEST_PREFIX
+        is_more_than_a_letter = longer - ending > 1
+        answers[pair] = has_long_ending and has_two_beginnings and is_more_than_a_letter
+    return answers

@@ -28,7 +28,7 @@ class Neighbours(NamedTuple):
 
 
 @inline
-def _is_better(score: float, label: int, other_score: float, other_label: int) -> bool:
+def is_better(score: float, label: int, other_score: float, other_label: int) -> bool:
     return score > other_score or (score == other_score and label < other_label)
 
 
@@ -73,7 +73,7 @@ def _merge_into_row(best: Neighbours, row: int, new_labels: Array, new_scores: A
     new = len(new_labels) - 1
     while new >= 0:
         place = old + new + 1
-        if old >= 0 and _is_better(new_scores[new], new_labels[new], scores[old], labels[old]):
+        if old >= 0 and is_better(new_scores[new], new_labels[new], scores[old], labels[old]):
             score, label = scores[old], labels[old]
             old -= 1
         else:
@@ -90,7 +90,7 @@ def _insert_each(best: Neighbours, rows: Array, labels: Array, scores: Array) ->
     start = 0
     for end in range(1, len(rows) + 1):
         goes_on = end < len(rows) and rows[end] == rows[start]
-        if not (goes_on and _is_better(scores[end - 1], labels[end - 1], scores[end], labels[end])):
+        if not (goes_on and is_better(scores[end - 1], labels[end - 1], scores[end], labels[end])):
             _merge_into_row(best, rows[start], labels[start:end], scores[start:end])
             start = end
 

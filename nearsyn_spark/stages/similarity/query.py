@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nearsyn_spark.forks import cached_property
 from nearsyn_spark.numeric.arrays import Array, columns
@@ -16,11 +17,12 @@ from nearsyn_spark.stages.association.tables import Contexts
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.results import Record, Tabular, tabulate
 from nearsyn_spark.stages.similarity.measures import MEASURES, TableTotals, Totals
-from nearsyn_spark.stages.similarity.tables import WeightTotals
+from nearsyn_spark.stages.similarity.tables import LemmaPassages, WeightTotals, measure_affinity
 from nearsyn_spark.store import layouts
 
 VECTORS_CACHED = 4096
 CONTEXTS_CACHED = 64  # One word is often compared with many.
+AFFINITY_POWER = 0.5  # It was chosen on WordSim-353 and MEN.
 LEAST_LLR = 10.83  # p < 0.001
 LEAST_RATE_RATIO = 2  # In a large corpus, even a slight preference is significant.
 
@@ -120,6 +122,7 @@ class Evidence:
         # A store does not hold the code of a user's own measure, so its evidence is ordered as for cosine.
         self._measure = MEASURES.get(tables.settings.similarity.measure, MEASURES["cosine"])
         self._vector = lru_cache(VECTORS_CACHED)(self._read_vector)
+        self._passages = lru_cache(VECTORS_CACHED)(self._read_passages)
         self._contexts = lru_cache(CONTEXTS_CACHED)(self._read_contexts)
 
     def similarity(self, id: int, other_id: int) -> float | None:
@@ -129,6 +132,17 @@ class Evidence:
         second = self._vector(other_id)
         _, terms = self._joint_terms(first, second)
         return float(self._measure.finish(terms.sum(), first.total, second.total)) if len(terms) else 0.0
+
+    def relatedness(self, id: int, other_id: int) -> float | None:
+        """relatedness = similarity · affinity^AFFINITY_POWER"""
+        similarity = self.similarity(id, other_id)
+        if similarity is None:
+            return None
+        first = self._passages(id)
+        second = self._passages(other_id)
+        shared = len(np.intersect1d(first, second, assume_unique=True))
+        affinity = measure_affinity(shared, len(first), len(second), self.tables.facts(LemmaPassages).chance)
+        return similarity * affinity**AFFINITY_POWER
 
     def explain(self, id: int, other_id: int, top: int) -> list[Context]:
         """Return the attributes that add most to two words' similarity."""
@@ -170,6 +184,13 @@ class Evidence:
             Context(self._collocations.name_of(context_id), relations[relation], *numbers)
             for context_id, relation, *numbers in zip(*(field.tolist() for field in fields), strict=True)
         ]
+
+    def _read_passages(self, id: int) -> Array:
+        """Return the numbers of the passages that have any form of a word. A rare word has no row, and so none."""
+        rows = self.tables.rows(layouts.PASSAGES, id)
+        if len(rows) and rows["lemma_id"][0].as_py() != id:
+            rows = self.tables.rows(layouts.PASSAGES, rows["lemma_id"][0].as_py())
+        return pc.list_flatten(rows["passages"]).to_numpy()
 
     def _read_contexts(self, id: int) -> Vector:
         """Return all the attributes that a word occurs with, even those of no weight."""

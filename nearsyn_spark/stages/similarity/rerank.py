@@ -1,40 +1,53 @@
 """From the nearest words to the likeliest synonyms.
 
-Distribution alone puts hub words, inflections and opposites high. A neighbour's score is the exponential of
+Distribution alone puts hub words, inflections, names and opposites high, and frequent synonyms of rare words low.
 
-    ln similarity − HUB_WEIGHT · ln hubness(neighbour) − (1 − HUB_WEIGHT) · ln hubness(word)     its "standing"
-    + how much the two look alike, unless one negates the other
-    + GLOSS_WEIGHT · ln(1 + count in gloss patterns) + OPPOSITE_WEIGHT · ln(1 + count in opposite patterns)
-    + for a word in its base form: INFLECTED_WEIGHT if the neighbour is inflected, or else
-      FAMILY_WEIGHT · how far the neighbour's best inflection stands above the list's mean
+    closeness = similarity / (hubness(neighbour)^HUB_WEIGHT · hubness(word)^(1 − HUB_WEIGHT))
+    score     = exp(Σ weight · feature), over the features in WEIGHTS
+
+The best are kept. Likely opposites among them are then marked, and sink by exp(OPPOSITE_WEIGHT · their chance).
 """
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from nearsyn_spark.language.languages import Patterns
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, run_starts
 from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.stages.similarity.families import pool_families
 from nearsyn_spark.stages.similarity.letters import look_alike
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
-from nearsyn_spark.stages.similarity.pair_counts import are_opposed, count_in_either_order
+from nearsyn_spark.stages.similarity.neighbour_lists import is_better
+from nearsyn_spark.stages.similarity.opposites import MARKED_CHANCE, find_opposites
+from nearsyn_spark.stages.similarity.pattern_counts import PatternCounts, read_frequencies
+from nearsyn_spark.stages.similarity.text_sample import TextSample
 
 DEPTH = 200  # candidates a word
 HUB_NEIGHBOURS = 20  # A word's hubness is its mean similarity to this many of its nearest words.
 
-# The weights were tuned on half of the queries of the WordNet evaluation; docs/benchmarks.md reports both halves.
+# These were fitted to half of the queries of the WordNet evaluation; docs/benchmarks.md reports both halves.
 HUB_WEIGHT = 0.85
-GLOSS_WEIGHT = 0.55
-OPPOSITE_WEIGHT = -0.8
-FAMILY_WEIGHT = 0.5
-INFLECTED_WEIGHT = -0.55
+POOLING_POWER = 3  # of each closeness, in the sum over two families
+LEAST_POOLED = 0.1
+UNLISTED_SIMILARITY = 0.8  # for a candidate that only a word's forms list, as a share of the word's last neighbour's
+MOST_FREQUENCY_RATIO = 30
+WEIGHTS = {
+    "closeness": 0.34,
+    "closeness of the families": 0.22,
+    "letters": 0.63,
+    "is inflected": -0.24,
+    "more frequent": 0.1,
+    "glossed": 0.29,
+    "affinity": 0.1,
+    "burstiness": -0.52,
+}
+OPPOSITE_WEIGHT = -0.9
 
-# Pattern counts are taken per this many occurrences of the words, so that a larger corpus weighs the same.
-TYPICAL_COUNT = 3000
-LEAST_HUBNESS = 1e-300  # It keeps the logarithm finite for a word with no neighbours.
+LEAST_HUBNESS = 1e-30  # It keeps the logarithm finite for a word with no neighbours.
 SCORE_DECIMALS = 8  # Scores that differ only by rounding error tie, and are then ordered alphabetically.
+
+Features = dict[str, Array]
 
 
 def measure_hubness(lists: pa.Table) -> tuple[Array, Array]:
@@ -47,75 +60,106 @@ def measure_hubness(lists: pa.Table) -> tuple[Array, Array]:
     return words[starts], sums / np.diff(starts, append=len(words))
 
 
-def rerank_lists(
-    candidates: pa.Table, lexicon: Lexicon, pattern_counts: Iterable[pa.Table], patterns: Patterns, k: int
-) -> pa.Table:
-    """Score the candidates by the formula above, and keep each word's k best. `candidates` holds whole lists."""
-    words, neighbours, similarities = columns(candidates, "word_id", "neighbour_id", "similarity")
-    may_stand_in = lexicon.is_word[neighbours] & ~lexicon.are_one_word(words, neighbours) & (similarities > 0)
-    may_stand_in &= ~lexicon.is_address[words]
-    words = words[may_stand_in]
-    neighbours = neighbours[may_stand_in]
-    similarities = similarities[may_stand_in]
-    list_bounds = np.append(run_starts(words), len(words))
+class Reranker(NamedTuple):
+    """N-grams give no sample of running text."""
 
-    log_hubness = np.log(np.maximum(lexicon.hubness, LEAST_HUBNESS))
-    standing = np.log(similarities) - HUB_WEIGHT * log_hubness[neighbours] - (1 - HUB_WEIGHT) * log_hubness[words]
+    lexicon: Lexicon
+    hubness: Array
+    sample: TextSample | None
 
-    is_negation = lexicon.are_negations(words, neighbours)
-    for_letters = np.where(is_negation, 0, look_alike(lexicon.letters, words, neighbours))
+    def rerank(self, words: Array, neighbours: Array, similarities: Array, patterns: PatternCounts, k: int) -> pa.Table:
+        """Keep each word's k best. The lists must be whole and in order, and each family's must come together."""
+        words, neighbours, features = self.describe(words, neighbours, similarities, patterns)
+        log_scores = sum((WEIGHTS[name] * feature for name, feature in features.items()), np.zeros(len(words)))
+        kept = self._rank(words, neighbours, np.exp(log_scores), k)
+        words = words[kept]
+        neighbours = neighbours[kept]
 
-    is_inflected = lexicon.is_inflected
-    support = _family_support(lexicon.base, list_bounds, neighbours, standing)
-    for_form = FAMILY_WEIGHT * support + np.where(is_inflected[neighbours], INFLECTED_WEIGHT, 0)
-    for_form[is_inflected[words]] = 0
+        contrasts = self.sample.contrasts if self.sample else None
+        chances = find_opposites(self.lexicon, patterns, contrasts, words, neighbours)
+        scores = np.exp(log_scores[kept] + OPPOSITE_WEIGHT * chances)
+        order = self._rank(words, neighbours, scores, k)
+        return pa.table(
+            {
+                "word_id": words,
+                "neighbour_id": neighbours[order],
+                "rank": (place_in_run(words) + 1).astype(np.int32),
+                "similarity": scores[order].round(SCORE_DECIMALS),
+                "antonym": chances[order] > MARKED_CHANCE,
+            }
+        )
 
-    word_counts = lexicon.counts[words]
-    neighbour_counts = lexicon.counts[neighbours]
-    glossed, opposed = count_in_either_order(pattern_counts, words, neighbours, [patterns.gloss, patterns.opposite])
-    scale = np.minimum(1, TYPICAL_COUNT / np.sqrt(word_counts * neighbour_counts))
-    for_patterns = GLOSS_WEIGHT * np.log1p(glossed * scale) + OPPOSITE_WEIGHT * np.log1p(opposed * scale)
+    def _rank(self, words: Array, neighbours: Array, scores: Array, k: int) -> Array:
+        """Give the places of each list's k greatest scores, in order."""
+        list_bounds = np.append(run_starts(words), len(words))
+        tie_ranks = self.lexicon.alphabetical_rank[neighbours]
+        return _best_of_each_list(list_bounds, scores.round(SCORE_DECIMALS), tie_ranks, k)
 
-    scores = np.round(np.exp(standing + for_letters + for_form + for_patterns), SCORE_DECIMALS)
-    is_antonym = is_negation | are_opposed(opposed, word_counts, neighbour_counts)
-    best = _best_of_each_list(list_bounds, scores, lexicon.alphabetical_rank[neighbours], k)
-    return pa.table(
-        {
-            "word_id": words[best],
-            "neighbour_id": neighbours[best],
-            "rank": place_in_run(words[best]) + 1,
-            "similarity": scores[best],
-            "antonym": is_antonym[best],
+    def describe(
+        self, words: Array, neighbours: Array, similarities: Array, patterns: PatternCounts
+    ) -> tuple[Array, Array, Features]:
+        """Give the pairs of a word and a candidate, with their features."""
+        lexicon = self.lexicon
+        words, neighbours, features = self._pool(words, neighbours, similarities)
+        is_negation = lexicon.are_negations(words, neighbours)
+        is_inflected = lexicon.is_inflected
+        count_ratios = lexicon.counts[neighbours] / lexicon.counts[words]
+        features["letters"] = np.where(is_negation, 0, look_alike(lexicon.letters, words, neighbours))
+        features["is inflected"] = is_inflected[neighbours] & ~is_inflected[words]
+        features["more frequent"] = np.log(count_ratios.clip(1, MOST_FREQUENCY_RATIO))
+
+        lemmas = lexicon.base[words]
+        other_lemmas = lexicon.base[neighbours]
+        features["glossed"] = read_frequencies(patterns.glossed, lexicon.family_counts, lemmas, other_lemmas)
+        if self.sample:
+            features["affinity"] = np.log(self.sample.affinity(lemmas, other_lemmas))
+            features["burstiness"] = self.sample.burstiness[other_lemmas]
+        return words, neighbours, features
+
+    def _pool(self, words: Array, neighbours: Array, similarities: Array) -> tuple[Array, Array, Features]:
+        """Give the pairs of a word and what could stand in for it, with their closeness."""
+        lexicon = self.lexicon
+        log_hubness = np.log(np.maximum(self.hubness, LEAST_HUBNESS))
+
+        def log_closeness(words: Array, neighbours: Array, similarities: Array) -> Array:
+            return np.log(similarities) - HUB_WEIGHT * log_hubness[neighbours] - (1 - HUB_WEIGHT) * log_hubness[words]
+
+        listed = np.flatnonzero(lexicon.may_stand_in(words, neighbours) & (similarities > 0))
+        words = words[listed]
+        neighbours = neighbours[listed]
+        similarities = similarities[listed]
+        powers = np.exp(POOLING_POWER * log_closeness(words, neighbours, similarities))
+        pooled = pool_families(lexicon.base, words, neighbours, powers)
+
+        is_usable = pooled.is_listed.copy()
+        added = np.flatnonzero(~is_usable)
+        is_usable[added] = lexicon.may_stand_in(pooled.words[added], pooled.neighbours[added])
+        is_usable &= self.hubness[pooled.neighbours] > 0
+        kept = np.flatnonzero(is_usable)
+        words = pooled.words[kept]
+        neighbours = pooled.neighbours[kept]
+        similarities = similarities[pooled.places[kept]] * np.where(pooled.is_listed[kept], 1, UNLISTED_SIMILARITY)
+        features = {
+            "closeness": log_closeness(words, neighbours, similarities),
+            "closeness of the families": np.log(pooled.closeness[kept] + LEAST_POOLED),
         }
-    )
+        return words, neighbours, features
 
 
 @kernel
-def _family_support(base: Array, list_bounds: Array, neighbours: Array, standing: Array) -> Array:
-    """support = max(0, the greatest standing of the neighbour's inflections in the list − the list's mean standing)"""
-    support = np.zeros(len(neighbours))
-    best_of_base = np.zeros(len(base))
-    for row in range(len(list_bounds) - 1):
-        start, end = list_bounds[row], list_bounds[row + 1]
-        mean = standing[start:end].mean()
-        for at in range(start, end):
-            its_base = base[neighbours[at]]
-            if its_base != neighbours[at]:
-                best_of_base[its_base] = max(best_of_base[its_base], standing[at] - mean)
-        for at in range(start, end):
-            support[at] = best_of_base[neighbours[at]]
-        for at in range(start, end):
-            best_of_base[base[neighbours[at]]] = 0
-    return support
-
-
 def _best_of_each_list(list_bounds: Array, scores: Array, tie_ranks: Array, k: int) -> Array:
-    """Give the places of each list's k greatest scores, in order. Among equals the lower of `tie_ranks` wins."""
-    # The lists are padded to one length and sorted as the rows of a matrix, which is quicker than one long sort.
-    places = list_bounds[:-1, None] + np.arange(np.diff(list_bounds).max(initial=0))
-    is_real = places < list_bounds[1:, None]
-    places[~is_real] = 0
-    by_tie_rank = np.argsort(np.where(is_real, tie_ranks[places], np.iinfo(np.int32).max))
-    places = np.take_along_axis(places, by_tie_rank, axis=1)
-    by_score = np.argsort(np.where(is_real, -scores[places], np.inf), kind="stable")[:, :k]
-    return np.take_along_axis(places, by_score, axis=1)[is_real[:, :k]]
+    """Among equal scores, the lower of `tie_ranks` wins. The lists are nearly in order, which suits insertion."""
+    best = np.empty(len(scores) + 1, np.int64)
+    end = 0
+    for row in range(len(list_bounds) - 1):
+        start = end
+        for place in range(list_bounds[row], list_bounds[row + 1]):
+            at = end
+            while at > start and is_better(
+                scores[place], tie_ranks[place], scores[best[at - 1]], tie_ranks[best[at - 1]]
+            ):
+                best[at] = best[at - 1]
+                at -= 1
+            best[at] = place
+            end = min(end + 1, start + k)
+    return best[:end]

@@ -5,14 +5,15 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from corpora import WORDS, as_text, nodes_of, rows_of, save, sentences
+from corpora import WORDS, as_text, rows_of, save, sentences
 from scipy.stats import spearmanr
 from test_similarity import thesaurus_of, vectors_of
 
 import nearsyn_spark
+from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language.wordnet import parse_line
 from nearsyn_spark.release.evaluation import thesaurus as measuring
-from nearsyn_spark.stages.similarity.build import patterns
+from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.similarity.measures import MEASURES, _rough_jensen_shannon
 
 
@@ -62,20 +63,37 @@ def test_reranked_lists_for_chosen_words_equal_those_of_the_whole(pipeline, fold
 
 
 @pytest.mark.slow
-def test_ranges_of_patterns_change_nothing(pipeline, folder, tmp_path, monkeypatch):
+def test_the_number_of_reranking_tasks_changes_nothing(pipeline, folder, tmp_path, monkeypatch):
     release = nearsyn_spark.open(folder / "store")
     store = shutil.copytree(folder / "store", tmp_path / "store")
     shutil.rmtree(store / "tables" / "thesaurus")
-    monkeypatch.setattr(patterns, "ROWS_PER_RANGE", 1)
+    monkeypatch.setattr(Cluster, "partitions", lambda *_: 3)
     job = pipeline(folder / "a.txt", store=store)
     assert rows_of(job, "thesaurus") == release.table("thesaurus").to_pylist() != []
 
-    nodes = nodes_of(job)
-    ranges = patterns.split_patterns(
-        job.store.cluster, nodes["patterns"], nodes["lexicon"].alphabetical_rank, job.store.scratch
-    )
-    rows_read = [sum(map(len, ranges.read(number))) for number in set(ranges.range_of_word.value.tolist())]
-    assert max(rows_read) < nodes["patterns"].rows <= sum(rows_read) <= 2 * nodes["patterns"].rows
+
+def test_relatedness_equals_a_plain_count_of_the_lines_that_two_lemmas_share(folder):
+    release = nearsyn_spark.open(folder / "store")
+    rows = release.table("passages").to_pylist()
+    words = release.tables.words
+    lemma_of = {words[row["id"]]: words[row["lemma_id"]] for row in rows}
+    counted = {words[row["id"]] for row in rows if row["passages"]}
+    assert lemma_of["cars"] == "car" and {"car", "automobile", "hot"} <= counted and "1990" not in counted
+    lines = [{lemma_of.get(word) for word in row} & counted for row in corpus()]
+    chance = sum(len(line) ** 2 for line in lines) / sum(map(len, lines)) ** 2
+
+    def count(*some_words):
+        return sum({lemma_of[word] for word in some_words} <= line for line in lines)
+
+    for pair in [("car", "automobile"), ("cars", "automobile"), ("car", "truck"), ("hot", "cold")]:
+        affinity = (1 + count(*pair)) / (1 + chance * count(pair[0]) * count(pair[1]))
+        assert release.relatedness(*pair) == pytest.approx(release.similarity(*pair) * affinity**0.5)
+
+
+def test_a_lean_copy_has_no_passages(nearsyn, folder, tmp_path):
+    assert nearsyn("pull", "--store", folder / "store", "--output", tmp_path / "copy")[0] == 0
+    with pytest.raises(UsageError, match="--everything"):
+        nearsyn_spark.open(tmp_path / "copy").relatedness("car", "truck")
 
 
 def test_the_rough_jensen_shannon_is_within_its_margin():
@@ -126,8 +144,13 @@ def test_evaluate_against_judgments_and_ratings(nearsyn, folder, tmp_path):
     )["thesaurus"]
     assert (report["synonyms"]["mine.csv"]["queries"], report["synonyms"]["mine.csv"]["precision_at_1"]) == (4, 0.5)
     release = nearsyn_spark.open(folder / "store")
-    expected = spearmanr([(rating, release.similarity(a, b)) for a, b, rating in rated]).statistic
-    assert report["ratings"]["rated.txt"] == {"pairs": 5, "coverage": 0.8, "spearman": pytest.approx(expected)}
+    expected = spearmanr([(rating, release.relatedness(a, b)) for a, b, rating in rated]).statistic
+    assert report["ratings"]["rated.txt"] == {
+        "pairs": 5,
+        "coverage": 0.8,
+        "spearman": pytest.approx(expected),
+        "measure": "relatedness",
+    }
 
 
 @pytest.mark.slow

@@ -2,33 +2,27 @@
 
 import logging
 import math
-from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.language import wordlists
-from nearsyn_spark.language.languages import Patterns
 from nearsyn_spark.numeric import plugins
-from nearsyn_spark.numeric.arrays import Array, dictionary_column, positions_in, whole_runs
+from nearsyn_spark.numeric.arrays import dictionary_column, positions_in
 from nearsyn_spark.numeric.plugins import Plugin
 from nearsyn_spark.settings.sections import Context
 from nearsyn_spark.spark.cluster import IDLE_WORKER_MB, Cluster
 from nearsyn_spark.spark.flow import Flow
-from nearsyn_spark.spark.sums import Amounts, Total
 from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.nodes import Built, Option, argument, check, derived, setting, switch, table, value
 from nearsyn_spark.stages.similarity import rerank
 from nearsyn_spark.stages.similarity.build.neighbours import Search, alphabetical_ranks, find_neighbours, with_spellings
-from nearsyn_spark.stages.similarity.build.patterns import split_patterns
 from nearsyn_spark.stages.similarity.build.weights import Weights, check_attributes
 from nearsyn_spark.stages.similarity.lexicon import Lexicon, assemble_lexicon, describe_words
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
 from nearsyn_spark.stages.similarity.tables import WeightTotalFacts, WeightTotals
-from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.scratch import Scratch
 
@@ -93,8 +87,20 @@ def search(
 
 
 @switch
-def candidate_search(search: Option, neighbours: int = setting("similarity.neighbours")) -> Option:
-    return search.given(depth=max(rerank.DEPTH, 2 * neighbours))
+def candidate_search(
+    search: Option,
+    query_ids: list[int] | None,
+    query_families: Option,
+    neighbours: int = setting("similarity.neighbours"),
+) -> Option:
+    deeper = search.given(depth=max(rerank.DEPTH, 2 * neighbours))
+    return deeper if query_ids is None else deeper.given(query_ids=query_families)
+
+
+@derived
+def query_families(query_ids: list[int], lexicon: Lexicon) -> list[int]:
+    """A word is reranked with the lists of all its forms."""
+    return np.flatnonzero(np.isin(lexicon.base, lexicon.base[query_ids])).tolist()
 
 
 @table(layouts.CANDIDATES)
@@ -147,51 +153,6 @@ def lexicon(cluster: Cluster, vocabulary: Vocabulary, language: str) -> Lexicon:
     return assemble_lexicon(descriptions, vocabulary.counts, alphabetical_ranks(vocabulary.words))
 
 
-@derived
-def hubness(
-    candidates: BuiltTable,
-    associations: Associations,
-    vocabulary: Vocabulary,
-    candidate_search: Search,
-    scratch: Scratch | None,
-) -> Array:
-    """Return each word's mean similarity to its own nearest words."""
-    if candidate_search.queries is None:
-        lists = candidates.scan("word_id", "rank", "similarity", keep_order=True)
-    else:  # The candidates have no lists of their own yet.
-        listed = candidates.scan().map(lambda rows: [Amounts(np.union1d(rows["word_id"], rows["neighbour_id"]), 1)])
-        [times_listed] = listed.reduce(Total(vocabulary.rows, np.int32))
-        queries = np.flatnonzero(times_listed).tolist()
-        of_candidates = replace(candidate_search, neighbours=rerank.HUB_NEIGHBOURS, queries=queries)
-        lists = find_neighbours(Weights.of(associations), vocabulary.words, of_candidates, scratch)
-    means = lists.pipe(_whole_lists).map(lambda rows: [Amounts(*rerank.measure_hubness(rows))])
-    [by_word] = means.reduce(Total(vocabulary.rows, np.float64))
-    return by_word
-
-
-@table(layouts.THESAURUS)
-def reranked_thesaurus(
-    patterns: BuiltTable,
-    candidates: BuiltTable,
-    vocabulary: Vocabulary,
-    lexicon: Lexicon,
-    hubness: Array,
-    word_patterns: Patterns,
-    scratch: Scratch | None,
-    neighbours: int = setting("similarity.neighbours"),
-) -> Flow[pa.Table]:
-    lists = candidates.scan(keep_order=True).pipe(_whole_lists)
-    known = lists.cluster.broadcast(lexicon._replace(hubness=hubness))
-    pattern_ranges = split_patterns(lists.cluster, patterns, lexicon.alphabetical_rank, scratch)
-
-    def rerank_range(lists_and_counts: tuple[pa.Table, list[pa.Table]]) -> pa.Table:
-        rows, pattern_counts = lists_and_counts
-        return rerank.rerank_lists(rows, known.value, pattern_counts, word_patterns, neighbours)
-
-    best = lists.pipe(pattern_ranges.pair_with).map(rerank_range)
-    return with_spellings(best, vocabulary.words)
-
-
 @switch
 def thesaurus(
     plain_thesaurus: Option, reranked_thesaurus: Option, method: str = setting("similarity.rerank")
@@ -204,5 +165,6 @@ def reranking_patterns(patterns: Option, method: str = setting("similarity.reran
     return None if method == "none" else patterns
 
 
-def _whole_lists(batches: Iterable[pa.Table]) -> Iterable[pa.Table]:
-    return whole_runs(batches, "word_id")
+@switch
+def reranking_passages(passages: Option, method: str = setting("similarity.rerank")) -> Option | None:
+    return None if method == "none" else passages
