@@ -13,6 +13,7 @@ from nearsyn_spark.stages import CLUSTERS_AS_SETS
 from nearsyn_spark.stages.association.measures import Weigh
 from nearsyn_spark.stages.nodes import Option
 from nearsyn_spark.stages.similarity.measures import Measure
+from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
 from nearsyn_spark.store.tables import Table
 
 
@@ -67,7 +68,13 @@ class Request:
         """Bring the tables of these stages up to date, with those that they need."""
         stages = self.stages(asked)
         resolver = self.resolver(stages)
-        for name in graph.checks(stages):
-            resolver.resolve(Option(name))
-        results = self.store.cluster.work_out_together(resolver.__getitem__, list(graph.targets(stages, for_export)))
+        cluster = self.store.cluster
+        with cluster.rehearsals.including(lambda: self._rehearse(stages)):
+            for name in graph.checks(stages):
+                resolver.resolve(Option(name))
+            results = cluster.work_out_together(resolver.__getitem__, list(graph.targets(stages, for_export)))
         return {table.layout.name: table.source.record for table in results if table is not None}
+
+    def _rehearse(self, stages: Sequence[str]) -> None:
+        if "similar" in stages:
+            rehearse_search(self.given["similarity_measure"])

@@ -17,7 +17,7 @@ from nearsyn_spark.spark import connect, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
 from nearsyn_spark.spark.progress import Activity
 from nearsyn_spark.spark.session import cores_to_plan_for, prepare_session, start_session
-from nearsyn_spark.spark.threads import Abandoned, TableThread, map_in_threads
+from nearsyn_spark.spark.threads import Abandoned, Rehearsals, TableThread, map_in_threads
 from nearsyn_spark.store.files import Files, missing_path, read_text
 
 T = TypeVar("T")
@@ -41,11 +41,11 @@ class Cluster:
     def __init__(self, spark: SparkSession | None, worker_mb: int, tables_at_once: int = 1) -> None:
         self._spark = spark
         self._starting = threading.Lock()
-        self._preparation: threading.Thread | None = None
         self._tables_at_once = 1 if remote_url() else tables_at_once
         self._turns_to_build = threading.Semaphore(self._tables_at_once)
         self._is_abandoning = False
         self._job_tag = f"nearsyn-{uuid.uuid4().hex}"
+        self.rehearsals = Rehearsals()
         self.activity = Activity(self.tasks_done_and_total)
         self._file_systems = FileSystems(spark, self._started)
         self.worker_mb = worker_mb
@@ -56,8 +56,8 @@ class Cluster:
     def _started(self) -> SparkSession:
         with self._starting:
             if self._spark is None:
-                if self._preparation and not remote_url():
-                    self._preparation.start()
+                if not remote_url():
+                    self.rehearsals.start()
                 self._spark = start_session(self.worker_mb)
                 prepare_session(self._spark)
             return self._spark
@@ -68,18 +68,6 @@ class Cluster:
         spark = self._started()
         self._file_systems.send_secrets(spark)
         return spark
-
-    @contextmanager
-    def while_starting(self, prepare: Callable[[], None]) -> Iterator[None]:
-        """If the block starts Spark on this machine, which takes seconds, call `prepare` meanwhile."""
-        preparation = threading.Thread(target=prepare, daemon=True)
-        self._preparation = preparation
-        try:
-            yield
-        finally:
-            self._preparation = None
-            if preparation.is_alive():
-                preparation.join()
 
     @cached_property
     def cores(self) -> int:

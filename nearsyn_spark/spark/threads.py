@@ -1,9 +1,10 @@
-"""The driver's threads, in which a job builds independent tables at the same time."""
+"""The driver's threads, in which a job builds independent tables at the same time, and compiles kernels early."""
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed, wait
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -29,6 +30,39 @@ class Once(Generic[T]):
             if not self._outcome.done():
                 _settle(self._outcome, self._function)
         return self._outcome.result()
+
+
+class Rehearsals:
+    """Small runs on made-up data, which compile kernels while Spark starts on this machine and leaves a core idle.
+
+    The workers then find the kernels in the cache. Otherwise each of them would compile them all.
+    """
+
+    def __init__(self) -> None:
+        self._wanted: list[Callable[[], None]] = []
+        self._thread: threading.Thread | None = None
+
+    @contextmanager
+    def including(self, rehearse: Callable[[], None]) -> Iterator[None]:
+        """Rehearse this too if Spark starts during the block. The outermost block waits for the rehearsals to end."""
+        self._wanted.append(rehearse)
+        try:
+            yield
+        finally:
+            self._wanted.pop()
+            if self._thread and not self._wanted:
+                self._thread.join()
+
+    def start(self) -> None:
+        """The innermost block's comes first, since its kernels are needed soonest."""
+        in_order = self._wanted[::-1]
+
+        def rehearse_all() -> None:
+            for rehearse in in_order:
+                rehearse()
+
+        self._thread = threading.Thread(target=rehearse_all, daemon=True)
+        self._thread.start()
 
 
 class TableThread(threading.Thread):

@@ -1,7 +1,4 @@
-"""Compiling the scan's kernels while Spark starts, which leaves a core idle for some seconds.
-
-Workers on this machine then find the kernels in the cache. Otherwise each of them would compile them all.
-"""
+"""A scan of a little made-up text, which compiles the kernels of the real one before the workers need them."""
 
 import tempfile
 from collections.abc import Iterable

@@ -121,7 +121,7 @@ class ShardIndex:
     def _read(self, pieces: Mapping[int, Piece], settings: CorpusSettings) -> list[Shard]:
         cluster = self.store.cluster
         files = self.store.files
-        with cluster.while_starting(lambda: rehearse_scan(pieces.values())):
+        with cluster.rehearsals.including(lambda: rehearse_scan(pieces.values())):
             dealt = deal_pieces(pieces, cluster)
             jobs = [[(pieces[key], cluster.files(pieces[key].source.path)) for key in keys] for keys in dealt]
             return self.add(dealt, jobs, lambda job, folder: shards.write_shard(job, settings, files, folder))
