@@ -5,7 +5,7 @@ import math
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Protocol, TypeVar
 
@@ -13,10 +13,10 @@ import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
 
-from nearsyn_spark.spark import connect, remote_url
+from nearsyn_spark.spark import connect, handover, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
 from nearsyn_spark.spark.progress import Activity
-from nearsyn_spark.spark.session import cores_to_plan_for, prepare_session, start_session
+from nearsyn_spark.spark.session import cores_to_plan_for, is_local, prepare_session, start_session
 from nearsyn_spark.spark.threads import Abandoned, Rehearsals, TableThread, map_in_threads
 from nearsyn_spark.store.files import Files, missing_path, read_text
 
@@ -41,6 +41,7 @@ class Cluster:
     def __init__(self, spark: SparkSession | None, worker_mb: int, tables_at_once: int = 1) -> None:
         self._spark = spark
         self._starting = threading.Lock()
+        self._started_locally = False
         self._tables_at_once = 1 if remote_url() else tables_at_once
         self._turns_to_build = threading.Semaphore(self._tables_at_once)
         self._is_abandoning = False
@@ -60,6 +61,7 @@ class Cluster:
                     self.rehearsals.start()
                 self._spark = start_session(self.worker_mb)
                 prepare_session(self._spark)
+                self._started_locally = not remote_url() and is_local(self._spark)
             return self._spark
 
     @property
@@ -105,6 +107,11 @@ class Cluster:
             return [row[0] for row in frame.collect()]
         # `collect` would have the JVM pickle the bytes as text, at only 30 MB a second.
         return [cell.as_buffer() for cell in frame.toArrow().column(0)]
+
+    def handing_over(self) -> AbstractContextManager[None]:
+        """On this machine, let the block's tasks hand over their data in files, which last until it ends."""
+        spark = self.spark
+        return handover.through_files(spark.sparkContext) if self._started_locally else nullcontext()
 
     def work_out_together(self, work_out: Callable[[str], T], names: Sequence[str]) -> list[T]:
         """Work out these tables, several at a time if that is allowed. Each waits for those that it is made from."""

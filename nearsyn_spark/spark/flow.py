@@ -14,7 +14,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,7 @@ from scipy import sparse
 
 from nearsyn_spark.errors import NearsynError
 from nearsyn_spark.numeric.arrays import Array, columns, rebatch
-from nearsyn_spark.spark import parcels, sums
+from nearsyn_spark.spark import handover, parcels, sums
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.spark.session import CACHE_BATCH, with_defaults
@@ -128,7 +129,7 @@ class Flow(Generic[T]):
     @contextmanager
     def kept(self) -> Iterator["Flow[T]"]:
         """Keep what the last shuffle delivered on the executors' disks, for a flow that is collected often."""
-        with with_defaults(self.cluster.spark, CACHE_BATCH):
+        with with_defaults(self.cluster.spark, CACHE_BATCH), self.cluster.handing_over():
             source = self.source.persist(StorageLevel.DISK_ONLY)
             try:
                 yield replace(self, source=source)
@@ -137,7 +138,8 @@ class Flow(Generic[T]):
 
     def collect(self) -> list[T]:
         """Bring every value to the driver, in the order of the tasks."""
-        values = list(map(pickle.loads, self.cluster.collect(self.map(_pickled)._run(PICKLES, on_error=_pickled))))
+        with self.cluster.handing_over():
+            values = list(map(_unpickled, self.cluster.collect(self.map(_pickled)._run(PICKLES, on_error=_pickled))))
         for value in values:
             if isinstance(value, NearsynError):
                 raise value
@@ -184,5 +186,18 @@ class Flow(Generic[T]):
 KeyedFlow = Flow[tuple[int, pa.Table]]
 
 
+class _PickleFile(NamedTuple):
+    path: str
+
+
 def _pickled(value: object) -> pa.RecordBatch:
-    return pa.record_batch({"value": [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]})
+    content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    if path := handover.new_path(len(content)):
+        Path(path).write_bytes(content)
+        content = pickle.dumps(_PickleFile(path))
+    return pa.record_batch({"value": [content]})
+
+
+def _unpickled(content: bytes | pa.Buffer) -> Any:
+    value = pickle.loads(content)
+    return pickle.loads(Path(value.path).read_bytes()) if isinstance(value, _PickleFile) else value

@@ -2,18 +2,21 @@
 
 import itertools
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import BinaryType, BooleanType, IntegerType, StructType
+from pyspark.sql.types import BinaryType, ByteType, IntegerType, StructType
 
 from nearsyn_spark.errors import NearsynError
+from nearsyn_spark.spark import handover
 
-SCHEMA = StructType().add("key", IntegerType()).add("failed", BooleanType()).add("parcel", BinaryType())
+SCHEMA = StructType().add("key", IntegerType()).add("kind", ByteType()).add("parcel", BinaryType())
+# A parcel holds a slice of a table, the path of a file with a whole one, or a pickled error.
+SLICE, PATH, ERROR = range(3)
 # Spark 3.5 fills a batch with 10,000 rows whatever their size, and fails at 2 GiB.
 PARCEL_BYTES = 192 << 10
 # With this many hashes for each partition, the chance that none falls in a given one is e^-32.
@@ -28,6 +31,9 @@ class Partition(NamedTuple):
 
 
 def pack(key: int, table: pa.Table) -> pa.RecordBatch:
+    if path := handover.new_path(table.nbytes):
+        handover.write_table(path, table)
+        return _as_rows([key], PATH, [path.encode()])
     rows_per_parcel = max(1, PARCEL_BYTES * len(table) // max(table.nbytes, 1))
     sink = pa.BufferOutputStream()
     ends = [0]
@@ -37,14 +43,17 @@ def pack(key: int, table: pa.Table) -> pa.RecordBatch:
         ends.append(sink.tell())
     count = len(ends) - 1
     buffers = [None, pa.py_buffer(np.array(ends, np.int32)), sink.getvalue()]
-    parcels = pa.Array.from_buffers(pa.binary(), count, buffers)
-    return pa.record_batch({"key": np.full(count, key, np.int32), "failed": np.zeros(count, bool), "parcel": parcels})
+    return _as_rows([key] * count, SLICE, pa.Array.from_buffers(pa.binary(), count, buffers))
+
+
+def _as_rows(keys: Sequence[int], kind: int, parcels: pa.Array | list[bytes]) -> pa.RecordBatch:
+    kinds = np.full(len(keys), kind, np.int8)
+    return pa.record_batch({"key": np.array(keys, np.int32), "kind": kinds, "parcel": parcels})
 
 
 def pack_error(error: NearsynError, keys: int) -> pa.RecordBatch:
     """Every key gets the error, so that no task goes on with only part of its rows."""
-    parcels = [pickle.dumps(error)] * keys
-    return pa.record_batch({"key": np.arange(keys, dtype=np.int32), "failed": np.ones(keys, bool), "parcel": parcels})
+    return _as_rows(range(keys), ERROR, [pickle.dumps(error)] * keys)
 
 
 def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[Partition]:
@@ -54,11 +63,14 @@ def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[Partition]:
 
 def _keyed_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.Table]]:
     for batch in batches:
-        rows = zip(batch["key"].to_pylist(), batch["failed"].to_pylist(), batch["parcel"], strict=True)
-        for key, failed, parcel in rows:
-            if failed:
+        rows = zip(batch["key"].to_pylist(), batch["kind"].to_pylist(), batch["parcel"], strict=True)
+        for key, kind, parcel in rows:
+            if kind == ERROR:
                 raise pickle.loads(parcel.as_py())
-            yield key, pa.ipc.open_stream(parcel.as_buffer()).read_all()
+            if kind == PATH:
+                yield from ((key, table) for table in handover.read_slices(parcel.as_py().decode()))
+            else:
+                yield key, pa.ipc.open_stream(parcel.as_buffer()).read_all()
 
 
 def repartition(parcels: DataFrame, keys: int) -> DataFrame:

@@ -72,9 +72,14 @@ def start_session(worker_mb: int) -> SparkSession:
         spark = _start_in_launched_jvm()
     else:
         spark = _start_here(worker_mb)
-    if not (read_setting(spark, "spark.master") or "").startswith("local"):
+    if not is_local(spark):
         log.info("Spark %s, application %s", spark.version, read_setting(spark, "spark.app.id") or "unnamed")
     return spark
+
+
+def is_local(spark: SparkSession) -> bool:
+    """Tell whether the workers run on the machine of the session's driver."""
+    return (read_setting(spark, "spark.master") or "").startswith("local")
 
 
 def _start_in_launched_jvm() -> SparkSession:

@@ -1,11 +1,15 @@
 """Flow by itself, on real Spark."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pytest
+from pyspark import SparkFiles
 from pyspark.sql import functions as F
 
 from nearsyn_spark.errors import InputError
+from nearsyn_spark.numeric.arrays import dictionary_column
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.spark.sums import Amounts, Total
@@ -64,3 +68,19 @@ def test_an_error_crosses_a_shuffle_whole(cluster):
     with pytest.raises(InputError) as raised:
         flow.collect()
     assert raised.value.args == ("two\nlines",)
+
+
+def test_on_this_machine_large_tables_and_results_go_through_files_that_are_then_deleted(spark):
+    cluster = Cluster(None, 1024)  # It takes up the session that is running, as if it had started it.
+    root = Path(SparkFiles.getRootDirectory())
+    numbers = np.arange(600_000)
+    large = pa.table({"number": numbers, "parity": dictionary_column(numbers % 2, ["even", "odd"])})
+    large = large.replace_schema_metadata({"name": "large"})
+    sent = Flow.of_tasks(cluster, [[0], [1]]).flat_map(lambda key: [(key, large), (key, large[:5]), (key, large[:0])])
+    with sent.shuffle(2).kept() as partitions:
+        for _ in range(2):
+            for slices in partitions.map(lambda partition: list(partition.tables)).collect():
+                assert len(slices) > 2 and all(map(len, slices))
+                assert pa.concat_tables(slices).equals(pa.concat_tables([large, large[:5]]), check_metadata=True)
+        assert len(list(root.glob("handover-*/*"))) == 2 + 2 * 2  # Two tables, and the results of two jobs.
+    assert not list(root.glob("handover-*"))
