@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearsyn_spark.language.languages import negated_roots
+from nearsyn_spark.language.numerals import spell_in_digits
 from nearsyn_spark.language.stemming import stem
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.synonyms.evidence import Evidence
@@ -53,7 +54,7 @@ class Rules:
             return "the short form mostly stands for something else" if is_minor else ""
         if self._are_negations(pair) or self._are_negations(self.pairs.core[pair]):
             return "one is the negation of the other"
-        digits = self.terms.digits[first], self.terms.digits[second]
+        digits = [spell_in_digits(self.terms.lemma_strings[term], self.language) for term in (first, second)]
         if all(digits) and digits[0] != digits[1]:
             return "their numbers differ"
         return ""

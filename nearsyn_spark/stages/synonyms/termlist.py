@@ -103,9 +103,9 @@ class TermList:
     def initials(self) -> Array:
         return pc.replace_substring_regex(self.lemmas, r"([^ ])[^ ]* ?", r"\1").to_numpy(zero_copy_only=False)
 
-    @cached_property
-    def digits(self) -> Array:
-        return pc.replace_substring_regex(self.lemmas, r"\PN", "").to_numpy(zero_copy_only=False)
+    @property
+    def has_digits(self) -> Array:
+        return pc.match_substring_regex(self.lemmas, r"\pN").to_numpy(zero_copy_only=False)
 
     @cached_property
     def sizes(self) -> Array:

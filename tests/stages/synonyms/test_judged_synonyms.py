@@ -2,14 +2,18 @@
 
 import random
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from corpora import ngrams, rows_of, save, tabbed
 
 import nearsyn_spark
 from nearsyn_spark.stages.synonyms.classifier import Forest
-from nearsyn_spark.stages.synonyms.rules import match_forms
+from nearsyn_spark.stages.synonyms.rules import Rules, match_forms
+from nearsyn_spark.stages.synonyms.spelling import compare_spellings
+from nearsyn_spark.stages.synonyms.termlist import TermList
 
 SETTINGS = {"refresh.stages": "similar", "similarity.longest_term": 4}
 # Each writer keeps to one wording of a thing, but for the last two things, whose sides all of them contrast.
@@ -138,3 +142,20 @@ def test_each_form_takes_its_best_partner_in_a_family():
     car, cars, auto, autos, vehicle = range(5)
     pairs = [(car, auto, 0, 3), (car, autos, 0, 2), (cars, autos, 0, 1), (cars, auto, 0, 0), (car, vehicle, 1, 0)]
     assert match_forms(*np.array(pairs).T).tolist() == [True, False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("terms", "is_vetoed"),
+    [(["six month", "twelve month"], True), (["six month", "12 month"], True), (["six month", "6 month"], False)],
+)
+def test_terms_with_different_numbers_never_ship(terms, is_vetoed):
+    one_pair = np.zeros(1, int)
+    evidence = SimpleNamespace(
+        terms=TermList(pa.table({"term": terms, "lemma": terms, "count": [9, 9], "cohesion": [1.0, 1.0]})),
+        pairs=SimpleNamespace(first=one_pair, second=one_pair + 1, core=one_pair, abbreviation=one_pair - 1),
+        abbreviations=pa.table({"share": [1.0]}),
+        meetings=None,
+        language="en",
+    )
+    spelling = compare_spellings(evidence.terms, one_pair, one_pair + 1, "en")
+    assert Rules(evidence, spelling, one_pair).find_veto(0) == ("their numbers differ" if is_vetoed else "")

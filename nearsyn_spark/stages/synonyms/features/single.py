@@ -43,7 +43,7 @@ def describe_terms(evidence: Evidence) -> Features:
         "words": terms.lengths,
         "cohesion": terms.cohesion,
         "has marks": terms.has_marks,
-        "has digits": terms.digits != "",
+        "has digits": terms.has_digits,
         "share of its lemma": share_of(evidence.meetings.sightings, sightings),
         "is inflected": terms.is_inflected,
     }
