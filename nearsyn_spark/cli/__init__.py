@@ -1,5 +1,6 @@
 """The command line. commands.py lists the commands."""
 
+import atexit
 import gc
 import logging
 import os
@@ -68,6 +69,7 @@ def console() -> NoReturn:
     """Run the program `nearsyn`."""
     sys.meta_path.insert(0, _PandasOnlyForSpark())
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Seeking cycles as the process ends would add a tenth to a look-up's time.
     main()
 
 

@@ -128,23 +128,18 @@ class ReleaseTables:
 
     def rows(self, layout: Layout, key: int | str) -> pa.Table:
         """Read the rows of a sorted table that have this key."""
-
-        def read(table: Table) -> pa.Table:
-            keyed = self._keyed.get(layout.name)
-            if keyed is None:
-                keyed = KeyedTable(self.files, self.store, table, layout)
-                self._keyed[layout.name] = keyed
-            return keyed.rows(key)
-
-        return self._read_with(layout.name, read)
+        return self._read_with(layout.name, lambda table: self._open_keyed(table, layout).rows(key))
 
     def rows_of_keys(self, layout: Layout, keys: Sequence[int | str], *columns: str) -> pa.Table:
         """Read the rows of a sorted table that have any of these keys, in one pass over each file."""
+        return self._read_with(layout.name, lambda table: self._open_keyed(table, layout).rows_of_keys(keys, columns))
 
-        def read(table: Table) -> pa.Table:
-            return KeyedTable(self.files, self.store, table, layout).rows_of_keys(keys, columns)
-
-        return self._read_with(layout.name, read)
+    def _open_keyed(self, table: Table, layout: Layout) -> KeyedTable:
+        keyed = self._keyed.get(layout.name)
+        if keyed is None:
+            keyed = KeyedTable(self.files, self.store, table, layout)
+            self._keyed[layout.name] = keyed
+        return keyed
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
@@ -167,6 +162,11 @@ class ReleaseTables:
     @cached_property
     def word_counts(self) -> Array:
         return self.read("vocabulary", "count")["count"].to_numpy().astype(float)
+
+    @cached_property
+    def search_terms(self) -> pa.Table:
+        """The terms that were compared for search synonyms, each with its lemma."""
+        return self.read("search_terms", "term", "lemma")
 
     @cached_property
     def documents(self) -> Documents:

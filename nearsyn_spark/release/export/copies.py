@@ -1,6 +1,7 @@
 """Whole copies of the thesaurus, the word vectors or the clusters, for spreadsheets and programs."""
 
 import re
+from functools import partial
 
 import msgspec
 import pyarrow as pa
@@ -11,6 +12,7 @@ from nearsyn_spark.language.spreadsheet import write_spreadsheet
 from nearsyn_spark.release.export.job import Export
 from nearsyn_spark.stages.clustering.tables import Clusters
 from nearsyn_spark.store import layouts
+from nearsyn_spark.store.records import in_parallel
 
 VECTORS_AT_A_TIME = 4096  # As text, a vector of 128 numbers takes 1.5 kB.
 ROWS_AT_A_TIME = 65_536
@@ -40,12 +42,16 @@ def write_word2vec(job: Export) -> str:
     with job.output() as stream:
         stream.write(f"{job.entries} {job.tables.settings.vectors.dimensions}\n".encode())
         for table in job.tables.batches("vectors", "id", "vector"):
-            for rows in table.to_batches(VECTORS_AT_A_TIME):
-                vectors = pc.binary_join(rows["vector"].cast(pa.list_(pa.string())), " ").to_pylist()
-                row_names = [names[id] for id in rows["id"].to_pylist()]
-                lines = (f"{name} {vector}\n" for name, vector in zip(row_names, vectors, strict=True) if name)
-                stream.write("".join(lines).encode())
+            # Writing the numbers is nearly all of the work, and Arrow does it without Python's lock.
+            for lines in in_parallel(partial(_format_vectors, names), table.to_batches(VECTORS_AT_A_TIME)):
+                stream.write(lines)
     return f"{job.entries:,} vectors"
+
+
+def _format_vectors(names: list[str | None], rows: pa.RecordBatch) -> bytes:
+    vectors = pc.binary_join(rows["vector"].cast(pa.list_(pa.string())), " ").to_pylist()
+    row_names = [names[id] for id in rows["id"].to_pylist()]
+    return "".join(f"{name} {vector}\n" for name, vector in zip(row_names, vectors, strict=True) if name).encode()
 
 
 def _word2vec_names(job: Export) -> list[str | None]:

@@ -3,9 +3,9 @@
 from typing import Any
 
 import msgspec
-import pyarrow.compute as pc
 
 from nearsyn_spark.language.stop_words import is_function_word
+from nearsyn_spark.numeric.arrays import positions_in
 from nearsyn_spark.stages.query import ReleaseTables
 from nearsyn_spark.stages.synonyms.notes import LEAST_PROBABILITY, describe_evidence
 from nearsyn_spark.store import layouts
@@ -45,7 +45,7 @@ def _find_pair(tables: ReleaseTables, word: str, synonym: str) -> dict[str, Any]
 
 
 def _why_not_judged(tables: ReleaseTables, a: str, b: str) -> str:
-    rows = tables.read(layouts.SEARCH_TERMS.name, "term", "lemma").filter(pc.field("term").isin([a, b]))
+    rows = tables.search_terms.filter(positions_in(tables.search_terms["term"], [a, b]) >= 0)
     lemmas = dict(zip(rows["term"].to_pylist(), rows["lemma"].to_pylist(), strict=True))
     for term in (a, b):
         if term not in lemmas:
