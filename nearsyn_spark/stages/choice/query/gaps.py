@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.language.rows import find_header, table_rows
@@ -11,10 +12,20 @@ from nearsyn_spark.language.wordlists import local_text
 REMEMBERED_CANDIDATE_LISTS = 65_536  # A file of a million gaps repeats a few lists.
 
 
-class Gap(NamedTuple):
+class Gap(msgspec.Struct, frozen=True, gc=False):
+    """A row of the file. Its cells are tidied only when asked for, which is in the process that answers the row."""
+
     cells: list[str]
-    candidates: tuple[str, ...]
-    sentence: str
+    candidates_column: int
+    sentence_column: int
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return split_candidates(self.cells[self.candidates_column].strip(' "'))
+
+    @property
+    def sentence(self) -> str:
+        return self.cells[self.sentence_column].replace("\u00a0", " ")
 
 
 @lru_cache(REMEMBERED_CANDIDATE_LISTS)
@@ -31,9 +42,4 @@ def read_gaps(path: str) -> tuple[list[str], list[Gap]]:
     if not header:
         raise InputError(f"{path} needs a header row with the columns `candidates` and `sentence`, once each")
     candidates_column, sentence_column = header.columns
-    gaps = []
-    for row in table_rows(text, header, path):
-        candidates = split_candidates(row.cells[candidates_column].strip(' "'))
-        sentence = row.cells[sentence_column].replace("\u00a0", " ")
-        gaps.append(Gap(row.cells, candidates, sentence))
-    return header.names, gaps
+    return header.names, [Gap(row.cells, candidates_column, sentence_column) for row in table_rows(text, header, path)]
