@@ -14,6 +14,7 @@ from nearsyn_spark.stages.association.measures import Weigh
 from nearsyn_spark.stages.nodes import Option
 from nearsyn_spark.stages.similarity.measures import Measure
 from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
+from nearsyn_spark.stages.synonyms.rehearsal import rehearse_synonyms
 from nearsyn_spark.store.tables import Table
 
 
@@ -69,12 +70,15 @@ class Request:
         stages = self.stages(asked)
         resolver = self.resolver(stages)
         cluster = self.store.cluster
-        with cluster.rehearsals.including(lambda: self._rehearse(stages)):
+        with cluster.rehearsals.including(lambda: self._rehearse(stages, for_export)):
             for name in graph.checks(stages):
                 resolver.resolve(Option(name))
             results = cluster.work_out_together(resolver.__getitem__, list(graph.targets(stages, for_export)))
         return {table.layout.name: table.source.record for table in results if table is not None}
 
-    def _rehearse(self, stages: Sequence[str]) -> None:
+    def _rehearse(self, stages: Sequence[str], for_export: bool) -> None:
+        """Compile the kernels that all workers would otherwise compile at once, in the order in which they are used."""
         if "similar" in stages:
+            if for_export:
+                rehearse_synonyms()
             rehearse_search(self.given["similarity_measure"])

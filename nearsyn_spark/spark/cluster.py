@@ -12,9 +12,11 @@ from typing import Protocol, TypeVar
 import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
+from threadpoolctl import threadpool_limits
 
 from nearsyn_spark.spark import connect, handover, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
+from nearsyn_spark.spark.machine import processors
 from nearsyn_spark.spark.progress import Activity
 from nearsyn_spark.spark.session import cores_to_plan_for, is_local, prepare_session, start_session
 from nearsyn_spark.spark.threads import Abandoned, Rehearsals, TableThread, map_in_threads
@@ -118,7 +120,9 @@ class Cluster:
         if self._tables_at_once == 1:
             return [work_out(name) for name in names]
         self._is_abandoning = False
-        return map_in_threads(work_out, names, self._abandon_tables)
+        # The BLAS's threads spin while they wait for each other, which is long where workers have the cores.
+        with threadpool_limits(max(1, processors() // self._tables_at_once), "blas"):
+            return map_in_threads(work_out, names, self._abandon_tables)
 
     @contextmanager
     def turn_to_build(self) -> Iterator[None]:

@@ -135,7 +135,8 @@ def _measure_rows(entries: Flow[pa.Table], words: int) -> tuple[Array, int]:
 
 def _read_columns(group: Partition, groups: int, words: int) -> sparse.csr_array:
     """Return a group's columns of A as rows. Its row r is the attribute r · groups + the group's key."""
-    word, attribute, weight = columns(pa.concat_tables(group.tables), "word", "attribute", "weight")
+    in_order = sorted(group.tables, key=lambda rows: rows["word"][0].as_py())  # This spares SciPy sorting each row.
+    word, attribute, weight = columns(pa.concat_tables(in_order), "word", "attribute", "weight")
     return sparse.csr_array((weight, (attribute // groups, word)), shape=(attribute.max() // groups + 1, words))
 
 
