@@ -13,6 +13,7 @@ from nearsyn_spark.numeric.jit import compiled, inline
 from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
 from nearsyn_spark.stages.similarity.memory import aligned_zeros
 from nearsyn_spark.stages.similarity.neighbour_lists import count_better
+from nearsyn_spark.stages.similarity.precision import Precision
 from nearsyn_spark.stages.similarity.rows import Rows, score_exactly, spread
 
 ABSOLUTE_MARGIN = 1e-5  # Twice the error of a float32 sum.
@@ -38,12 +39,12 @@ class Finalists(NamedTuple):
     labels: Array
 
     @staticmethod
-    def empty(k: int, margins: tuple[float, float], is_query: Array, attributes: int) -> "Finalists":
+    def empty(k: int, precision: Precision, is_query: Array, attributes: int) -> "Finalists":
         shape = len(is_query), 2 * k + SPARE_FINALISTS
         return Finalists(
             k,
-            relative_margin=margins[0],
-            absolute_margins=np.full(len(is_query), margins[1], np.float32),
+            relative_margin=2 * precision.relative_error,  # Both a candidate and the k-th best may be wrong.
+            absolute_margins=np.full(len(is_query), ABSOLUTE_MARGIN + 2 * precision.absolute_error, np.float32),
             scores=np.empty(shape, np.float32),
             others=np.empty(shape, np.int32),
             sizes=np.zeros(len(is_query), np.int32),

@@ -12,11 +12,12 @@ from nearsyn_spark.numeric.arrays import Array, check_indexes
 from nearsyn_spark.numeric.jit import kernel
 from nearsyn_spark.stages.similarity import heads
 from nearsyn_spark.stages.similarity.batch import Part, Splitter
-from nearsyn_spark.stages.similarity.finalists import ABSOLUTE_MARGIN, Finalists
+from nearsyn_spark.stages.similarity.finalists import Finalists
 from nearsyn_spark.stages.similarity.fixed_point import round_rows
 from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
-from nearsyn_spark.stages.similarity.measures import Measure, TableTotals, Totals
+from nearsyn_spark.stages.similarity.measures import TableTotals, Totals
 from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
+from nearsyn_spark.stages.similarity.precision import choose_precision
 from nearsyn_spark.stages.similarity.ranking import rank_exactly
 from nearsyn_spark.stages.similarity.rows import Rows
 from nearsyn_spark.stages.similarity.sweep import Side, Sums, sweep
@@ -25,9 +26,6 @@ from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, Tile, fill_panel, 
 LEAST_BATCH_WORDS = 256  # Fewer would not repay the calls from Python.
 BATCH_WORDS_WITHOUT_HEAD = 2048
 BATCH_WEIGHTS = 1 << 19  # So that a batch stays in the third-level cache.
-# A finalist may trail by twice the error of a score.
-RELATIVE_MARGIN = 2e-4  # for float32 sums
-ROUNDING_MARGIN = 2 / 256  # for the upper halves of floats
 WORDS_SCALED_AT_ONCE = 256  # So that the temporary arrays stay in the cache.
 GREATEST_FLOAT32_TOTAL = 1e18  # A measure may multiply two Ws, which must not overflow.
 
@@ -61,16 +59,14 @@ def nearest(
     if len(labels) != words or not 0 <= queries <= words or k < 1:
         raise ValueError(f"cannot find {k} neighbours for {queries} of {words} rows with {len(labels)} labels")
 
-    has_negatives = measure.definition.signed and matrix.data.min(initial=0) < 0
-    in_integers = measure.definition.is_dot_product and not has_negatives
+    precision = choose_precision(measure.definition, matrix.data)
     rows = _prepare_rows(matrix, measure, labels, table_totals, overwrite)
-    margins = _margins(measure.definition, has_negatives)
-    finalists = Finalists.empty(k, margins, np.arange(words) < queries, attributes)
+    finalists = Finalists.empty(k, precision, np.arange(words) < queries, attributes)
     for tile_block, later_block in _pair_blocks(words, in_second_block):
         waiting = tile_block[tile_block < queries]
         # The last tile goes first, so a word first meets those of like frequency. They score highest and set its floor.
         while len(waiting):
-            tile = lay_out_tile(rows, attributes, waiting, measure.definition.hints, in_integers)
+            tile = lay_out_tile(rows, attributes, waiting, precision)
             _search_tile(measure, rows, tile, later_block[later_block > tile.words[0]], finalists)
             waiting = waiting[: -len(tile.words)]
             del tile  # So that two are never held at once.
@@ -106,15 +102,6 @@ def _prepare_rows(
             of_attribute = np.zeros(0) if attribute_totals is None else attribute_totals.take(attributes[span])
             weights[span] = scale(matrix.data[span], Totals(of_word, of_attribute, longest))
     return Rows(offsets, attributes, weights, totals, labels.astype(np.int32))
-
-
-def _margins(measure: Measure, has_negatives: bool) -> tuple[float, float]:
-    """Return how far, relatively and absolutely, a candidate may trail the k-th best and still be a finalist."""
-    rounding = ROUNDING_MARGIN * (measure.hints.sensitivity or 0)
-    if has_negatives:
-        # Where terms can cancel, the error is a fraction of the greatest possible result, not of this one.
-        return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN + rounding
-    return RELATIVE_MARGIN + rounding, ABSOLUTE_MARGIN
 
 
 def _directions(measure: KernelMeasure) -> list[Direction]:
@@ -156,9 +143,10 @@ def _search_tile(measure: KernelMeasure, rows: Rows, tile: Tile, later_words: Ar
     fits_float32 = np.abs(rows.totals).max() < GREATEST_FLOAT32_TOTAL
     totals = rows.totals.astype(np.float32 if fits_float32 else np.float64)
 
-    def make_side(words: Array, units: Array, is_offered: bool) -> Side:
-        floors = finalists.floors.take(words) if is_offered else np.full(len(words), np.inf, np.float32)
-        return Side(words, totals.take(words), floors, units)
+    tile_totals = totals[tile.words]
+
+    def find_floors(words: Array, is_offered: bool) -> Array:
+        return finalists.floors.take(words) if is_offered else np.full(len(words), np.inf, np.float32)
 
     # Each batch fetches every panel anew, so it takes as many words as a panel has rows.
     batch_words = max(LEAST_BATCH_WORDS, tile.panels.shape[1]) if tile.has_head else BATCH_WORDS_WITHOUT_HEAD
@@ -175,6 +163,7 @@ def _search_tile(measure: KernelMeasure, rows: Rows, tile: Tile, later_words: Ar
         head, tail = splitter.split(words)
         for directed, for_tile, for_batch in _directions(measure):
             units = _sum_heads(directed, tile, panels, words, head, sums.head, finalists)
-            tile_side = make_side(tile.words[: panels * PANEL_WIDTH], tile.units, for_tile)
-            batch_side = make_side(words, units, for_batch)
+            tile_words = tile.words[: panels * PANEL_WIDTH]
+            tile_side = Side(tile_words, tile_totals, find_floors(tile_words, for_tile), tile.units)
+            batch_side = Side(words, totals[words], find_floors(words, for_batch), units)
             sweep(directed, measure, rows, tile_side, tile.postings, tile.has_head, batch_side, tail, sums, finalists)

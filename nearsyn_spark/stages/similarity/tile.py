@@ -1,8 +1,7 @@
 """A tile: some thousands of words of like frequency, laid out so that a later word can be scored against all at once.
 
 The attributes that many of them have (the head) are held as dense panels, and the rest (the tail) as an inverted index.
-A word's `place` is its position in the tile. Reading the weights sets the pace, so they have 16 bits where that is
-safe: the upper half of a float32, or in a panel perhaps an integer (see fixed_point.py).
+A word's `place` is its position in the tile.
 """
 
 import math
@@ -14,8 +13,8 @@ from numba.extending import register_jitable
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import in_place, prefetch
 from nearsyn_spark.stages.similarity import fixed_point
-from nearsyn_spark.stages.similarity.measures import Hints
 from nearsyn_spark.stages.similarity.memory import aligned_zeros
+from nearsyn_spark.stages.similarity.precision import HALF_FLOAT, INTEGER, Precision
 from nearsyn_spark.stages.similarity.rows import Rows
 
 PANEL_WIDTH = 64  # Words in a panel: their sums, as floats, fill eight 256-bit registers.
@@ -24,10 +23,7 @@ TILE_WORDS = 6400  # One word's sums then stay in the first-level cache.
 TILE_WORDS_WITHOUT_HEAD = 1 << 16  # as many as a 16-bit place can name
 TILE_WEIGHTS = 1 << 24  # The postings then take about 64 MB.
 MAX_HEAD = fixed_point.MOST_TERMS  # A panel then takes 256 KB, and stays in the second-level cache.
-# Measured costs, in units of one term that is scattered through the index.
-INTEGER_PANEL_COST = 2.5  # one weight against a whole panel of integers
-FLOAT_PANEL_COST = 4.5  # the same for floats, if `joint` is a multiplication
-PAIR_COST = 0.3  # storing one pair's sum, which every pair needs if there is a head at all
+PAIR_COST = 0.3  # With a head, each pair's sum is stored, which takes as long as this many terms of the tail.
 START, END = range(2)  # the columns of `Tile.spans`
 IN_HEAD = 0  # This END marks an attribute of the head. No span of postings ends there, since the first step is unused.
 PLACE, WEIGHT = range(2)  # the columns of `Tile.postings`
@@ -48,7 +44,7 @@ class Tile(NamedTuple):
 
     @property
     def in_integers(self) -> bool:
-        return self.panels.dtype == np.int16
+        return self.panels.dtype == INTEGER
 
 
 class _Choice(NamedTuple):
@@ -87,12 +83,11 @@ def _choose_last_words(rows: Rows, attributes: int, waiting: Array, most_words: 
     return _Choice(words, holders, _choose_head(holders, len(words), panel_cost))
 
 
-def lay_out_tile(rows: Rows, attributes: int, waiting: Array, hints: Hints, in_integers: bool) -> Tile:
+def lay_out_tile(rows: Rows, attributes: int, waiting: Array, precision: Precision) -> Tile:
     """Return an empty tile with room for the last of the waiting words. `fill_panel` puts them in."""
-    panel_cost = INTEGER_PANEL_COST if in_integers else FLOAT_PANEL_COST * hints.cost
-    choice = _choose_last_words(rows, attributes, waiting, TILE_WORDS, panel_cost)
+    choice = _choose_last_words(rows, attributes, waiting, TILE_WORDS, precision.panel_cost)
     if not len(choice.head):
-        wider_choice = _choose_last_words(rows, attributes, waiting, TILE_WORDS_WITHOUT_HEAD, panel_cost)
+        wider_choice = _choose_last_words(rows, attributes, waiting, TILE_WORDS_WITHOUT_HEAD, precision.panel_cost)
         if not len(wider_choice.head):
             choice = wider_choice
     words, holders, head = choice
@@ -105,14 +100,13 @@ def lay_out_tile(rows: Rows, attributes: int, waiting: Array, hints: Hints, in_i
     spans[head, START] = np.arange(len(head)) * PANEL_WIDTH
     spans[head, END] = IN_HEAD
 
-    bits = np.uint16 if hints.sensitivity else np.uint32
     panels = math.ceil(len(words) / PANEL_WIDTH)
     return Tile(
         words,
         spans,
-        postings=aligned_zeros((ends.max(initial=0), 2), bits),
-        panels=aligned_zeros((panels, len(head), PANEL_WIDTH), np.int16 if in_integers else bits),
-        units=np.full(panels * PANEL_WIDTH, 0 if in_integers else 1, np.float32),
+        postings=aligned_zeros((ends.max(initial=0), 2), precision.posting_type),
+        panels=aligned_zeros((panels, len(head), PANEL_WIDTH), precision.panel_type),
+        units=np.full(panels * PANEL_WIDTH, 0 if precision.panel_type is INTEGER else 1, np.float32),
     )
 
 
@@ -151,7 +145,7 @@ def fill_panel(rows: Rows, tile: Tile, number: int) -> None:
         return
     if tile.in_integers:
         panel[:], tile.units[places] = fixed_point.round_columns(head)
-    elif panel.dtype == np.uint16:  # This is the order that `load_panel` expects.
+    elif panel.dtype == HALF_FLOAT:  # This is the order that `load_panel` expects.
         panel[:, 0::2], panel[:, 1::2] = np.hsplit(_upper_half(head.view(np.uint32)), 2)
     else:
         panel[:] = head.view(np.uint32)
