@@ -86,6 +86,12 @@ def test_words_that_share_only_tiny_weights_are_neighbours():
     assert [len(listed) for listed in lists.values()] == [99] * 100
 
 
+def test_terms_that_nearly_cancel_still_make_a_neighbour():
+    vectors = np.array([[1, 1.001], [1, -1]])
+    lists, labels = find_lists(vectors, "cosine", 1)
+    assert_best(lists, dense_similarities(vectors, "cosine"), labels, 1)
+
+
 @pytest.mark.parametrize("terms", [1, 2, 30, fixed_point.MOST_TERMS])
 def test_a_sum_in_integers_is_too_great_by_at_most_its_error(terms):
     random = np.random.default_rng(terms)
