@@ -84,7 +84,8 @@ def test_patterns_are_updated_as_files_come_and_go(pipeline, tmp_path, caplog, m
                     expected[x, y, "of X a Y"] += (before, between) == ("of", "a")
         by_pair = {(words[row["first_id"]], words[row["second_id"]], row["relation"]): row["count"] for row in counted}
         assert by_pair == +expected
-    assert caplog.text.count("patterns: updating an earlier table") == 2
+    updates = {record for record in caplog.records if record.getMessage().startswith("patterns: updating")}
+    assert len(updates) == 2
 
 
 def test_a_shard_gives_its_words_counts_without_reading_its_tokens(tmp_path, monkeypatch):
