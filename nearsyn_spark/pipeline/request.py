@@ -12,6 +12,7 @@ from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.stages import CLUSTERS_AS_SETS
 from nearsyn_spark.stages.association.measures import Weigh
 from nearsyn_spark.stages.nodes import Option
+from nearsyn_spark.stages.senses.induction import rehearse_senses
 from nearsyn_spark.stages.similarity.measures import Measure
 from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
 from nearsyn_spark.stages.synonyms.rehearsal import rehearse_synonyms
@@ -82,3 +83,5 @@ class Request:
             if for_export:
                 rehearse_synonyms()
             rehearse_search(self.given["similarity_measure"])
+        if "senses" in stages:
+            rehearse_senses()

@@ -4,6 +4,7 @@ import pytest
 
 from nearsyn_spark.numeric.plugins import resolve
 from nearsyn_spark.spark.threads import Rehearsals
+from nearsyn_spark.stages.senses import induction
 from nearsyn_spark.stages.similarity import sweep
 from nearsyn_spark.stages.similarity.measures import MEASURES
 from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
@@ -25,7 +26,8 @@ def test_nothing_is_rehearsed_unless_spark_starts_and_then_the_innermost_is_firs
 @pytest.mark.slow
 def test_the_stages_rehearsals_reach_their_kernels():
     rehearse_synonyms()
+    induction.rehearse_senses()
     for name in ("cosine", "lin"):
         rehearse_search(resolve("", name, MEASURES))
-    kernels = sweep.sweep, definitions._try_places, meetings._count, overlap._sum_overlap
+    kernels = sweep.sweep, definitions._try_places, meetings._count, overlap._sum_overlap, induction._cluster_lists
     assert all(kernel.signatures for kernel in kernels)

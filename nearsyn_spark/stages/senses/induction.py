@@ -244,6 +244,12 @@ def induce_senses(words: Array, neighbours: Array, lists: Array) -> Senses:
     return Senses(words[senses], shares[senses], np.bincount(clusters)[senses], neighbours[rows])
 
 
+def rehearse_senses() -> None:
+    """Cluster one made-up list, which compiles the kernel before the workers need it."""
+    word = np.zeros(1, np.int32)
+    induce_senses(word, word, np.full((1, LINKS_A_WORD), NO_WORD, np.int32))
+
+
 def _order_members(senses: Array, clusters: Array, typicality: Array) -> Array:
     """Return the rows of these clusters, one cluster after another, with each one's most typical row first."""
     place_of_cluster = np.full(len(clusters), -1)
