@@ -28,8 +28,9 @@ NEEDS_QUOTES = re.compile(r'""|[,;]')
 QUOTED_CELL = re.compile(rf"(?:^|(?<=[{SEPARATORS}])) *{QUOTED.pattern}(?= *(?:[{SEPARATORS}#]|//|$))")
 # A quoted cell that holds line breaks. Its quotes touch words, unlike the lone quotes that corpora have as words.
 # The pattern begins with the quote and only then looks behind it, which makes the search ten times as quick.
+LINE_OF_CELL = r'[^"\t\n]*(?:""[^"\t\n]*)*'
 BROKEN_CELL = re.compile(
-    rf'(?m)"(?<![^\n{SEPARATORS}]")\w[^"\t\n]*(?:\n[^"\t\n]*){{1,5}}(?<=[\w.!?])"(?=[{SEPARATORS}]|$)'
+    rf'(?m)"(?<![^\n{SEPARATORS}]")(?:"")?\w{LINE_OF_CELL}(?:\n{LINE_OF_CELL}){{1,5}}(?<=[\w.!?"])"(?=[{SEPARATORS}]|$)'
 )
 COMMENT_LINE = re.compile(rf'\s*(?:#|//|"# |{FENCE})')
 # `#` is part of a word in `c#` and `track #5`, and where it begins a cell, as in `tag, #tag`.

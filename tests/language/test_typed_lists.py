@@ -194,3 +194,12 @@ def test_a_header_says_which_column_is_which(tmp_path):
     assert read_rules("Ours\nsynonyms;term\ncouch, settee;sofa\n", "list") == [Rule(["sofa", "couch", "settee"])]
     path = save(tmp_path / "d.tsv", "Verbs\ntranslation\tnote\tword\nthrow, cast\tchecked\tlancer\n")
     assert read_dictionary(str(path)) == {"lancer": ["throw", "cast"]}
+
+
+@pytest.mark.parametrize("sentence", ['She said "hi"\nand left.', '"Hi," she said\nand ___ left.', 'It was\na "___"'])
+def test_a_tabbed_cell_may_hold_both_quotes_and_a_line_break(sentence):
+    saved = io.StringIO()
+    csv.writer(saved, delimiter="\t").writerows([["word", "context"], ["a", sentence], ["b", "plain"]])
+    text = saved.getvalue()
+    rows = table_rows(text, find_header(text, {"word"}, {"context"}), "table")
+    assert [row.cells for row in rows] == [["a", sentence.replace("\n", " ")], ["b", "plain"]]
