@@ -259,4 +259,7 @@ class ExportSettings(Section, frozen=True):
 
 class EngineSettings(Section, frozen=True):
     worker_mb: Annotated[Annotated[int, Meta(ge=768)], doc("memory budget of one Python worker")] = 1024
-    tables_at_once: Annotated[Annotated[int, Meta(ge=1)], doc("independent tables that are built at one time")] = 3
+    tables_at_once: Annotated[
+        Annotated[int, Meta(ge=1)],
+        doc("independent tables that are built at one time; one, on a machine with under 4.4 GB"),
+    ] = 3

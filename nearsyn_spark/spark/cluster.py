@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from nearsyn_spark.spark import connect, handover, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
-from nearsyn_spark.spark.machine import processors
+from nearsyn_spark.spark.machine import has_room_for_several_tables, processors
 from nearsyn_spark.spark.progress import Activity
 from nearsyn_spark.spark.session import cores_to_plan_for, is_local, prepare_session, start_session
 from nearsyn_spark.spark.threads import Abandoned, Rehearsals, TableThread, map_in_threads
@@ -44,7 +44,7 @@ class Cluster:
         self._spark = spark
         self._starting = threading.Lock()
         self._started_locally = False
-        self._tables_at_once = 1 if remote_url() else tables_at_once
+        self._tables_at_once = tables_at_once if has_room_for_several_tables(worker_mb) and not remote_url() else 1
         self._turns_to_build = threading.Semaphore(self._tables_at_once)
         self._is_abandoning = False
         self._job_tag = f"nearsyn-{uuid.uuid4().hex}"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-JVM_MB = 1024  # The driver's Python is allowed as much again.
+JVM_MB = 1024
+DRIVER_MB = 2048  # for its Python, which builds several tables at once
 JVM_MB_PER_CORE = 384
 SYSTEM_ROOT = Path("/")
 
@@ -41,13 +42,18 @@ def processors() -> int:
 
 def local_cores(worker_mb: int) -> int:
     """Count the cores that a local job uses: all of them, unless memory runs out first."""
-    fit_in_memory = (memory_mb() - 2 * JVM_MB) // (worker_mb + JVM_MB_PER_CORE)
+    fit_in_memory = (memory_mb() - JVM_MB - DRIVER_MB) // (worker_mb + JVM_MB_PER_CORE)
     return max(1, min(processors(), fit_in_memory))
 
 
 def local_memory_mb(worker_mb: int) -> int:
     """Add up the most that a local job takes: the JVM, the driver's Python and the workers."""
-    return 2 * JVM_MB + local_cores(worker_mb) * (worker_mb + JVM_MB_PER_CORE)
+    return JVM_MB + DRIVER_MB + local_cores(worker_mb) * (worker_mb + JVM_MB_PER_CORE)
+
+
+def has_room_for_several_tables(worker_mb: int) -> bool:
+    """Tables that are built at once all keep their data on the driver, which a small container could not hold."""
+    return memory_mb() >= local_memory_mb(worker_mb)
 
 
 def local_launch_options(worker_mb: int, master: str | None = None) -> dict[str, str]:

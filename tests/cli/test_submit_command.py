@@ -39,7 +39,7 @@ def test_a_properties_file_adds_to_the_cluster_s_defaults(command, tmp_path):
 def test_a_local_job_is_sized_to_the_machine_unless_the_operator_says_otherwise(command, monkeypatch):
     monkeypatch.setattr(machine, "processors", lambda: 64)
     monkeypatch.setattr(machine, "memory_mb", lambda: 8192)
-    assert {"spark.master=local[4]", "spark.driver.memory=2560m"} <= set(command(*JOB))
+    assert {"spark.master=local[3]", "spark.driver.memory=2176m"} <= set(command(*JOB))
     words = command("--master", "local[8]", "--driver-memory", "3g", *JOB)
     assert not [word for word in words if word.startswith(("spark.master", "spark.driver.memory"))]
 

@@ -9,6 +9,7 @@ import pytest
 from nearsyn_spark.errors import InputError
 from nearsyn_spark.pipeline.refresh import Pipeline
 from nearsyn_spark.settings import Settings
+from nearsyn_spark.spark import machine
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.spark.flow import Flow
@@ -94,3 +95,10 @@ def test_tables_that_are_built_together_have_the_rows_of_those_built_in_turn(spa
         name: (table.fingerprint, table.rows, table.digest) for name, table in in_turn.tables.items()
     }
     assert not list((tmp_path / "store").glob(".scratch/*/*"))
+
+
+@pytest.mark.parametrize(("memory_mb", "threads"), [(3000, 1), (8000, 2)])
+def test_a_small_machine_builds_one_table_at_a_time(monkeypatch, memory_mb, threads):
+    monkeypatch.setattr(machine, "memory_mb", lambda: memory_mb)
+    cluster = Cluster(None, 1024, tables_at_once=2)
+    assert len(set(cluster.work_out_together(lambda _: threading.current_thread(), ["a", "b"]))) == threads
