@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from nearsyn_spark.spark import connect, handover, remote_url
 from nearsyn_spark.spark.file_systems import FileSystems
-from nearsyn_spark.spark.machine import has_room_for_several_tables, processors
+from nearsyn_spark.spark.machine import has_room_for_several_tables
 from nearsyn_spark.spark.progress import Activity
 from nearsyn_spark.spark.session import cores_to_plan_for, is_local, prepare_session, start_session
 from nearsyn_spark.spark.threads import Abandoned, Rehearsals, TableThread, map_in_threads
@@ -117,11 +117,11 @@ class Cluster:
 
     def work_out_together(self, work_out: Callable[[str], T], names: Sequence[str]) -> list[T]:
         """Work out these tables, several at a time if that is allowed. Each waits for those that it is made from."""
-        if self._tables_at_once == 1:
-            return [work_out(name) for name in names]
         self._is_abandoning = False
-        # The BLAS's threads spin while they wait for each other, which is long where workers have the cores.
-        with threadpool_limits(max(1, processors() // self._tables_at_once), "blas"):
+        # The BLAS's sums depend on its number of threads, and those spin while workers need the cores.
+        with threadpool_limits(1, "blas"):
+            if self._tables_at_once == 1:
+                return [work_out(name) for name in names]
             return map_in_threads(work_out, names, self._abandon_tables)
 
     @contextmanager

@@ -8,7 +8,6 @@ Aᵀ·Q·T for each of its word's attributes. The same sum gives a vector to a w
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # It loads `linalg` on first use, which spares every job that has no need of it.
 from scipy import sparse
 
 from nearsyn_spark.numeric.arrays import Array
@@ -63,7 +62,7 @@ def orthonormalise(product: Array) -> tuple[Array, Array]:
     for block in blocks:
         precise = product[block].astype(float)
         gram += precise.T @ precise
-    squares, directions = scipy.linalg.eigh(gram) if width else (np.zeros(0), gram)
+    squares, directions = np.linalg.eigh(gram) if width else (np.zeros(0), gram)
     is_signal = squares > NOISE * squares.max(initial=0)
     transform = (directions * is_signal / np.sqrt(np.where(is_signal, squares, 1)))[:, ::-1]
 
