@@ -4,6 +4,7 @@ The search rounds its weights, and adds in an order that depends on the blocks a
 candidate within a margin of its k-th best, and ranking.py scores these finalists exactly.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,7 +145,7 @@ def _make_room(measure: Any, rows: Rows, finalists: Finalists, word: int) -> flo
         labels[at] = rows.labels[other]
     spread(rows, word, finalists.dense, 0.0)
     for at in range(size):
-        finalists.flags[at] = count_better(labels, scores, at) < finalists.k
+        finalists.flags[at] = math.isfinite(scores[at]) and count_better(labels, scores, at) < finalists.k
     _keep_flagged(finalists, word)
     return finalists.floors[word]
 
