@@ -34,6 +34,9 @@ from nearsyn_spark.stages.synonyms.terms import LONGEST
 LABELS = Path(__file__).with_name("synonym_labels.tsv")
 FOREST = Path(classifier.__file__).with_name("forest.json")
 OPPOSITE_WEIGHT = 4  # To ship a pair of opposites is this many times as bad as any other mistake.
+# More of these never makes a pair less likely. In formulaic text, siblings have nearly the same contexts, and the trees
+# would learn to doubt every pair that has.
+NEVER_AGAINST = "cosine left", "cosine right", "is respelling"
 TREES = 600
 DEPTH = 5
 DECIMALS = 6
@@ -76,6 +79,7 @@ def train(corpora: list[Examples]) -> classifier.Forest:
         max_bins=63,
         min_samples_leaf=30,
         l2_regularization=5,
+        monotonic_cst=[int(name in NEVER_AGAINST) for name in corpora[0].features],
         early_stopping=False,
         random_state=0,
     )
