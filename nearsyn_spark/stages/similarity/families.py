@@ -54,7 +54,8 @@ def _pool(
             word = words[at]
             neighbour = neighbours[at]
             its_base = base[neighbour]
-            claims = last_claimed_by[its_base] != word and (base[word] != word or its_base == neighbour)
+            is_right_form = base[word] != word or its_base == neighbour  # A base form's list wants base forms.
+            claims = is_right_form and last_claimed_by[its_base] != word
             if claims:
                 last_claimed_by[its_base] = word
             candidates[size] = neighbour

@@ -44,10 +44,6 @@ class Lexicon(NamedTuple):
     negates: Array  # the word that it is the negation of, or NO_WORD
     counterpart: Array  # the word that it would be with the opposed affix, or NO_WORD
 
-    @property
-    def is_inflected(self) -> Array:
-        return self.base != np.arange(len(self.base))
-
     def are_one_word(self, words: Array, others: Array) -> Array:
         """Tell which pairs are forms of one word."""
         return _share_a_lemma(self.lemmas, words, others)

@@ -19,7 +19,7 @@ from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.similarity.pair_counts import are_opposed
 from nearsyn_spark.stages.similarity.pairings import Way
 from nearsyn_spark.stages.similarity.pattern_counts import (
-    PatternCounts,
+    LemmaPatterns,
     frequency_of_pairs,
     read_cells,
     read_frequencies,
@@ -30,8 +30,8 @@ BIAS = -3.47
 NEGATION_WEIGHT = 7.0
 AFFIX_WEIGHT = 3.3
 FRONT_WEIGHT = 1.5
-OPPOSITE_WEIGHT = 2.0
-GLOSS_WEIGHT = -1.3
+OPPOSITE_PATTERN_WEIGHT = 2.0
+GLOSS_PATTERN_WEIGHT = -1.3
 FREQUENCY_WEIGHTS = {Way.JOINED: -0.5, Way.CONTRASTED: 0.85, Way.LISTED: -1.1, Way.ECHOED: 0.05, Way.PARALLEL: 1.15}
 EXCLUSIVENESS_WEIGHTS = {Way.JOINED: 4.3, Way.CONTRASTED: 1.15, Way.LISTED: 2.65, Way.ECHOED: 1.55, Way.PARALLEL: 1.9}
 THROUGH_NEAREST_WEIGHT = 3.3
@@ -59,15 +59,15 @@ def weigh_pairings(by_way: Sequence[sparse.coo_array], lemma_counts: Array) -> s
 
 
 def find_opposites(
-    lexicon: Lexicon, patterns: PatternCounts, contrasts: sparse.csr_array | None, words: Array, neighbours: Array
+    lexicon: Lexicon, patterns: LemmaPatterns, contrasts: sparse.csr_array | None, words: Array, neighbours: Array
 ) -> Array:
     """Give each neighbour's chance of being the opposite of its word. The lists must be whole and in order."""
     lemmas = lexicon.base[words]
     other_lemmas = lexicon.base[neighbours]
     counts = lexicon.family_counts
     log_odds = _weigh_pairs(lexicon, contrasts, words, neighbours)
-    log_odds += OPPOSITE_WEIGHT * read_frequencies(patterns.opposed, counts, lemmas, other_lemmas)
-    log_odds += GLOSS_WEIGHT * read_frequencies(patterns.glossed, counts, lemmas, other_lemmas)
+    log_odds += OPPOSITE_PATTERN_WEIGHT * read_frequencies(patterns.opposed, counts, lemmas, other_lemmas)
+    log_odds += GLOSS_PATTERN_WEIGHT * read_frequencies(patterns.glossed, counts, lemmas, other_lemmas)
     if contrasts is None:
         times_opposed = read_cells(patterns.opposed, lemmas, other_lemmas)
         log_odds += PATTERNS_ALONE_WEIGHT * are_opposed(times_opposed, counts[lemmas], counts[other_lemmas])

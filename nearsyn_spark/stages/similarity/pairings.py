@@ -13,7 +13,7 @@ from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.language.languages import ANY_OTHER, GRAMMARS
 from nearsyn_spark.language.morphology import untagged
 from nearsyn_spark.numeric.arrays import Array, run_starts
-from nearsyn_spark.numeric.jit import kernel
+from nearsyn_spark.numeric.jit import inline, kernel
 from nearsyn_spark.stages.similarity.passages import MOST_WORDS, NO_LEMMA
 
 NEAREST_REPEAT = 3  # tokens
@@ -53,9 +53,18 @@ def list_pairings(segment: Segment, is_sampled: Array, lemmas: Array, ways: Arra
     return [keys[their_ways == way] for way in Way]
 
 
+@inline
+def _add_pair(keys: Array, size: int, one: int, other: int) -> int:
+    """Write the key of two different lemmas after the first `size`, and return how many there are then."""
+    if one == other or min(one, other) == NO_LEMMA:
+        return size
+    keys[size] = min(one, other) * MOST_WORDS + max(one, other)
+    return size + 1
+
+
 @kernel
 def _list_pairings(tokens: Array, offsets: Array, is_sampled: Array, lemmas: Array, ways: Array) -> tuple[Array, Array]:
-    """A pair's key is  lower lemma · MOST_WORDS + higher lemma."""
+    """A link pairs the words on its two sides. A repeated word pairs the words before it, and the words after it."""
     keys = np.empty(2 * len(tokens), np.uint32)
     their_ways = np.empty(2 * len(tokens), np.int8)
     last_place = np.zeros(len(ways), np.int32)
@@ -70,20 +79,15 @@ def _list_pairings(tokens: Array, offsets: Array, is_sampled: Array, lemmas: Arr
             last_place[token] = at
             if way == NO_WAY:
                 continue
-            if way < Way.ECHOED:  # The word before it is paired with the word after it.
-                first, second, sides = at - 1, at + 1, 1
-            else:  # So are the words before its two occurrences, and the words after them.
-                farthest = FARTHEST_ECHO if way == Way.ECHOED else FARTHEST_PARALLEL
-                if earlier <= offsets[row] or not NEAREST_REPEAT <= at - earlier <= farthest:
-                    continue
-                first, second, sides = earlier - 1, at - 1, 2
-            for side in range(sides):
-                one = lemmas[tokens[first + 2 * side]]
-                other = lemmas[tokens[second + 2 * side]]
-                if one != other and one != NO_LEMMA and other != NO_LEMMA:
-                    keys[size] = min(one, other) * MOST_WORDS + max(one, other)
-                    their_ways[size] = way
-                    size += 1
+            farthest = FARTHEST_ECHO if way == Way.ECHOED else FARTHEST_PARALLEL
+            first_key = size
+            if way < Way.ECHOED:
+                size = _add_pair(keys, size, lemmas[tokens[at - 1]], lemmas[tokens[at + 1]])
+            elif earlier > offsets[row] and NEAREST_REPEAT <= at - earlier <= farthest:
+                size = _add_pair(keys, size, lemmas[tokens[earlier - 1]], lemmas[tokens[at - 1]])
+                size = _add_pair(keys, size, lemmas[tokens[earlier + 1]], lemmas[tokens[at + 1]])
+            for key in range(first_key, size):
+                their_ways[key] = way
     return keys[:size], their_ways[:size]
 
 

@@ -105,7 +105,7 @@ class PassageIndex(NamedTuple):
 
     def count_passages(self, lemmas: Array) -> Array:
         """Give the number of passages that have each lemma."""
-        return np.append(np.diff(self.lemma_offsets), 0).take(lemmas, mode="clip")
+        return self.lemma_offsets.take(lemmas + 1, mode="clip") - self.lemma_offsets.take(lemmas, mode="clip")
 
     def count_shared(self, lemmas: Array, others: Array) -> Array:
         """Count how many of each lemma's first PASSAGES_READ have the other. Equal `lemmas` should come together."""

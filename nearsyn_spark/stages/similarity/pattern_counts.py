@@ -12,7 +12,7 @@ from nearsyn_spark.numeric.jit import kernel
 TYPICAL_COUNT = 3000
 
 
-class PatternCounts(NamedTuple):
+class LemmaPatterns(NamedTuple):
     """Each matrix counts two lemmas in either order, and has the rows of the lemmas that are being reranked."""
 
     glossed: sparse.csr_array

@@ -20,7 +20,7 @@ from nearsyn_spark.stages.similarity.letters import look_alike
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.similarity.neighbour_lists import is_better
 from nearsyn_spark.stages.similarity.opposites import MARKED_CHANCE, find_opposites
-from nearsyn_spark.stages.similarity.pattern_counts import PatternCounts, read_frequencies
+from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns, read_frequencies
 from nearsyn_spark.stages.similarity.text_sample import TextSample
 
 DEPTH = 200  # candidates a word
@@ -32,6 +32,7 @@ POOLING_POWER = 3  # of each closeness, in the sum over two families
 LEAST_POOLED = 0.1
 UNLISTED_SIMILARITY = 0.8  # for a candidate that only a word's forms list, as a share of the word's last neighbour's
 MOST_FREQUENCY_RATIO = 30
+LEAST_AFFINITY = 0.3  # Writers who keep to one of two spellings should not part them.
 WEIGHTS = {
     "closeness": 0.34,
     "closeness of the families": 0.22,
@@ -64,10 +65,14 @@ class Reranker(NamedTuple):
     """N-grams give no sample of running text."""
 
     lexicon: Lexicon
-    hubness: Array
+    log_hubness: Array
     sample: TextSample | None
 
-    def rerank(self, words: Array, neighbours: Array, similarities: Array, patterns: PatternCounts, k: int) -> pa.Table:
+    @staticmethod
+    def of(lexicon: Lexicon, hubness: Array, sample: TextSample | None) -> "Reranker":
+        return Reranker(lexicon, np.log(np.maximum(hubness, LEAST_HUBNESS)), sample)
+
+    def rerank(self, words: Array, neighbours: Array, similarities: Array, patterns: LemmaPatterns, k: int) -> pa.Table:
         """Keep each word's k best. The lists must be whole and in order, and each family's must come together."""
         words, neighbours, features = self.describe(words, neighbours, similarities, patterns)
         log_scores = sum((WEIGHTS[name] * feature for name, feature in features.items()), np.zeros(len(words)))
@@ -96,30 +101,29 @@ class Reranker(NamedTuple):
         return _best_of_each_list(list_bounds, scores.round(SCORE_DECIMALS), tie_ranks, k)
 
     def describe(
-        self, words: Array, neighbours: Array, similarities: Array, patterns: PatternCounts
+        self, words: Array, neighbours: Array, similarities: Array, patterns: LemmaPatterns
     ) -> tuple[Array, Array, Features]:
         """Give the pairs of a word and a candidate, with their features."""
         lexicon = self.lexicon
         words, neighbours, features = self._pool(words, neighbours, similarities)
-        is_negation = lexicon.are_negations(words, neighbours)
-        is_inflected = lexicon.is_inflected
-        count_ratios = lexicon.counts[neighbours] / lexicon.counts[words]
-        features["letters"] = np.where(is_negation, 0, look_alike(lexicon.letters, words, neighbours))
-        features["is inflected"] = is_inflected[neighbours] & ~is_inflected[words]
-        features["more frequent"] = np.log(count_ratios.clip(1, MOST_FREQUENCY_RATIO))
-
         lemmas = lexicon.base[words]
         other_lemmas = lexicon.base[neighbours]
+        is_negation = lexicon.are_negations(words, neighbours)
+        count_ratios = lexicon.counts[neighbours] / lexicon.counts[words]
+        features["letters"] = np.where(is_negation, 0, look_alike(lexicon.letters, words, neighbours))
+        features["is inflected"] = (other_lemmas != neighbours) & (lemmas == words)
+        features["more frequent"] = np.log(count_ratios.clip(1, MOST_FREQUENCY_RATIO))
+
         features["glossed"] = read_frequencies(patterns.glossed, lexicon.family_counts, lemmas, other_lemmas)
         if self.sample:
-            features["affinity"] = np.log(self.sample.affinity(lemmas, other_lemmas))
+            features["affinity"] = np.log(self.sample.affinity(lemmas, other_lemmas).clip(LEAST_AFFINITY))
             features["burstiness"] = self.sample.burstiness[other_lemmas]
         return words, neighbours, features
 
     def _pool(self, words: Array, neighbours: Array, similarities: Array) -> tuple[Array, Array, Features]:
         """Give the pairs of a word and what could stand in for it, with their closeness."""
         lexicon = self.lexicon
-        log_hubness = np.log(np.maximum(self.hubness, LEAST_HUBNESS))
+        log_hubness = self.log_hubness
 
         def log_closeness(words: Array, neighbours: Array, similarities: Array) -> Array:
             return np.log(similarities) - HUB_WEIGHT * log_hubness[neighbours] - (1 - HUB_WEIGHT) * log_hubness[words]
@@ -134,7 +138,7 @@ class Reranker(NamedTuple):
         is_usable = pooled.is_listed.copy()
         added = np.flatnonzero(~is_usable)
         is_usable[added] = lexicon.may_stand_in(pooled.words[added], pooled.neighbours[added])
-        is_usable &= self.hubness[pooled.neighbours] > 0
+        is_usable &= log_hubness[pooled.neighbours] > np.log(LEAST_HUBNESS)
         kept = np.flatnonzero(is_usable)
         words = pooled.words[kept]
         neighbours = pooled.neighbours[kept]

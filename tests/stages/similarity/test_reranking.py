@@ -17,7 +17,7 @@ from nearsyn_spark.stages.similarity.letters import count_letters, differ_only_i
 from nearsyn_spark.stages.similarity.lexicon import assemble_lexicon, describe_words
 from nearsyn_spark.stages.similarity.opposites import find_opposites
 from nearsyn_spark.stages.similarity.pairings import Way, count_pairings
-from nearsyn_spark.stages.similarity.pattern_counts import PatternCounts, read_cells
+from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns, read_cells
 from nearsyn_spark.stages.similarity.rerank import _best_of_each_list
 from nearsyn_spark.stages.similarity.text_sample import Sampler, TextSample
 
@@ -111,7 +111,7 @@ def test_words_that_are_set_against_each_other_are_opposites_and_listed_ones_are
     sample = TextSample.of([sampler().read(segment_of([[text.split()] for text in sentences]))], LEXICON, 1.0)
     lists = [("small", "large"), ("small", "tiny"), ("tiny", "small"), ("tiny", "large"), ("oak", "elm")]
     words, neighbours = np.array([list(map(WORDS.index, pair)) for pair in lists], np.int32).T.copy()
-    no_patterns = PatternCounts(*[sparse.csr_array((len(WORDS), len(WORDS)), dtype=np.float32)] * 2)
+    no_patterns = LemmaPatterns(*[sparse.csr_array((len(WORDS), len(WORDS)), dtype=np.float32)] * 2)
     chances = find_opposites(LEXICON, no_patterns, sample.contrasts, words, neighbours)
     assert chances[0] > 0.9 and chances[2] < 0.1 and chances[4] < 0.1
     [alone] = find_opposites(LEXICON, no_patterns, sample.contrasts, words[3:4], neighbours[3:4])

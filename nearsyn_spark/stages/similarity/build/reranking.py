@@ -23,7 +23,7 @@ from nearsyn_spark.stages.similarity import rerank
 from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours, with_spellings
 from nearsyn_spark.stages.similarity.build.weights import Weights
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
-from nearsyn_spark.stages.similarity.pattern_counts import PatternCounts
+from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns
 from nearsyn_spark.stages.similarity.rerank import Reranker
 from nearsyn_spark.stages.similarity.tables import LemmaPassages, PassageFacts
 from nearsyn_spark.stages.similarity.text_sample import Sampler, TextSample
@@ -32,7 +32,8 @@ from nearsyn_spark.store import layouts
 from nearsyn_spark.store.scratch import Scratch
 
 SAMPLED_TOKENS = 50_000_000  # What they show takes about 200 MB, which every reranking worker holds.
-BYTES_PER_ROW = 64  # of `candidates` or `patterns`, in a task
+# A row of `candidates` or `patterns` takes about 40 bytes in a task. The rest is room for the sample and the lexicon.
+BYTES_PER_ROW = 128
 BYTES_PER_NEIGHBOUR = 256  # while the lists are put in order, spelled and written
 FAMILIES_AT_A_TIME = 250  # So that the features of their candidates stay in the processor's cache.
 ROWS_AT_A_TIME = 1 << 19
@@ -104,7 +105,7 @@ def reranked_thesaurus(
     cluster = lists.cluster
     tasks = cluster.partitions(candidates.rows + 2 * patterns.rows, BYTES_PER_ROW)
     base = cluster.broadcast(lexicon.base)
-    reranker = cluster.broadcast(Reranker(lexicon, hubness, text_sample))
+    reranker = cluster.broadcast(Reranker.of(lexicon, hubness, text_sample))
 
     def by_lemma(rows: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         return split_by(rows["lemma"].to_numpy() % tasks, rows)
@@ -166,11 +167,11 @@ def _pair_lemmas(rows: pa.Table, base: Array, patterns: Patterns) -> pa.Table:
     )
 
 
-def _sum_patterns(lemma_pairs: list[pa.Table], words: int) -> PatternCounts:
+def _sum_patterns(lemma_pairs: list[pa.Table], words: int) -> LemmaPatterns:
     no_rows = pa.table({name: pa.array([], kind) for name, kind in LEMMA_PAIRS.items()})
     lemmas, others, *counts = columns(pa.concat_tables([no_rows, *lemma_pairs]), *LEMMA_PAIRS)
     sums = (sparse.csr_array((times, (lemmas, others)), (words, words)) for times in counts)
-    return PatternCounts(*(matrix.astype(np.float32) for matrix in sums))
+    return LemmaPatterns(*(matrix.astype(np.float32) for matrix in sums))
 
 
 def _in_alphabetical_order(lists: Flow[pa.Table], alphabetical_rank: Array, neighbours: int) -> Flow[pa.Table]:
