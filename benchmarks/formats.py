@@ -1,7 +1,7 @@
 """How fast every format is read, on one core, in process time.
 
-The first table takes lists of counts from a gzip or parquet file to segments, beside gunzip alone. The second takes
-text from uncompressed records, archives and tagged corpora, beside the bare library that parses each.
+The first table takes lists of counts, and plain text, from a gzip or parquet file to segments, beside gunzip alone. The
+second takes text from uncompressed records, archives and tagged corpora, beside the bare library that parses each.
 """
 
 import argparse
@@ -106,7 +106,7 @@ def write_counts(arguments, folder):
             yield write(folder / "conllu.gz", list(lines) * 5)
 
 
-def report_counts(path):
+def report_rows(path):
     pieces = pieces_of(path)
     rows = to_segments(pieces)
     seconds = least_seconds(lambda: to_segments(pieces))
@@ -178,8 +178,9 @@ def main():
         if arguments.ngrams:
             print(f"{'format':<20}{'rows/s':>12}{'time / gunzip':>16}")
             for path in write_counts(arguments, Path(scratch)):
-                report_counts(path)
+                report_rows(path)
         if arguments.text:
+            report_rows(Path(arguments.text))
             with gzip.open(arguments.text, "rt") as lines:
                 texts = [" ".join(line.split()) for line in lines if line.strip()]
             words = sum(len(text.split()) for text in texts)
