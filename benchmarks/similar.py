@@ -24,9 +24,9 @@ from nearsyn_spark.settings import load_settings
 from nearsyn_spark.spark.builder import Store
 from nearsyn_spark.spark.cluster import Cluster
 from nearsyn_spark.stages.association.contexts import attribute_keys
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.search import nearest
 from nearsyn_spark.stages.similarity.measures import MEASURES
-from nearsyn_spark.stages.similarity.search import nearest
 
 K = 50
 

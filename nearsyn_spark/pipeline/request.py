@@ -13,8 +13,8 @@ from nearsyn_spark.stages import CLUSTERS_AS_SETS
 from nearsyn_spark.stages.association.measures import Weigh
 from nearsyn_spark.stages.nodes import Option
 from nearsyn_spark.stages.senses.induction import rehearse_senses
+from nearsyn_spark.stages.similarity.kernel.rehearsal import rehearse_search
 from nearsyn_spark.stages.similarity.measures import Measure
-from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
 from nearsyn_spark.stages.synonyms.rehearsal import rehearse_synonyms
 from nearsyn_spark.store.tables import Table
 

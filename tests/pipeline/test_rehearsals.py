@@ -5,9 +5,9 @@ import pytest
 from nearsyn_spark.numeric.plugins import resolve
 from nearsyn_spark.spark.threads import Rehearsals
 from nearsyn_spark.stages.senses import induction
-from nearsyn_spark.stages.similarity import sweep
+from nearsyn_spark.stages.similarity.kernel import sweep
+from nearsyn_spark.stages.similarity.kernel.rehearsal import rehearse_search
 from nearsyn_spark.stages.similarity.measures import MEASURES
-from nearsyn_spark.stages.similarity.rehearsal import rehearse_search
 from nearsyn_spark.stages.synonyms import definitions, meetings, overlap
 from nearsyn_spark.stages.synonyms.rehearsal import rehearse_synonyms
 

@@ -11,15 +11,15 @@ from scipy import sparse
 
 from nearsyn_spark.corpus.segment import ARRAYS, SENTENCES, Segment
 from nearsyn_spark.language.languages import with_opposed_affixes
-from nearsyn_spark.stages.similarity import passages
-from nearsyn_spark.stages.similarity.families import pool_families
 from nearsyn_spark.stages.similarity.letters import count_letters, differ_only_in_front, letter_rows
 from nearsyn_spark.stages.similarity.lexicon import assemble_lexicon, describe_words
-from nearsyn_spark.stages.similarity.opposites import find_opposites
-from nearsyn_spark.stages.similarity.pairings import Way, count_pairings
-from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns, read_cells
-from nearsyn_spark.stages.similarity.rerank import _best_of_each_list
-from nearsyn_spark.stages.similarity.text_sample import Sampler, TextSample
+from nearsyn_spark.stages.similarity.reranking import passages
+from nearsyn_spark.stages.similarity.reranking.families import pool_families
+from nearsyn_spark.stages.similarity.reranking.opposites import find_opposites
+from nearsyn_spark.stages.similarity.reranking.pairings import Way, count_pairings
+from nearsyn_spark.stages.similarity.reranking.pattern_counts import LemmaPatterns, read_cells
+from nearsyn_spark.stages.similarity.reranking.rerank import _best_of_each_list
+from nearsyn_spark.stages.similarity.reranking.text_sample import Sampler, TextSample
 
 WORDS = ["the", "and", "or", ",", "rich", "poor", "town", "towns", "tiny", "small", "large", "7", "oak", "elm", "ash"]
 LEXICON = assemble_lexicon(

@@ -11,11 +11,11 @@ from brute_force import assert_best, dense_similarities
 from scipy import sparse
 
 from nearsyn_spark.numeric import plugins
-from nearsyn_spark.stages.similarity import fixed_point, heads, search, tile
-from nearsyn_spark.stages.similarity.batch import Part
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel import fixed_point, heads, search, tile
+from nearsyn_spark.stages.similarity.kernel.batch import Part
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import Neighbours, insert_all
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, insert_all
 
 ALL_MEASURES = [name if name == "cosine" else pytest.param(name, marks=pytest.mark.slow) for name in MEASURES]
 

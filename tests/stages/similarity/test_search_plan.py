@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nearsyn_spark.stages.similarity import plan
-from nearsyn_spark.stages.similarity.neighbour_lists import merge_lists
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import merge_lists
 
 WORKER_BYTES = 604 << 20
 TEN_MILLION_TOKENS = plan.Size(words=50_000, queries=50_000, attributes=200_000, weights=20_000_000, neighbours=200)

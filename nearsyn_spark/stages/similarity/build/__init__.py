@@ -17,11 +17,11 @@ from nearsyn_spark.spark.flow import Flow
 from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.nodes import Built, Option, argument, check, derived, setting, switch, table, value
-from nearsyn_spark.stages.similarity import rerank
 from nearsyn_spark.stages.similarity.build.neighbours import Search, alphabetical_ranks, find_neighbours, with_spellings
 from nearsyn_spark.stages.similarity.build.weights import Weights, check_attributes
 from nearsyn_spark.stages.similarity.lexicon import Lexicon, assemble_lexicon, describe_words
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
+from nearsyn_spark.stages.similarity.reranking import rerank
 from nearsyn_spark.stages.similarity.tables import WeightTotalFacts, WeightTotals
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.scratch import Scratch

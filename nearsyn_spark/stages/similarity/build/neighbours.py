@@ -22,10 +22,10 @@ from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.stages.similarity import plan
 from nearsyn_spark.stages.similarity.blocks import assemble_matrix, deal_into_blocks, drop_empty_columns
 from nearsyn_spark.stages.similarity.build.weights import Weights
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, check_compiles
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure, check_compiles
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import merge_lists
+from nearsyn_spark.stages.similarity.kernel.search import nearest
 from nearsyn_spark.stages.similarity.measures import MEASURES, Measure
-from nearsyn_spark.stages.similarity.neighbour_lists import merge_lists
-from nearsyn_spark.stages.similarity.search import nearest
 from nearsyn_spark.store.scratch import Scratch
 
 log = logging.getLogger("nearsyn")

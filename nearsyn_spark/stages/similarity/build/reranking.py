@@ -19,14 +19,14 @@ from nearsyn_spark.stages.association.tables import Associations
 from nearsyn_spark.stages.counts.build.supply import Supply
 from nearsyn_spark.stages.counts.tables import Vocabulary
 from nearsyn_spark.stages.nodes import Built, derived, setting, table, value
-from nearsyn_spark.stages.similarity import rerank
 from nearsyn_spark.stages.similarity.build.neighbours import Search, find_neighbours, with_spellings
 from nearsyn_spark.stages.similarity.build.weights import Weights
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
-from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns
-from nearsyn_spark.stages.similarity.rerank import Reranker
+from nearsyn_spark.stages.similarity.reranking import rerank
+from nearsyn_spark.stages.similarity.reranking.pattern_counts import LemmaPatterns
+from nearsyn_spark.stages.similarity.reranking.rerank import Reranker
+from nearsyn_spark.stages.similarity.reranking.text_sample import Sampler, TextSample
 from nearsyn_spark.stages.similarity.tables import LemmaPassages, PassageFacts
-from nearsyn_spark.stages.similarity.text_sample import Sampler, TextSample
 from nearsyn_spark.stages.tables import BuiltTable
 from nearsyn_spark.store import layouts
 from nearsyn_spark.store.scratch import Scratch

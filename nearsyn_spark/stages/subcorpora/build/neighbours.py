@@ -14,8 +14,8 @@ from nearsyn_spark.spark.parcels import Partition
 from nearsyn_spark.stages.association.contexts import Marginals, attribute_keys
 from nearsyn_spark.stages.association.measures import Cells, ppmi
 from nearsyn_spark.stages.similarity.build.neighbours import Search
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
-from nearsyn_spark.stages.similarity.search import nearest
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.search import nearest
 from nearsyn_spark.stages.subcorpora import WORDS_WITH_NEIGHBOURS
 from nearsyn_spark.stages.tables import BuiltTable
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import inline, prefetch
-from nearsyn_spark.stages.similarity.kernel_measure import finish, is_zero_if_absent, joint
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import finish, is_zero_if_absent, joint
 
 SIGNIFICANT_DIGITS = 11  # Rounding to these makes scores tie that differ only by the error of float64.
 WEIGHTS_PREFETCHED = 128  # Adding these takes about as long as main memory does to answer.

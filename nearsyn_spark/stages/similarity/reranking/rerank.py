@@ -15,13 +15,13 @@ import pyarrow as pa
 
 from nearsyn_spark.numeric.arrays import Array, columns, place_in_run, run_starts
 from nearsyn_spark.numeric.jit import kernel
-from nearsyn_spark.stages.similarity.families import pool_families
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import is_better
 from nearsyn_spark.stages.similarity.letters import look_alike
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
-from nearsyn_spark.stages.similarity.neighbour_lists import is_better
-from nearsyn_spark.stages.similarity.opposites import MARKED_CHANCE, find_opposites
-from nearsyn_spark.stages.similarity.pattern_counts import LemmaPatterns, read_frequencies
-from nearsyn_spark.stages.similarity.text_sample import TextSample
+from nearsyn_spark.stages.similarity.reranking.families import pool_families
+from nearsyn_spark.stages.similarity.reranking.opposites import MARKED_CHANCE, find_opposites
+from nearsyn_spark.stages.similarity.reranking.pattern_counts import LemmaPatterns, read_frequencies
+from nearsyn_spark.stages.similarity.reranking.text_sample import TextSample
 
 DEPTH = 200  # candidates a word
 HUB_NEIGHBOURS = 20  # A word's hubness is its mean similarity to this many of its nearest words.

@@ -11,11 +11,11 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import compiled, inline
-from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
-from nearsyn_spark.stages.similarity.memory import aligned_zeros
-from nearsyn_spark.stages.similarity.neighbour_lists import count_better
-from nearsyn_spark.stages.similarity.precision import Precision
-from nearsyn_spark.stages.similarity.rows import Rows, score_exactly, spread
+from nearsyn_spark.stages.similarity.kernel.flags import empty_flags, list_flagged
+from nearsyn_spark.stages.similarity.kernel.memory import aligned_zeros
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import count_better
+from nearsyn_spark.stages.similarity.kernel.precision import Precision
+from nearsyn_spark.stages.similarity.kernel.rows import Rows, score_exactly, spread
 
 ABSOLUTE_MARGIN = 1e-5  # Twice the error of a float32 sum.
 SPARE_FINALISTS = 16  # A buffer holds this many more than 2k, so that a small k does not fill it all the time.

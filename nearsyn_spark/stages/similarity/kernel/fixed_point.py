@@ -17,8 +17,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from nearsyn_spark.numeric.arrays import Array
-from nearsyn_spark.stages.similarity.lane_memory import first_cell_of, vector_at
-from nearsyn_spark.stages.similarity.lanes import INT, splat
+from nearsyn_spark.stages.similarity.kernel.lane_memory import first_cell_of, vector_at
+from nearsyn_spark.stages.similarity.kernel.lanes import INT, splat
 
 SHORT = ir.IntType(16)
 SHORT_BYTES = 2

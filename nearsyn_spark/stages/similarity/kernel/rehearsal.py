@@ -6,10 +6,10 @@ import pyarrow as pa
 from nearsyn_spark.numeric.arrays import columns
 from nearsyn_spark.numeric.plugins import Plugin
 from nearsyn_spark.stages.similarity.blocks import assemble_matrix, deal_into_blocks
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import merge_lists
+from nearsyn_spark.stages.similarity.kernel.search import nearest
 from nearsyn_spark.stages.similarity.measures import Measure, TableTotals
-from nearsyn_spark.stages.similarity.neighbour_lists import merge_lists
-from nearsyn_spark.stages.similarity.search import nearest
 
 WORDS = 500
 ATTRIBUTES = 400

@@ -12,10 +12,10 @@ from numba.extending import register_jitable
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import in_place, prefetch
-from nearsyn_spark.stages.similarity import fixed_point
-from nearsyn_spark.stages.similarity.memory import aligned_zeros
-from nearsyn_spark.stages.similarity.precision import HALF_FLOAT, INTEGER, Precision
-from nearsyn_spark.stages.similarity.rows import Rows
+from nearsyn_spark.stages.similarity.kernel import fixed_point
+from nearsyn_spark.stages.similarity.kernel.memory import aligned_zeros
+from nearsyn_spark.stages.similarity.kernel.precision import HALF_FLOAT, INTEGER, Precision
+from nearsyn_spark.stages.similarity.kernel.rows import Rows
 
 PANEL_WIDTH = 64  # Words in a panel: their sums, as floats, fill eight 256-bit registers.
 POSTINGS_PER_STEP = 8  # One 256-bit register.

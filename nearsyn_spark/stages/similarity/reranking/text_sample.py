@@ -11,9 +11,9 @@ from nearsyn_spark.corpus.segment import Segment
 from nearsyn_spark.language.stop_words import count_function_words
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
-from nearsyn_spark.stages.similarity.opposites import weigh_pairings
-from nearsyn_spark.stages.similarity.pairings import NO_WAY, Way, count_pairings, find_ways, list_pairings
-from nearsyn_spark.stages.similarity.passages import (
+from nearsyn_spark.stages.similarity.reranking.opposites import weigh_pairings
+from nearsyn_spark.stages.similarity.reranking.pairings import NO_WAY, Way, count_pairings, find_ways, list_pairings
+from nearsyn_spark.stages.similarity.reranking.passages import (
     MOST_WORDS,
     NO_LEMMA,
     PASSAGES_READ,

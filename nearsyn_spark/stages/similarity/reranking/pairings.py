@@ -14,7 +14,7 @@ from nearsyn_spark.language.languages import ANY_OTHER, GRAMMARS
 from nearsyn_spark.language.morphology import untagged
 from nearsyn_spark.numeric.arrays import Array, run_starts
 from nearsyn_spark.numeric.jit import inline, kernel
-from nearsyn_spark.stages.similarity.passages import MOST_WORDS, NO_LEMMA
+from nearsyn_spark.stages.similarity.reranking.passages import MOST_WORDS, NO_LEMMA
 
 NEAREST_REPEAT = 3  # tokens
 FARTHEST_ECHO = 4

@@ -13,15 +13,15 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import in_place, inline, prefetch
-from nearsyn_spark.stages.similarity.batch import Part
-from nearsyn_spark.stages.similarity.finalists import Finalists, make_room, offer
-from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
-from nearsyn_spark.stages.similarity.kernel_measure import finish, joint_where_shared
-from nearsyn_spark.stages.similarity.lane_memory import load_postings, scatter_add
-from nearsyn_spark.stages.similarity.lanes import filled
-from nearsyn_spark.stages.similarity.memory import CACHE_LINE_BYTES, aligned_zeros
-from nearsyn_spark.stages.similarity.rows import Rows
-from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, PLACE, POSTINGS_PER_STEP, Tile
+from nearsyn_spark.stages.similarity.kernel.batch import Part
+from nearsyn_spark.stages.similarity.kernel.finalists import Finalists, make_room, offer
+from nearsyn_spark.stages.similarity.kernel.flags import empty_flags, list_flagged
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import finish, joint_where_shared
+from nearsyn_spark.stages.similarity.kernel.lane_memory import load_postings, scatter_add
+from nearsyn_spark.stages.similarity.kernel.lanes import filled
+from nearsyn_spark.stages.similarity.kernel.memory import CACHE_LINE_BYTES, aligned_zeros
+from nearsyn_spark.stages.similarity.kernel.rows import Rows
+from nearsyn_spark.stages.similarity.kernel.tile import PANEL_WIDTH, PLACE, POSTINGS_PER_STEP, Tile
 
 PREFETCH_DISTANCE = 4  # in attributes
 PLACES_PER_SCAN = 512  # A word's floor may have risen by the next scan, which then lists fewer places.

@@ -10,13 +10,13 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import in_place, inline, prefetch
-from nearsyn_spark.stages.similarity.batch import Part
-from nearsyn_spark.stages.similarity.fixed_point import store_products
-from nearsyn_spark.stages.similarity.kernel_measure import joint_where_shared
-from nearsyn_spark.stages.similarity.lane_memory import load_panel, store, zeros
-from nearsyn_spark.stages.similarity.lanes import filled
-from nearsyn_spark.stages.similarity.memory import CACHE_LINE_BYTES
-from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH
+from nearsyn_spark.stages.similarity.kernel.batch import Part
+from nearsyn_spark.stages.similarity.kernel.fixed_point import store_products
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import joint_where_shared
+from nearsyn_spark.stages.similarity.kernel.lane_memory import load_panel, store, zeros
+from nearsyn_spark.stages.similarity.kernel.lanes import filled
+from nearsyn_spark.stages.similarity.kernel.memory import CACHE_LINE_BYTES
+from nearsyn_spark.stages.similarity.kernel.tile import PANEL_WIDTH
 
 ROWS_PREFETCHED = 2
 

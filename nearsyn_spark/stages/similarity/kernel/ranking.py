@@ -7,9 +7,9 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import kernel, prefetch
-from nearsyn_spark.stages.similarity.finalists import Finalists, raise_floor
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours, fill_row
-from nearsyn_spark.stages.similarity.rows import WEIGHTS_PREFETCHED, Rows, score_exactly, spread
+from nearsyn_spark.stages.similarity.kernel.finalists import Finalists, raise_floor
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import Neighbours, fill_row
+from nearsyn_spark.stages.similarity.kernel.rows import WEIGHTS_PREFETCHED, Rows, score_exactly, spread
 
 DOUBLES_PER_CACHE_LINE = 8
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from nearsyn_spark.numeric.arrays import Array
 from nearsyn_spark.numeric.jit import in_place, inline
-from nearsyn_spark.stages.similarity.flags import empty_flags, list_flagged
-from nearsyn_spark.stages.similarity.rows import Rows
-from nearsyn_spark.stages.similarity.tile import END, IN_HEAD, START
+from nearsyn_spark.stages.similarity.kernel.flags import empty_flags, list_flagged
+from nearsyn_spark.stages.similarity.kernel.rows import Rows
+from nearsyn_spark.stages.similarity.kernel.tile import END, IN_HEAD, START
 
 u64 = np.uint64
 

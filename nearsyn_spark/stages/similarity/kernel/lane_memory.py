@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from nearsyn_spark.stages.similarity.lanes import FLOAT, INT, Lanes, splat
+from nearsyn_spark.stages.similarity.kernel.lanes import FLOAT, INT, Lanes, splat
 
 FLOAT_BYTES = 4  # An address need be aligned only to this.
 

@@ -17,8 +17,8 @@ from nearsyn_spark.numeric.arrays import Array, place_in_run
 from nearsyn_spark.stages.similarity.letters import differ_only_in_front
 from nearsyn_spark.stages.similarity.lexicon import Lexicon
 from nearsyn_spark.stages.similarity.pair_counts import are_opposed
-from nearsyn_spark.stages.similarity.pairings import Way
-from nearsyn_spark.stages.similarity.pattern_counts import (
+from nearsyn_spark.stages.similarity.reranking.pairings import Way
+from nearsyn_spark.stages.similarity.reranking.pattern_counts import (
     LemmaPatterns,
     frequency_of_pairs,
     read_cells,

@@ -10,18 +10,18 @@ from scipy import sparse
 
 from nearsyn_spark.numeric.arrays import Array, check_indexes
 from nearsyn_spark.numeric.jit import kernel
-from nearsyn_spark.stages.similarity import heads
-from nearsyn_spark.stages.similarity.batch import Part, Splitter
-from nearsyn_spark.stages.similarity.finalists import Finalists
-from nearsyn_spark.stages.similarity.fixed_point import round_rows
-from nearsyn_spark.stages.similarity.kernel_measure import KernelMeasure, term_of_total
+from nearsyn_spark.stages.similarity.kernel import heads
+from nearsyn_spark.stages.similarity.kernel.batch import Part, Splitter
+from nearsyn_spark.stages.similarity.kernel.finalists import Finalists
+from nearsyn_spark.stages.similarity.kernel.fixed_point import round_rows
+from nearsyn_spark.stages.similarity.kernel.kernel_measure import KernelMeasure, term_of_total
+from nearsyn_spark.stages.similarity.kernel.neighbour_lists import Neighbours
+from nearsyn_spark.stages.similarity.kernel.precision import choose_precision
+from nearsyn_spark.stages.similarity.kernel.ranking import rank_exactly
+from nearsyn_spark.stages.similarity.kernel.rows import Rows
+from nearsyn_spark.stages.similarity.kernel.sweep import Side, Sums, sweep
+from nearsyn_spark.stages.similarity.kernel.tile import PANEL_WIDTH, Tile, fill_panel, lay_out_tile
 from nearsyn_spark.stages.similarity.measures import TableTotals, Totals
-from nearsyn_spark.stages.similarity.neighbour_lists import Neighbours
-from nearsyn_spark.stages.similarity.precision import choose_precision
-from nearsyn_spark.stages.similarity.ranking import rank_exactly
-from nearsyn_spark.stages.similarity.rows import Rows
-from nearsyn_spark.stages.similarity.sweep import Side, Sums, sweep
-from nearsyn_spark.stages.similarity.tile import PANEL_WIDTH, Tile, fill_panel, lay_out_tile
 
 LEAST_BATCH_WORDS = 256  # Fewer would not repay the calls from Python.
 BATCH_WORDS_WITHOUT_HEAD = 2048

@@ -15,7 +15,7 @@ from numba.extending import NativeValue, intrinsic, models, overload, register_m
 
 from nearsyn_spark.errors import UsageError
 from nearsyn_spark.numeric.jit import inline
-from nearsyn_spark.stages.similarity.lanes import Lanes, filled, where_present
+from nearsyn_spark.stages.similarity.kernel.lanes import Lanes, filled, where_present
 from nearsyn_spark.stages.similarity.measures import Measure
 
 # A type is pickled into the kernel cache, so it holds only its measure's digest.

@@ -1,0 +1,1 @@
+"""The exact search within one task. search.py is its way in."""

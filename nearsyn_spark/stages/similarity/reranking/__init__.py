@@ -1,0 +1,1 @@
+"""From the nearest words to the likeliest synonyms. rerank.py is its way in."""
