@@ -13,7 +13,7 @@ from nearsyn_spark.stages.counts.build.supply import SegmentCounts
 from nearsyn_spark.stages.counts.cells import BYTES_PER_COUNT, KeyCounts, KeyPacking
 from nearsyn_spark.stages.counts.totals import sum_partition
 
-BYTES_PER_WORD = 160  # a word, its counts at five places, and their sums and hash table if no word repeats
+BYTES_PER_WORD = 256  # Measured on 13.6 million words, none of which repeats: the hash table is copied as it grows.
 
 
 def count_words(
