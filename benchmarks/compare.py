@@ -20,7 +20,7 @@ def same_rows(name, first, second):
 def unequal_tables(first_store, second_store):
     first, second = (nearsyn_spark.open(store).folders for store in (first_store, second_store))
     unequal = sorted(first.keys() ^ second.keys())
-    for name in first.keys() & second.keys():
+    for name in first.keys() & second.keys() - {"pieces"}:  # That one names the shards.
         if not same_rows(name, pq.read_table(first[name]), pq.read_table(second[name])):
             unequal.append(name)
     return unequal

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from measure import NEARSYN, report, run, timed
+from measure import NEARSYN, SUBMIT, report, run, timed
 
 import nearsyn_spark
 from nearsyn_spark.language.wordlists import local_text
@@ -18,7 +18,6 @@ from nearsyn_spark.release.export.formats import FORMATS
 from nearsyn_spark.settings import Settings
 from nearsyn_spark.spark.session import start_session
 
-SUBMIT = [Path(__file__).parents[1] / "submit.sh"]
 ALL_STAGES = "refresh.stages=" + ",".join([*Settings().refresh.stages, "topics", "cluster", "terms", "smooth"])
 GAP, AMONG = "It was a ___ question to answer.", "difficult,hard,tough"
 BEFORE_GAP, AFTER_GAP = GAP.split("___")

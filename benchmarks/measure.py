@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
 NEARSYN = [sys.executable, "-m", "nearsyn_spark"]
+SUBMIT = [Path(__file__).parents[1] / "submit.sh"]
 
 
 class Usage(NamedTuple):

@@ -6,7 +6,6 @@ seconds in which no task ran. They come from Spark's event log. It also checks t
 
 import argparse
 import json
-import os
 import subprocess
 import tempfile
 import time
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from compare import unequal_tables
-from measure import NEARSYN
+from measure import SUBMIT
 
 COLUMNS = "tasks", "files", "task seconds", "driver MB", "serial seconds"
 
@@ -31,10 +30,11 @@ def refresh(arguments, store, events, cores):
         "spark.eventLog.rolling.enabled": "false",
     }
     events.mkdir()
-    submit = " ".join(f"--conf {key}={value}" for key, value in options.items())
-    environment = os.environ | {"PYSPARK_SUBMIT_ARGS": f"{submit} pyspark-shell"}
+    # Under spark-submit, data goes through Spark, as on a cluster. With one table at a time, each task has its table.
+    submit = [*SUBMIT, *(word for key, value in options.items() for word in ("--conf", f"{key}={value}"))]
+    job_arguments = ["refresh", *arguments, "--store", store, "--set", "engine.tables_at_once=1"]
     started = time.time()
-    job = psutil.Popen([*NEARSYN, "refresh", *arguments, "--store", store], env=environment, stdout=subprocess.DEVNULL)
+    job = psutil.Popen([*submit, *job_arguments], stdout=subprocess.DEVNULL)
     cpu_seconds = {}
     while job.poll() is None:
         try:
