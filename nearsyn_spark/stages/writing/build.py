@@ -159,7 +159,6 @@ def _read_neighbours(thesaurus: BuiltTable, words: pa.Array) -> pa.Table:
             "word_id": positions_in(rows["word"], words),
             "neighbour_id": positions_in(rows["neighbour"], words),
             "rank": rows["rank"],
-            "antonym": rows["antonym"].fill_null(False),
         }
         is_kept = (pc.field("word_id") >= 0) & (pc.field("neighbour_id") >= 0) & (pc.field("rank") <= NEAREST)
         return pa.table(numbered).filter(is_kept)

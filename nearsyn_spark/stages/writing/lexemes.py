@@ -18,7 +18,7 @@ class Sources(NamedTuple):
     """All that substitutes are found from."""
 
     forms: WordForms
-    neighbours: pa.Table  # `word_id`, `neighbour_id`, `rank` and `antonym`
+    neighbours: pa.Table  # `word_id`, `neighbour_id` and `rank`
     contrasts: pa.Table  # the rows of `patterns` that set one word against another
     collocations: pa.Table
     dictionary: Dictionary

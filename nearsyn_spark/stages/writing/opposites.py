@@ -22,7 +22,7 @@ def find_opposites(sources: Sources, lexemes: Array, candidates: Array, contrast
     senses, near_sets, opposed_sets = sources.dictionary
     members = senses.sign()
     is_sure = are_opposed(contrasts, counts[lexemes], counts[candidates])
-    is_sure |= read_cells(_mark_antonyms(sources) + members @ opposed_sets @ members.T, lexemes, candidates) > 0
+    is_sure |= read_cells(_mark_negations(sources) + members @ opposed_sets @ members.T, lexemes, candidates) > 0
 
     # WordNet opposes only the heads of its clusters: `big` to `small`, but not `huge` to `tiny`.
     in_cluster = members + members @ near_sets
@@ -33,17 +33,16 @@ def find_opposites(sources: Sources, lexemes: Array, candidates: Array, contrast
     return is_sure | (is_likely & ~is_listed)
 
 
-def _mark_antonyms(sources: Sources) -> sparse.csr_array:
-    """Mark the lexemes that have forms which the thesaurus calls antonyms, or of which one negates the other."""
+def _mark_negations(sources: Sources) -> sparse.csr_array:
+    """Mark the lexemes of which one negates the other. The thesaurus's marks would also strike out good substitutes."""
     forms = sources.forms
-    antonyms = sources.neighbours.filter(sources.neighbours["antonym"])
     negations = [
         (word_id, forms.ids[root])
         for word_id, word in enumerate(forms.words)
         for root in negated_roots(word, sources.language)
         if root in forms.ids
     ]
-    words, others = np.hstack([columns(antonyms, "word_id", "neighbour_id"), np.array(negations, int).reshape(-1, 2).T])
+    words, others = np.array(negations, int).reshape(-1, 2).T
     return pool_pairs(forms, words, others, np.ones(len(words)))
 
 
